@@ -1,0 +1,1 @@
+//! The maxon-cli crate.

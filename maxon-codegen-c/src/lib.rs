@@ -1,0 +1,1 @@
+//! The maxon-codegen-c crate.

@@ -1,0 +1,1 @@
+//! The maxon-mir crate.

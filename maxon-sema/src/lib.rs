@@ -1,0 +1,1 @@
+//! The maxon-sema crate.
