@@ -1,0 +1,624 @@
+/* The Maxon runtime: everything that compiled programs may call.
+ *
+ * Conventions
+ *   - `cx` is the context of the calling stack. Pass it on; never store it.
+ *   - Arguments are borrowed and counted results are owned, unless a comment says otherwise.
+ *   - A function marked "waits" may return on another OS thread, and so may any function that
+ *     runs generated code. Keep no thread-local address and no `errno` across one.
+ *   - Offsets into strings count bytes. Nothing here checks bounds.
+ */
+#ifndef MAXON_RT_H
+#define MAXON_RT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Raised whenever a layout or a signature below changes. `mx_main` refuses a mismatch. */
+#define MX_ABI_VERSION 1
+
+#if defined(__GNUC__) && !defined(__TINYC__)
+#define MX_GNU 1
+#define MX_INLINE static inline __attribute__((always_inline, unused))
+#define MX_COLD __attribute__((cold))
+#define MX_NOINLINE __attribute__((noinline))
+#define MX_NORETURN __attribute__((noreturn, cold))
+#define MX_PURE __attribute__((pure))
+#define MX_FRESH __attribute__((returns_nonnull))
+#define MX_UNUSED __attribute__((unused))
+#define MX_LIKELY(x) __builtin_expect(!!(x), 1)
+#define MX_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#define MX_UNREACHABLE() __builtin_unreachable()
+#else
+#define MX_GNU 0
+#define MX_INLINE static inline
+#define MX_COLD
+#define MX_NOINLINE
+#define MX_NORETURN
+#define MX_PURE
+#define MX_FRESH
+#define MX_UNUSED
+#define MX_LIKELY(x) (x)
+#define MX_UNLIKELY(x) (x)
+#define MX_UNREACHABLE() for (;;)
+#endif
+
+#if MX_GNU
+#define mx_memcpy __builtin_memcpy
+#define mx_memmove __builtin_memmove
+#define mx_memset __builtin_memset
+#define mx_memcmp __builtin_memcmp
+#else
+void *memcpy(void *, const void *, size_t);
+void *memmove(void *, const void *, size_t);
+void *memset(void *, int, size_t);
+int memcmp(const void *, const void *, size_t);
+#define mx_memcpy memcpy
+#define mx_memmove memmove
+#define mx_memset memset
+#define mx_memcmp memcmp
+#endif
+
+/* ---- Context ------------------------------------------------------------------------------- */
+
+/* Blocks up to this size come from per-worker free lists, in steps of 8 bytes. */
+#define MX_SMALL_MAX 512
+
+/* One free list. `room` is how many more blocks it takes before some go back to the shared pool. */
+typedef struct MxBin {
+    struct MxBlock *head;
+    size_t room;
+} MxBin;
+
+typedef struct MxHeap {
+    MxBin bins[MX_SMALL_MAX / 8 + 1];
+} MxHeap;
+
+/* One per stack of execution. Its address is stable; `heap` changes when the stack changes worker. */
+typedef struct MxContext {
+    volatile uintptr_t stack_limit; /* UINTPTR_MAX asks for preemption */
+    MxHeap *heap;
+} MxContext;
+
+/* A place in the source, as a static. `file` has no directory; `function` is `name` or `Type.name`. */
+typedef struct MxSite {
+    const char *file;
+    int64_t line;
+    const char *function;
+} MxSite;
+
+/* ---- Memory -------------------------------------------------------------------------------- */
+
+/* Generated code may have stored any type where the link now is. */
+#if MX_GNU
+typedef struct __attribute__((may_alias)) MxBlock {
+#else
+typedef struct MxBlock {
+#endif
+    struct MxBlock *next;
+} MxBlock;
+
+MX_FRESH void *mx_alloc_slow(MxContext *cx, size_t size);
+void mx_free_slow(MxContext *cx, void *block, size_t size);
+
+/* `size` uninitialised bytes (at least 1), aligned to 8. Ends the program if memory has run out. */
+MX_INLINE void *mx_alloc(MxContext *cx, size_t size) {
+    if (size <= MX_SMALL_MAX) {
+        MxBin *bin = &cx->heap->bins[(size + 7) / 8];
+        MxBlock *block = bin->head;
+        if (MX_LIKELY(block != NULL)) {
+            bin->head = block->next;
+            bin->room++;
+            return block;
+        }
+    }
+    return mx_alloc_slow(cx, size);
+}
+
+/* Frees a block, on any worker. `size` is the one it was allocated with. */
+MX_INLINE void mx_free(MxContext *cx, void *block, size_t size) {
+    if (size <= MX_SMALL_MAX) {
+        MxBin *bin = &cx->heap->bins[(size + 7) / 8];
+        if (MX_LIKELY(bin->room != 0)) {
+            ((MxBlock *)block)->next = bin->head;
+            bin->head = (MxBlock *)block;
+            bin->room--;
+            return;
+        }
+    }
+    mx_free_slow(cx, block, size);
+}
+
+/* ---- Counts -------------------------------------------------------------------------------- */
+
+/* A counted object starts with an `int64_t`: n > 0 is n owners on one green thread, -n is n owners
+ * that step it atomically, and MX_IMMORTAL is never stepped or written. A new object starts at 1. */
+#define MX_IMMORTAL 0
+
+void mx_retain_shared(void *object);
+bool mx_release_shared(void *object);
+
+/* Adds an owner. `object` is not NULL. */
+MX_INLINE void mx_retain(void *object) {
+    int64_t count = *(int64_t *)object;
+    if (MX_LIKELY(count > 0)) *(int64_t *)object = count + 1;
+    else if (count != MX_IMMORTAL) mx_retain_shared(object);
+}
+
+/* Removes an owner. True if it was the last: the caller then destroys the object. Not NULL. */
+MX_INLINE bool mx_release(void *object) {
+    int64_t count = *(int64_t *)object;
+    if (count == 1) return true;
+    if (MX_LIKELY(count > 0)) {
+        *(int64_t *)object = count - 1;
+        return false;
+    }
+    return count != MX_IMMORTAL && mx_release_shared(object);
+}
+
+/* ---- Arrays -------------------------------------------------------------------------------- */
+
+/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. */
+typedef struct MxArray {
+    int64_t count;
+    int64_t length;
+    int64_t capacity;
+    void *data;
+} MxArray;
+
+/* Makes room for at least `total` elements of `size` bytes: `grow` at least doubles, `reserve` is exact. */
+MX_COLD void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
+void mx_array_reserve(MxContext *cx, MxArray *array, int64_t total, size_t size);
+
+/* An empty array with no capacity. */
+MX_INLINE MxArray *mx_array_new(MxContext *cx) {
+    MxArray *array = (MxArray *)mx_alloc(cx, sizeof(MxArray));
+    array->count = 1;
+    array->length = 0;
+    array->capacity = 0;
+    array->data = cx;
+    return array;
+}
+
+/* Frees the buffer and the record, once the elements have been released. */
+MX_INLINE void mx_array_free(MxContext *cx, MxArray *array, size_t size) {
+    if (array->capacity > 0) mx_free(cx, array->data, (size_t)array->capacity * size);
+    mx_free(cx, array, sizeof(MxArray));
+}
+
+/* ---- Strings and characters ---------------------------------------------------------------- */
+
+/* UTF-8, not validated. `bytes` lies just behind the record, or in a buffer of its own, or, with
+ * capacity 0, in static text that ends in NUL. A Character has the same layout. */
+typedef struct MxString {
+    int64_t count;
+    int64_t length;
+    int64_t capacity;
+    uint8_t *bytes;
+} MxString;
+
+/* `static MxString s = MX_STRING_STATIC("text", 4);` is immortal, and must never be appended to. */
+#define MX_STRING_STATIC(text, length) {MX_IMMORTAL, (length), 0, (uint8_t *)(text)}
+
+/* The immortal one-byte Characters. */
+extern MxString mx_ascii_characters[128];
+
+/* An empty string with room for `capacity` bytes. */
+MX_FRESH MxString *mx_string_new(MxContext *cx, int64_t capacity);
+/* A fresh record over static text, which is copied at the first append. */
+MX_FRESH MxString *mx_string_literal(MxContext *cx, const char *text, int64_t length);
+MX_FRESH MxString *mx_string_clone(MxContext *cx, MxString *string);
+/* Frees a string whose last owner has gone. */
+void mx_string_destroy(MxContext *cx, MxString *string);
+
+/* Removes an owner and frees the string if it was the last. */
+MX_INLINE void mx_string_release(MxContext *cx, MxString *string) {
+    if (mx_release(string)) mx_string_destroy(cx, string);
+}
+
+MX_INLINE bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
+    (void)cx;
+    if (a->length != b->length) return false;
+    if (a->length == 1) return a->bytes[0] == b->bytes[0];
+    return mx_memcmp(a->bytes, b->bytes, (size_t)a->length) == 0;
+}
+
+/* Makes room for `total` bytes in all, at least doubling if it has to grow. */
+void mx_string_reserve(MxContext *cx, MxString *string, int64_t total);
+/* Empties the string and keeps its buffer. */
+void mx_string_clear(MxContext *cx, MxString *string);
+/* `other` may be `string` itself. */
+void mx_string_append(MxContext *cx, MxString *string, MxString *other);
+void mx_string_append_range(MxContext *cx, MxString *string, MxString *other, int64_t start, int64_t end);
+void mx_string_append_codepoint(MxContext *cx, MxString *string, int64_t codepoint);
+
+/* `bytes` does not point into `string`. */
+MX_INLINE void mx_string_append_bytes(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
+    int64_t total = string->length + length;
+    if (MX_UNLIKELY(total > string->capacity)) mx_string_reserve(cx, string, total);
+    uint8_t *end = string->bytes + string->length;
+    string->length = total;
+    mx_memcpy(end, bytes, (size_t)length);
+}
+
+MX_INLINE void mx_string_append_byte(MxContext *cx, MxString *string, int64_t byte) {
+    char text = (char)byte;
+    mx_string_append_bytes(cx, string, &text, 1);
+}
+
+/* Flags of a number format. With no base flag an integer is decimal. */
+#define MX_FORMAT_ZERO 1u     /* pad with zeros after the sign, not with spaces before it */
+#define MX_FORMAT_UNSIGNED 2u /* read the bits as unsigned */
+#define MX_FORMAT_HEX 4u
+#define MX_FORMAT_UPPER_HEX 8u
+#define MX_FORMAT_OCTAL 16u
+#define MX_FORMAT_BINARY 32u
+
+void mx_string_append_bool(MxContext *cx, MxString *string, bool value);
+void mx_string_append_int(MxContext *cx, MxString *string, int64_t value);
+void mx_string_append_int_format(MxContext *cx, MxString *string, int64_t value, int64_t width, uint32_t flags);
+/* The shortest decimal that reads back exactly. */
+void mx_string_append_float(MxContext *cx, MxString *string, double value);
+/* `places` is -1 for the shortest form. */
+void mx_string_append_float_format(MxContext *cx, MxString *string, double value, int64_t width, int64_t places,
+                                   uint32_t flags);
+
+/* A fresh copy of the bytes from `start` up to `end`. */
+MX_FRESH MxString *mx_string_slice(MxContext *cx, MxString *string, int64_t start, int64_t end);
+/* The first match that starts at or after `from`, or -1. */
+MX_PURE int64_t mx_string_find(MxContext *cx, MxString *string, MxString *needle, int64_t from);
+/* The last match that ends at or before `end`, or -1. */
+MX_PURE int64_t mx_string_find_last(MxContext *cx, MxString *string, MxString *needle, int64_t end);
+/* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
+MX_PURE bool mx_string_matches_at(MxContext *cx, MxString *string, MxString *needle, int64_t offset);
+/* -1, 0 or 1, by bytes. */
+MX_PURE int64_t mx_string_compare(MxContext *cx, MxString *a, MxString *b);
+MX_PURE bool mx_string_is_ascii(MxContext *cx, MxString *string);
+/* Copies with the ASCII letters changed. */
+MX_FRESH MxString *mx_string_to_lower(MxContext *cx, MxString *string);
+MX_FRESH MxString *mx_string_to_upper(MxContext *cx, MxString *string);
+/* To and from an array of one-byte elements. */
+MX_FRESH MxString *mx_string_from_bytes(MxContext *cx, MxArray *bytes);
+MX_FRESH MxArray *mx_string_to_bytes(MxContext *cx, MxString *string);
+/* Ends in NUL; valid until the string changes or dies. */
+const char *mx_string_cstr(MxContext *cx, MxString *string);
+MX_FRESH MxString *mx_string_from_cstring(MxContext *cx, const char *text);
+
+/* The codepoint that starts at `offset` and its width. A byte that is not UTF-8 is U+FFFD, 1 wide. */
+MX_PURE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset);
+MX_PURE int64_t mx_string_codepoint_width(MxContext *cx, MxString *string, int64_t offset);
+
+MX_PURE int64_t mx_grapheme_after_slow(MxContext *cx, MxString *string, int64_t offset);
+
+/* The end of the cluster that starts at `offset`, which is below the length. */
+MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t offset) {
+    uint8_t byte = string->bytes[offset];
+    bool plain = byte < 128 && byte != '\r' && (offset + 1 == string->length || string->bytes[offset + 1] < 128);
+    return MX_LIKELY(plain) ? offset + 1 : mx_grapheme_after_slow(cx, string, offset);
+}
+
+/* The start of the cluster that ends at `offset`, which is above 0. */
+MX_PURE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset);
+/* How many clusters lie from `start` up to `end`. */
+MX_PURE int64_t mx_grapheme_count(MxContext *cx, MxString *string, int64_t start, int64_t end);
+
+/* The Character made of the bytes from `start` up to `end`. Immortal if it is one ASCII byte. */
+MX_INLINE MxString *mx_character_from_range(MxContext *cx, MxString *string, int64_t start, int64_t end) {
+    if (MX_LIKELY(end - start == 1 && string->bytes[start] < 128)) return &mx_ascii_characters[string->bytes[start]];
+    return mx_string_slice(cx, string, start, end);
+}
+
+/* Immortal for ASCII. A value that is not a Unicode scalar gives U+FFFD. */
+MX_FRESH MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint);
+
+/* 0 Lu, 1 Ll, 2 Lt, 3 Lm, 4 Lo, 5 Mn, 6 Mc, 7 Me, 8 Nd, 9 Nl, 10 No, 11 Pc, 12 Pd, 13 Ps, 14 Pe, 15 Pi, 16 Pf,
+ * 17 Po, 18 Sm, 19 Sc, 20 Sk, 21 So, 22 Zs, 23 Zl, 24 Zp, 25 Cc, 26 Cf, 27 Cs, 28 Co, 29 Cn. */
+MX_PURE int64_t mx_unicode_category(MxContext *cx, int64_t codepoint);
+/* 0 Other, 1 CR, 2 LF, 3 Control, 4 Extend, 5 ZWJ, 6 Regional_Indicator, 7 Prepend, 8 SpacingMark, 9 L, 10 V,
+ * 11 T, 12 LV, 13 LVT. */
+MX_PURE int64_t mx_unicode_grapheme_break(MxContext *cx, int64_t codepoint);
+MX_PURE bool mx_unicode_is_pictographic(MxContext *cx, int64_t codepoint);
+
+/* The nearest float to a decimal with optional sign, fraction and exponent. NaN for any other text. */
+MX_PURE double mx_float_parse(MxContext *cx, MxString *text);
+
+/* ---- Hashing ------------------------------------------------------------------------------- */
+
+/* Random, and fixed before the first global is initialised. */
+extern uint64_t mx_hash_seed_value;
+
+MX_INLINE int64_t mx_hash_seed(MxContext *cx) {
+    (void)cx;
+    return (int64_t)mx_hash_seed_value;
+}
+
+/* The low 32 bits of djb2. */
+MX_PURE int64_t mx_string_djb2(MxContext *cx, MxString *string);
+/* 64 well-mixed bits that depend on the seed. */
+MX_PURE int64_t mx_string_hash(MxContext *cx, MxString *string);
+/* Both arrays have one-byte elements. */
+MX_FRESH MxArray *mx_sha256(MxContext *cx, MxArray *bytes);
+
+/* ---- Output -------------------------------------------------------------------------------- */
+
+void mx_print(MxContext *cx, MxString *text);
+void mx_print_error(MxContext *cx, MxString *text);
+
+/* ---- OS resources -------------------------------------------------------------------------- */
+
+/* The counted head of a socket, a child process or the like. */
+typedef struct MxResource {
+    int64_t count;
+    void (*destroy)(MxContext *cx, struct MxResource *resource);
+} MxResource;
+
+/* Closes and frees a resource whose last owner has gone. */
+MX_INLINE void mx_resource_destroy(MxContext *cx, MxResource *resource) { resource->destroy(cx, resource); }
+
+/* ---- Panics -------------------------------------------------------------------------------- */
+
+/* Each writes its message and a trace to stderr, and exits with 1. `site` may be NULL. */
+MX_NORETURN void mx_panic(MxContext *cx, const MxSite *site, MxString *text);
+MX_NORETURN void mx_panic_text(MxContext *cx, const MxSite *site, const char *text);
+MX_NORETURN void mx_panic_range(MxContext *cx, const MxSite *site, const char *alias);
+MX_NORETURN void mx_panic_shift(MxContext *cx, const MxSite *site);
+MX_NORETURN void mx_panic_overflow(MxContext *cx, const MxSite *site);
+/* Exit 120: a deep copy met a value of the named type, which cannot be duplicated. */
+MX_NORETURN void mx_abort_uncopyable(MxContext *cx, const char *type);
+
+/* ---- Stack growth and preemption ----------------------------------------------------------- */
+
+/* Bytes that generated code may use without a check: on entry to any callback from the runtime, and
+ * after `mx_stack_low` says no. Runtime and libc calls have headroom of their own beyond this.
+ * A check runs with its function's frame already claimed, so a frame larger than this must be
+ * counted in the `need` of a caller. */
+#define MX_STACK_GUARANTEE 16384
+
+MX_INLINE uintptr_t mx_stack_pointer(void) {
+    uintptr_t pointer;
+#if MX_GNU && defined(__x86_64__)
+    __asm__ volatile("movq %%rsp, %0" : "=r"(pointer));
+#elif MX_GNU && defined(__aarch64__)
+    __asm__ volatile("mov %0, sp" : "=r"(pointer));
+#elif MX_GNU
+    pointer = (uintptr_t)__builtin_frame_address(0);
+#else
+    pointer = (uintptr_t)&pointer;
+#endif
+    return pointer;
+}
+
+/* True if fewer than `need` bytes may be left, or if preemption is due. Use:
+ *
+ *     if (mx_stack_low(cx, need) && mx_enter_slow(cx, need)) {
+ *         struct f_frame frame = {arguments};
+ *         mx_grow(cx, need, f_thunk, &frame);
+ *         return frame.result;
+ *     }
+ */
+MX_INLINE bool mx_stack_low(MxContext *cx, size_t need) {
+    if (need > MX_STACK_GUARANTEE) return MX_UNLIKELY(mx_stack_pointer() - (need - MX_STACK_GUARANTEE) < cx->stack_limit);
+#if MX_GNU && defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
+    bool low;
+    __asm__ volatile("cmpq %1, %%rsp" : "=@ccb"(low) : "m"(cx->stack_limit));
+    return MX_UNLIKELY(low);
+#else
+    return MX_UNLIKELY(mx_stack_pointer() < cx->stack_limit);
+#endif
+}
+
+/* Gives up the processor if that is due (waits). True if the stack really is too short. */
+MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
+/* Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all. */
+MX_COLD void mx_grow(MxContext *cx, size_t need, void (*thunk)(MxContext *cx, void *frame), void *frame);
+MX_COLD void mx_preempt(MxContext *cx);
+
+/* For the back edges of loops, in programs that spawn. Waits. */
+MX_INLINE void mx_poll(MxContext *cx) {
+#if MX_GNU && defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
+    bool due;
+    __asm__ volatile("cmpq $-1, %1" : "=@cce"(due) : "m"(cx->stack_limit));
+#else
+    bool due = cx->stack_limit == UINTPTR_MAX;
+#endif
+    if (MX_UNLIKELY(due)) mx_preempt(cx);
+}
+
+/* ---- Tasks and promises -------------------------------------------------------------------- */
+
+/* Describes a coroutine, a message or a parallel task. Its frame holds the result and the
+ * arguments, is opaque to the runtime, needs no more than 8-byte alignment and may be moved. */
+typedef struct MxTaskType {
+    size_t frame_size;
+    /* Consumes the arguments and writes the result. `state` is the service's, else NULL. */
+    void (*run)(MxContext *cx, void *state, void *frame);
+    /* In place of `run`: releases the arguments. For a message with a reply it also writes the
+     * `stopped` error as the result; nothing else has a result afterwards. NULL if it has nothing to do. */
+    void (*abandon)(MxContext *cx, void *frame);
+    /* Releases a result that nobody will take. NULL if it has nothing to do. */
+    void (*drop_result)(MxContext *cx, void *frame);
+    const char *name;
+} MxTaskType;
+
+/* A promise value: a counted cell. Reading one from an array or a field retains the cell, so that
+ * consuming the read empties the slot. NULL counts as an empty cell in every function below. */
+typedef struct MxPromise {
+    int64_t count;
+    struct MxTask *task;
+} MxPromise;
+
+/* An uninitialised frame. Fill in the arguments, then give it to exactly one of `mx_async`,
+ * `mx_send`, `mx_ask` and `mx_task_spawn`. */
+MX_FRESH void *mx_frame_new(MxContext *cx, const MxTaskType *type);
+/* Frees a frame that an await returned, after the result has been moved out of it. */
+void mx_frame_free(MxContext *cx, void *frame);
+
+/* Queues a coroutine of the calling green thread. */
+MX_FRESH MxPromise *mx_async(MxContext *cx, void *frame);
+/* Empties the cell and returns the finished frame. Exit 118 if it is empty already. Waits. */
+MX_FRESH void *mx_await(MxContext *cx, MxPromise *promise, const MxSite *site);
+/* The lowest index of a finished promise, skipping empty cells. Consumes nothing. Waits. */
+int64_t mx_await_any(MxContext *cx, MxArray *promises, const MxSite *site);
+/* Whether the promise finished in time. Consumes nothing. Exit 118 if it is empty. Waits. */
+bool mx_await_within(MxContext *cx, MxPromise *promise, int64_t milliseconds, const MxSite *site);
+/* Empties the cell and drops its task; a parallel task is cancelled with all its descendants.
+ * Exit 118 if it is empty already. */
+void mx_cancel(MxContext *cx, MxPromise *promise, const MxSite *site);
+/* A positive token for the task, or 0 for an empty cell. */
+int64_t mx_promise_token(MxContext *cx, MxPromise *promise);
+/* For storing a promise. Takes over the caller's count and returns a cell with no other owner:
+ * the same one, or a fresh one that the task has been moved to. */
+MxPromise *mx_promise_transfer(MxContext *cx, MxPromise *promise);
+/* Frees a cell whose last owner has gone, and drops the task if it is still there. */
+void mx_promise_destroy(MxContext *cx, MxPromise *promise);
+
+MX_INLINE void mx_promise_release(MxContext *cx, MxPromise *promise) {
+    if (promise != NULL && mx_release(promise)) mx_promise_destroy(cx, promise);
+}
+
+/* ---- Services ------------------------------------------------------------------------------ */
+
+/* A handle. It is a counted object that is always shared, so `mx_retain` works on it too. */
+typedef struct MxService MxService;
+
+typedef struct MxServiceType {
+    const char *name;
+    /* Releases the state when the service stops. */
+    void (*drop_state)(MxContext *cx, void *state);
+} MxServiceType;
+
+/* Takes over `state`, which the caller has walked. */
+MX_FRESH MxService *mx_spawn(MxContext *cx, const MxServiceType *type, void *state);
+/* For a handle whose last owner has gone: the service stops after its queued messages. */
+void mx_service_destroy(MxContext *cx, MxService *service);
+
+MX_INLINE void mx_service_retain(MxContext *cx, MxService *service) {
+    (void)cx;
+    mx_retain_shared(service);
+}
+
+MX_INLINE void mx_service_release(MxContext *cx, MxService *service) {
+    if (service != NULL && mx_release_shared(service)) mx_service_destroy(cx, service);
+}
+
+/* Stops the service after the messages already queued. */
+void mx_shutdown(MxContext *cx, MxService *service);
+/* Sends a message and discards its result. May be delayed, as by preemption, behind a full mailbox. */
+void mx_send(MxContext *cx, MxService *service, void *frame);
+/* Sends a message and returns the promise of its reply. */
+MX_FRESH MxPromise *mx_ask(MxContext *cx, MxService *service, void *frame);
+/* Sends a message and awaits its reply. `frame` is the caller's own, usually a local, and holds the
+ * result afterwards. An idle service runs the handler on the caller's stack. Waits. */
+void mx_call(MxContext *cx, MxService *service, const MxTaskType *type, void *frame, const MxSite *site);
+
+/* ---- The ownership walk -------------------------------------------------------------------- */
+
+typedef struct MxWalk MxWalk;
+
+typedef struct MxType {
+    const char *name;
+    /* Calls `mx_walk_edge` once for each counted reference in the object. NULL if it has none. */
+    void (*trace)(void *object, MxWalk *walk);
+} MxType;
+
+/* One argument of a send. A lent root is given before the message takes its own count of it. */
+typedef struct MxRoot {
+    void *object;
+    const MxType *type;
+    bool lent;
+} MxRoot;
+
+/* For `trace`. NULL, immortal and shared children, handles among them, are passed over. */
+void mx_walk_edge(MxWalk *walk, void *child, const MxType *type);
+/* For `trace`: the object holds something, named `what`, that must stay on its green thread. */
+void mx_walk_unwalkable(MxWalk *walk, const char *what);
+
+/* Exit 96 unless the roots' graphs have no owner but the roots. Marks the lent graphs shared.
+ * `message` names the send or the spawn, as `Type.method`. */
+void mx_walk_send(MxContext *cx, const MxRoot *roots, size_t count, const char *message, const MxSite *site);
+/* The same for a reply, after the handler's locals and arguments have been released. */
+void mx_walk_reply(MxContext *cx, void *object, const MxType *type, const char *message, const MxSite *site);
+/* Marks the graph of a module-level `let` shared, whoever else owns parts of it. */
+void mx_walk_share(MxContext *cx, void *object, const MxType *type);
+
+/* True if a root with no counted children may be moved without a walk. */
+MX_INLINE bool mx_leaf_move(void *object) { return *(int64_t *)object <= 1; }
+
+/* True if a root with no counted children may be lent without a walk; it is then shared. */
+MX_INLINE bool mx_leaf_lend(void *object) {
+    int64_t count = *(int64_t *)object;
+    if (count == 1) *(int64_t *)object = -1;
+    return count <= 1;
+}
+
+/* ---- Parallel tasks ------------------------------------------------------------------------ */
+
+/* Tasks form a tree under their spawners. Dropping the cell leaves the task running, `mx_cancel`
+ * reaches its whole subtree, and those left when `main` returns are cancelled and joined. Once a wait
+ * has reported cancellation, the task must release what it owns and return without writing a result.
+ * Captures and results cross threads: they must have no other owner, or be shared. */
+
+MX_FRESH MxPromise *mx_task_spawn(MxContext *cx, void *frame);
+/* As `mx_await`, but NULL if the caller is cancelled or the task ended without a result. Waits. */
+void *mx_task_await(MxContext *cx, MxPromise *promise, const MxSite *site);
+/* False if the caller is cancelled. Waits. */
+bool mx_task_sleep(MxContext *cx, int64_t milliseconds);
+
+/* ---- Time and scheduling ------------------------------------------------------------------- */
+
+/* Durations are read as unsigned. Waits. */
+void mx_sleep(MxContext *cx, int64_t milliseconds);
+/* Waits. */
+void mx_yield(MxContext *cx);
+int64_t mx_processor_count(MxContext *cx);
+int64_t mx_clock_nanos(MxContext *cx);
+int64_t mx_unix_seconds(MxContext *cx);
+
+/* Does nothing, but counts as a wait. */
+MX_INLINE void mx_parallel_boundary(MxContext *cx) { (void)cx; }
+
+/* ---- The program --------------------------------------------------------------------------- */
+
+/* Maps a C function to its name in a panic trace. Functions that are not listed are left out. */
+typedef struct MxSymbol {
+    const char *symbol;
+    const char *name;
+} MxSymbol;
+
+typedef struct MxProgram {
+    int64_t abi_version; /* MX_ABI_VERSION */
+    /* Runs the global initialisers and, if the program spawns, shares the `let`s. May be NULL. */
+    void (*init_globals)(MxContext *cx);
+    /* Returns the exit code. */
+    int64_t (*main)(MxContext *cx);
+    /* Runs after the services have drained. May be NULL. */
+    void (*drop_globals)(MxContext *cx);
+    /* Whether any service or parallel task may be started. */
+    bool spawns;
+    /* Defaults that MAXON_REACTOR and MAXON_SCHEDULER override. NULL means "auto" and "native". */
+    const char *reactor;
+    const char *scheduler;
+    const MxSymbol *symbols;
+    size_t symbol_count;
+} MxProgram;
+
+/* `mx_main`, told whether every block must come from `malloc`. MAXON_HEAP=system asks for that too. */
+int mx_start(int argc, char **argv, const MxProgram *program, bool system_heap);
+
+#if defined(__SANITIZE_ADDRESS__)
+#define MX_SYSTEM_HEAP true
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define MX_SYSTEM_HEAP true
+#endif
+#endif
+#ifndef MX_SYSTEM_HEAP
+#define MX_SYSTEM_HEAP false
+#endif
+
+/* Runs the program to its end, leak check included, and exits. Call it once, from C's `main`. */
+MX_INLINE int mx_main(int argc, char **argv, const MxProgram *program) {
+    return mx_start(argc, argv, program, MX_SYSTEM_HEAP);
+}
+
+#endif
