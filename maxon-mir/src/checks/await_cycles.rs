@@ -1,0 +1,35 @@
+//! E3139: service types do not wait for each other's replies in a cycle.
+
+use maxon_syntax::{Code, Diagnostic};
+use petgraph::graph::EdgeIndex;
+
+use crate::facts::Facts;
+use crate::ir::Program;
+
+pub(super) fn check(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
+    facts.awaits.cycles().iter().map(|cycle| report(program, facts, cycle)).collect()
+}
+
+fn report(program: &Program, facts: &Facts, cycle: &[EdgeIndex]) -> Diagnostic {
+    let graph = &facts.awaits.graph;
+    let hops: Vec<_> = cycle.iter().map(|edge| &graph.raw_edges()[edge.index()]).collect();
+    let name = |node| program.adts[graph[node]].name.as_str();
+    let names: Vec<_> = [name(hops[0].source())].into_iter().chain(hops.iter().map(|hop| name(hop.target()))).collect();
+    let message = format!("services await each other in a cycle: {}", names.join(" -> "));
+    let mut error = Diagnostic::new(Code(3139), hops[0].weight.span, message);
+    for hop in &hops {
+        let (handler, span) = (hop.weight.handler, hop.weight.span);
+        error = error.with_label(span, format!("`{}` awaits `{}` here", program.functions[handler].name, name(hop.target())));
+        let reach = facts.calls.reach(program, [handler], false);
+        let contains = |function: &&crate::ir::FunctionId| {
+            let outer = program.functions[**function].span;
+            outer.file == span.file && outer.start <= span.start && span.end <= outer.end
+        };
+        if let Some(&waiter) = reach.functions.iter().find(contains) {
+            error = super::globals::with_chain(error, program, facts, &reach, waiter);
+        }
+    }
+    error
+        .with_note("a service handles one message at a time, so each could wait for the next for ever")
+        .with_help("make one hop a send that is not awaited, and have the answer sent back as a message")
+}

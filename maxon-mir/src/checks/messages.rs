@@ -1,0 +1,136 @@
+//! What crosses a message: E3138 for an argument or state with another owner or an OS handle, E3137 for a reply
+//! with another owner, and E3019 or E3160 for a handler that writes or keeps what it is lent.
+
+use maxon_syntax::{Code, Diagnostic, Span};
+
+use super::FunctionView;
+use crate::facts::alias::Handover;
+use crate::facts::{Path, Root, Selector, Subject};
+use crate::ir::{Argument, LocalKind, Location, Message, Mode, Operand, Program, Rvalue, TerminatorKind, Ty};
+
+pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
+    let is_handler = || view.program.services.iter().any(|service| service.messages.contains(&view.id));
+    let mut found = Vec::new();
+    for (at, handover) in view.trace.handovers() {
+        match view.body.operation(at) {
+            Some(operation) => found.extend(check_argument(view, operation.rvalue, handover)),
+            None if !handover.sole_owner && is_handler() => found.extend(shared_reply(view, at)),
+            None => {}
+        }
+    }
+    for operation in view.body.operations() {
+        if let Rvalue::Spawn(state) = operation.rvalue {
+            found.extend(unwalkable_reply(view.program, view.body.type_of(state.value), operation.span));
+        }
+    }
+    found
+}
+
+fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handover) -> Option<Diagnostic> {
+    let arg = operation.arguments()[handover.index];
+    let ty = view.body.type_of(arg.value);
+    // Handles are counted atomically, so a name that once owned one may go on handing it out.
+    let is_own_handle = matches!(ty, Ty::Handle(_)) && arg.value.local().is_some_and(|local| view.owns_outright(local));
+    if !handover.sole_owner && !is_own_handle && !matches!(ty, Ty::Function(_)) {
+        return Some(second_owner(view, operation, arg));
+    }
+    let message = operation.message()?;
+    if holds_resource(view, arg.value) {
+        let what = view.provenance.describe(arg.value);
+        return Some(
+            Diagnostic::new(Code(3138), arg.span, format!("{what} holds an OS handle, which cannot cross a message"))
+                .with_help("open the socket or process inside the service that uses it"),
+        );
+    }
+    (arg.mode == Mode::Lent).then(|| abused_loan(view, message, handover.index)).flatten()
+}
+
+fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> Diagnostic {
+    if matches!(operation, Rvalue::Spawn(_)) {
+        return Diagnostic::new(Code(3138), arg.span, "this factory's result may have another owner, so it cannot become a service")
+            .with_help("return a new record from the factory without storing it anywhere else");
+    }
+    let moved = arg.value.local().and_then(|local| view.body.operation(*view.provenance.definitions(local).first()?));
+    let value = match moved.map(|operation| operation.rvalue) {
+        Some(&Rvalue::Move(name)) => name.into(),
+        _ => arg.value,
+    };
+    let what = view.provenance.describe(value);
+    let mut error = Diagnostic::new(Code(3138), arg.span, format!("{what} may have another owner, so it cannot be sent to a service"));
+    let keeper = view.trace.keeps().find(|(_, keep)| keep.keeper.is_lasting() && keep.value == value && keep.span != arg.span);
+    if let Some((_, keep)) = keeper {
+        error = error.with_label(keep.span, "it gains another owner here");
+    } else if let Some(Subject::Local(local)) = view.provenance.sources(value).first().and_then(|source| source.subject)
+        && view.body.locals[local].kind == LocalKind::Param
+    {
+        error = error.with_label(view.body.locals[local].span, "a parameter belongs to the caller");
+    }
+    error.with_help("send a `.clone()` of it")
+}
+
+/// Whether a value holds an OS handle at the type that it had before any conversion to an interface.
+fn holds_resource(view: &FunctionView<'_>, value: Operand) -> bool {
+    let definitions = value.local().map_or(&[][..], |local| view.provenance.definitions(local));
+    let unwrapped = definitions.iter().filter_map(|&at| match view.body.operation(at)?.rvalue {
+        Rvalue::Wrap(inner, _) => Some(*inner),
+        _ => None,
+    });
+    unwrapped.chain([value]).any(|value| view.program.holds(view.body.type_of(value), |ty| *ty == Ty::Resource))
+}
+
+fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Option<Diagnostic> {
+    let (arg, handler) = (message.args[index], &view.program.functions[message.handler.id]);
+    let (summary, param) = (view.facts.summary(message.handler.id), Root::Param(index as u32 + 1));
+    let what = view.provenance.describe(arg.value);
+    let declared = handler.body().map(|body| body.locals[<crate::ir::LocalId as crate::ir::Id>::at(index + 1)].span)?;
+    let help = format!("declare {what} with `var` to move it, or send a `.clone()`");
+    let handler_events = view.facts.trace(message.handler.id);
+    let is_loan = |objects: &crate::facts::alias::ObjectSet| objects.iter().any(|it| handler_events.objects.root(it) == param);
+
+    if summary.writes_param(index + 1).is_some() {
+        let write = handler_events.writes().find(|(_, write)| is_loan(&write.objects));
+        let place = write.zip(handler.body()).map_or(declared, |((at, _), body)| body.span_at(at));
+        let text = format!("{what} is only lent, but `{}` writes it", handler.name);
+        return Some(Diagnostic::new(Code(3019), message.handle.span, text).with_label(place, "written here").with_help(help));
+    }
+    let is_writable = |kept: &Path| type_along(view.program, view.body.type_of(arg.value), &kept.steps).is_none_or(|ty| view.program.is_writable(&ty));
+    summary.links.iter().any(|(holder, _, kept)| kept.root == param && holder.root != param && is_writable(kept)).then(|| {
+        let keep = handler_events.keeps().find(|(_, keep)| keep.keeper.is_lasting() && is_loan(&keep.objects));
+        Diagnostic::new(Code(3160), arg.span, format!("{what} is only lent, but `{}` keeps it", handler.name))
+            .with_label(keep.map_or(declared, |(_, keep)| keep.span), "kept here")
+            .with_help(help)
+    })
+}
+
+fn type_along(program: &Program, ty: &Ty, steps: &[Selector]) -> Option<Ty> {
+    steps.iter().try_fold(ty.clone(), |ty, step| match (step, &ty) {
+        (Selector::Member(member), _) => program.member_type(&ty, *member),
+        (Selector::Element, Ty::Array(element)) => Some((**element).clone()),
+        _ => None,
+    })
+}
+
+fn shared_reply(view: &FunctionView<'_>, at: Location) -> Option<Diagnostic> {
+    let TerminatorKind::Return(value) = view.body.terminator(at)? else { return None };
+    // A generic reply is copied or walked at the type that the `spawn` fixes.
+    if matches!(view.function.result, Ty::Param(_) | Ty::Function(_)) {
+        return None;
+    }
+    let what = view.provenance.describe(*value);
+    Some(
+        Diagnostic::new(Code(3137), view.body.span_at(at), format!("{what} may have another owner, so it cannot be a reply"))
+            .with_note("a reply moves to the sender, so it must share nothing with the service's state or the message")
+            .with_help("return a `.clone()` of it"),
+    )
+}
+
+fn unwalkable_reply(program: &Program, state: &Ty, spawn: Span) -> Option<Diagnostic> {
+    let Ty::Adt(adt, args) = state else { return None };
+    let service = program.services.iter().find(|service| service.adt == *adt)?;
+    let mut handlers = service.messages.iter().map(|&handler| &program.functions[handler]);
+    let handler = handlers.find(|handler| program.holds(&handler.result.substitute(args), |ty| *ty == Ty::Resource))?;
+    Some(
+        Diagnostic::new(Code(3138), spawn, format!("the reply of `{}` would hold an OS handle", handler.name))
+            .with_help("keep the socket or process inside the service, and reply with what it reads"),
+    )
+}

@@ -1,0 +1,44 @@
+//! E3019: nothing immutable is given to a parameter that the callee assigns or writes into.
+
+use maxon_syntax::{Code, Diagnostic};
+
+use super::FunctionView;
+use crate::facts::{Source, WriteKind};
+use crate::ir::{Call, Operation, Receiver};
+
+pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for operation in view.body.operations() {
+        let Some(call) = operation.rvalue.call() else { continue };
+        let summary = view.summary_of(call);
+        if summary.writes_nothing() {
+            continue;
+        }
+        for (index, arg) in call.args.iter().enumerate() {
+            if summary.rebinds.contains(index as u32) || summary.writes_param(index) == Some(WriteKind::Direct) {
+                let sources = view.provenance.sources(arg.value);
+                found.extend(sources.iter().find_map(|source| refusal(view, operation, call, index, source)));
+            }
+        }
+    }
+    found
+}
+
+fn refusal(view: &FunctionView<'_>, operation: Operation<'_>, call: &Call, index: usize, source: &Source<'_>) -> Option<Diagnostic> {
+    let callee = view.callee_name(call);
+    let is_mutator =
+        index == 0 && call.function().is_some_and(|id| view.program.functions[id].receiver == Receiver::Collection);
+    let action = if is_mutator { format!("{callee} changes its receiver") } else { format!("{callee} writes this argument") };
+    let error = |what: String| Diagnostic::new(Code(3019), operation.span, format!("{action}, but {what} is immutable"));
+
+    if let Some(subject) = source.subject.filter(|&subject| view.provenance.is_immutable(subject)) {
+        let (name, declared) = view.provenance.declaration(subject);
+        return Some(
+            error(format!("`{name}`"))
+                .with_label(declared, "declared immutable here")
+                .with_help(format!("make `{name}` a `var`, or work on a `var` that holds `{name}.clone()`")),
+        );
+    }
+    let field = source.immutable_field?;
+    Some(error(format!("the field `{field}`")).with_help(format!("declare `{field}` with `var`")))
+}

@@ -1,0 +1,57 @@
+//! E3077: a `var` is assigned, written or moved somewhere, or else it should be a `let`.
+
+use maxon_syntax::{Code, Diagnostic};
+use rustc_hash::FxHashSet;
+
+use super::FunctionView;
+use crate::facts::alias::{Event, Object};
+use crate::ir::{Id, LocalId, LocalKind, Rvalue};
+
+pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
+    let body = view.body;
+    let is_candidate =
+        |local: LocalId| body.locals[local].kind == LocalKind::Var && view.provenance.definitions(local).len() == 1;
+    if view.facts.effects(view.id).uncertain || !body.locals.iter().any(|(local, _)| is_candidate(local)) {
+        return Vec::new();
+    }
+    let (needed, uses) = (needs_var(view), body.use_counts());
+    let needless = body.locals.iter().filter(|&(id, _)| is_candidate(id) && uses[id.index()] > 0 && !needed.contains(&id));
+    let report = |(_, local): (LocalId, &crate::ir::Local)| {
+        Diagnostic::new(Code(3077), local.span, format!("`{}` is a `var` that never changes", local.label()))
+            .with_help(format!("declare it with `let {}`", local.label()))
+    };
+    needless.map(report).collect()
+}
+
+/// The variables that are mutated, or that would mean something else as a `let`.
+fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
+    let (trace, provenance) = (view.trace, &view.provenance);
+    let mut needed = FxHashSet::default();
+    let mut touched = FxHashSet::<Object>::default();
+    for (_, event) in &trace.events {
+        match event {
+            Event::Write(write) => {
+                needed.extend(provenance.locals(write.through));
+                touched.extend(write.objects.iter().flat_map(|object| trace.objects.ancestry(object)));
+            }
+            // Once it is stored, a write through the other holder would conflict with a `let`.
+            Event::Keep(keep) if keep.keeper.is_lasting() => needed.extend(provenance.locals(keep.value)),
+            _ => {}
+        }
+    }
+    needed.extend(trace.bindings().filter(|(_, bound)| bound.objects.iter().any(|it| touched.contains(&it))).map(|(_, bound)| bound.local));
+    for operation in view.body.operations() {
+        match operation.rvalue {
+            Rvalue::Move(local) | Rvalue::Shutdown(local) => _ = needed.insert(*local),
+            Rvalue::Await(promise) | Rvalue::Cancel(promise) => needed.extend(provenance.locals((*promise).into())),
+            Rvalue::Send(message) => needed.extend(provenance.locals(message.handle.value)),
+            Rvalue::Closure(closure, captures) if !view.facts.summary(closure.id).writes_nothing() => needed.extend(captures),
+            copy if view.body.locals[operation.target].kind == LocalKind::Var => {
+                let is_record = view.program.is_counted(&view.body.locals[operation.target].ty);
+                needed.extend(copy.copied_local().filter(|_| is_record).into_iter().flat_map(|it| provenance.locals(it.into())));
+            }
+            _ => {}
+        }
+    }
+    needed
+}

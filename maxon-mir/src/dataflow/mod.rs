@@ -1,0 +1,112 @@
+//! The dataflow engine that every flow-sensitive analysis runs on.
+//!
+//! An [`Analysis`] says how one statement changes a state and how states merge. [`solve`] iterates to a fixed
+//! point and keeps one state per block; [`Solution::replay`] then shows the state at every location.
+
+mod liveness;
+mod set;
+
+use std::collections::BTreeSet;
+
+pub use liveness::Liveness;
+pub use set::SortedSet;
+
+use crate::ir::{BlockId, Body, Id, Location};
+
+/// The way in which facts flow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the entry towards the exits.
+    Forward,
+    /// From the exits towards the entry.
+    Backward,
+}
+
+/// A monotone dataflow problem over one body.
+pub trait Analysis {
+    /// What is known at one point.
+    type State: Clone;
+
+    /// The way in which facts flow.
+    const DIRECTION: Direction = Direction::Forward;
+
+    /// The state at the entry; going backward, the state that every block starts from.
+    fn initial(&mut self) -> Self::State;
+
+    /// Merges `other` into `state`, and says whether that changed it.
+    fn join(&mut self, state: &mut Self::State, other: &Self::State) -> bool;
+
+    /// Applies the statement or terminator at `at`.
+    fn step(&mut self, state: &mut Self::State, at: Location);
+
+    /// Applies what happens only on the edge from the terminator at `from` to the block `to`.
+    fn edge(&mut self, _state: &mut Self::State, _from: Location, _to: BlockId) {}
+}
+
+/// The fixed point of an [`Analysis`]: the state that flows into each block.
+#[derive(Clone, Debug)]
+pub struct Solution<S> {
+    states: Vec<Option<S>>,
+}
+
+/// Solves `analysis` over `body`. Blocks in reverse postorder, as the builder leaves them, converge fastest.
+pub fn solve<A: Analysis>(body: &Body, analysis: &mut A) -> Solution<A::State> {
+    let forward = A::DIRECTION == Direction::Forward;
+    let mut states = vec![None; body.blocks.len()];
+    let seeded = if forward { 1 } else { states.len() };
+    states[..seeded].fill(Some(analysis.initial()));
+    let mut pending: BTreeSet<usize> = (0..seeded).collect();
+    let predecessors = if forward { Vec::new() } else { body.predecessors() };
+
+    while let Some(index) = if forward { pending.pop_first() } else { pending.pop_last() } {
+        let block = BlockId::at(index);
+        let Some(mut state) = states[index].clone() else { continue };
+        in_order::<A>(body, block, |at| analysis.step(&mut state, at));
+        let mut neighbours =
+            if forward { body.blocks[block].terminator.kind.successors() } else { predecessors[index].clone() };
+        neighbours.dedup();
+        let copies = std::iter::repeat_n(state, neighbours.len());
+        for (next, mut state) in neighbours.into_iter().zip(copies) {
+            let (from, to) = if forward { (block, next) } else { (next, block) };
+            analysis.edge(&mut state, Location { block: from, index: body.blocks[from].statements.len() as u32 }, to);
+            let changed = match &mut states[next.index()] {
+                Some(known) => analysis.join(known, &state),
+                unknown => unknown.replace(state).is_none(),
+            };
+            if changed {
+                pending.insert(next.index());
+            }
+        }
+    }
+    Solution { states }
+}
+
+impl<S: Clone> Solution<S> {
+    /// The state that flows into a block: at its start going forward, at its end going backward.
+    pub fn inflow(&self, block: BlockId) -> Option<&S> {
+        self.states[block.index()].as_ref()
+    }
+
+    /// Shows `visit` the state that flows into each reachable location.
+    pub fn replay<A: Analysis<State = S>>(
+        &self,
+        body: &Body,
+        analysis: &mut A,
+        mut visit: impl FnMut(&mut A, &S, Location),
+    ) {
+        for (index, state) in self.states.iter().enumerate() {
+            let Some(mut state) = state.clone() else { continue };
+            in_order::<A>(body, BlockId::at(index), |at| {
+                visit(analysis, &state, at);
+                analysis.step(&mut state, at);
+            });
+        }
+    }
+}
+
+fn in_order<A: Analysis>(body: &Body, block: BlockId, visit: impl FnMut(Location)) {
+    match A::DIRECTION {
+        Direction::Forward => body.locations_in(block).for_each(visit),
+        Direction::Backward => body.locations_in(block).rev().for_each(visit),
+    }
+}

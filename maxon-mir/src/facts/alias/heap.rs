@@ -1,0 +1,170 @@
+//! The state of the alias analysis: what locals and fields hold at one point.
+//!
+//! Every object implicitly holds a distinct object in each of its fields, [`Objects::inside`], until a store
+//! replaces it. Only stores are recorded, so a state is as small as the function's live data.
+
+use super::{Object, ObjectSet, Objects};
+use crate::dataflow::SortedSet;
+use crate::facts::{Root, Selector};
+use crate::ir::{LocalId, Location, Operand};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Heap {
+    /// What each live local may hold.
+    pub values: SortedSet<(LocalId, Object)>,
+    /// The collections that each live local has borrowed an element from, and where.
+    pub borrows: SortedSet<(LocalId, Object, Location)>,
+    /// The stores so far.
+    pub links: SortedSet<(Object, Selector, Object)>,
+    /// The fields that have surely lost their implicit contents.
+    pub replaced: SortedSet<(Object, Selector)>,
+    /// The objects that may have gained a second owner.
+    pub shared: ObjectSet,
+    /// The size after the last sweep.
+    swept_size: usize,
+}
+
+impl Heap {
+    pub fn join(&mut self, other: &Heap) -> bool {
+        let replaced = self.replaced.len();
+        self.replaced.retain(|field| other.replaced.contains(field));
+        (replaced != self.replaced.len())
+            | self.values.union(&other.values)
+            | self.borrows.union(&other.borrows)
+            | self.links.union(&other.links)
+            | self.shared.union(&other.shared)
+    }
+
+    pub fn value(&self, operand: impl Into<Operand>) -> ObjectSet {
+        let Some(local) = operand.into().local() else { return ObjectSet::default() };
+        self.values.with_key(local, |entry| entry.0).iter().map(|entry| entry.1).collect()
+    }
+
+    pub fn set(&mut self, local: LocalId, value: &ObjectSet) {
+        self.forget(local);
+        value.iter().for_each(|object| _ = self.values.insert((local, object)));
+    }
+
+    pub fn forget(&mut self, local: LocalId) {
+        self.values.remove_key(local, |entry| entry.0);
+        self.borrows.remove_key(local, |entry| entry.0);
+    }
+
+    /// What `step` may lead to from any of `holders`.
+    pub fn load(&self, objects: &mut Objects, holders: &ObjectSet, step: Selector) -> ObjectSet {
+        let stored_under = if step == Selector::Removed { Selector::Element } else { step };
+        let mut found = ObjectSet::default();
+        for holder in holders.iter() {
+            if objects.root(holder).is_marker() {
+                continue;
+            }
+            for link in self.links.with_key((holder, stored_under), |link| (link.0, link.1)) {
+                found.insert(link.2);
+            }
+            if !self.replaced.contains((holder, step)) {
+                found.insert(objects.inside(holder, step));
+            }
+        }
+        found
+    }
+
+    /// Forgets what a field held, if `holders` is surely one record.
+    pub fn clear(&mut self, objects: &Objects, holders: &ObjectSet, step: Selector) {
+        let mut records = holders.iter().filter(|&holder| !objects.root(holder).is_marker());
+        if let (Some(holder), None) = (records.next(), records.next())
+            && objects.is_singular(holder)
+            && step != Selector::Element
+        {
+            self.links.remove_key((holder, step), |link| (link.0, link.1));
+            self.replaced.insert((holder, step));
+        }
+    }
+
+    /// Records that `step` may lead from any of `holders` to any of `values`.
+    pub fn link(&mut self, objects: &Objects, holders: &ObjectSet, step: Selector, values: &ObjectSet) {
+        for holder in holders.iter().filter(|&holder| !objects.root(holder).is_marker()) {
+            for value in values.iter().filter(|&value| objects.root(value) != Root::Shared) {
+                self.links.insert((holder, step, value));
+            }
+        }
+    }
+
+    /// Whether a value surely has no other owner.
+    pub fn is_sole_owner(&self, objects: &Objects, value: &ObjectSet) -> bool {
+        value.iter().all(|object| {
+            let unheld = objects.parent(object).map_or(objects.root(object).is_new(), |(_, step)| step.detaches());
+            unheld && !self.shared.contains(object)
+        })
+    }
+
+    /// `start` and whatever has been stored inside it, at any depth. Their implicit contents are not listed.
+    pub fn reachable(&self, objects: &Objects, start: &ObjectSet) -> ObjectSet {
+        let mut found = start.clone();
+        loop {
+            let before = found.len();
+            for (holder, _, held) in self.links.iter() {
+                if objects.ancestry(holder).any(|outer| found.contains(outer)) {
+                    found.insert(held);
+                }
+            }
+            if found.len() == before {
+                return found;
+            }
+        }
+    }
+
+    /// `targets` and every object that holds one of them, at any depth, other than through a mutable capture.
+    pub fn holders(&self, objects: &Objects, targets: &ObjectSet) -> ObjectSet {
+        let holds = |step: Selector| !step.detaches() && !matches!(step, Selector::Capture { mutable: true, .. });
+        let mut found = targets.clone();
+        let mut pending: Vec<Object> = targets.iter().collect();
+        while let Some(object) = pending.pop() {
+            let implicit = objects.parent(object).filter(|&field| !self.replaced.contains(field));
+            let stored = self.links.iter().filter(|link| link.2 == object).map(|link| (link.0, link.1));
+            pending.extend(stored.chain(implicit).filter(|&(holder, step)| holds(step) && found.insert(holder)).map(|field| field.0));
+        }
+        found
+    }
+
+    /// The operation at `at` runs again: what it made before joins the site's summary of earlier records.
+    pub fn age(&mut self, objects: &mut Objects, at: Location) {
+        let mut aged = |object: Object| match objects.root(object) {
+            Root::Site { at: site, number, many: false } if site == at => {
+                let path = objects.path(object);
+                objects.along(Root::Site { at, number, many: true }, &path.steps)
+            }
+            _ => object,
+        };
+        self.values = self.values.iter().map(|(local, object)| (local, aged(object))).collect();
+        self.borrows = self.borrows.iter().map(|(local, object, site)| (local, aged(object), site)).collect();
+        self.links = self.links.iter().map(|(holder, step, held)| (aged(holder), step, aged(held))).collect();
+        self.shared = self.shared.iter().map(&mut aged).collect();
+        self.replaced.retain(|(holder, _)| aged(holder) == holder);
+    }
+
+    /// Drops what no live local or outside record can reach, once enough has piled up to pay for the search.
+    pub fn sweep(&mut self, objects: &Objects) {
+        const SLACK: usize = 24;
+        if self.size() < 2 * self.swept_size + SLACK {
+            return;
+        }
+        let site = |object: Object| Some(objects.root(object)).filter(|root| root.is_new());
+        let mut contents = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+        self.links.iter().for_each(|(holder, _, held)| contents.entry(site(holder)).or_default().push(site(held)));
+        let mut pending: Vec<_> = self.values.iter().map(|(_, object)| site(object)).chain([None]).collect();
+        let mut live = rustc_hash::FxHashSet::default();
+        while let Some(root) = pending.pop() {
+            if live.insert(root) {
+                pending.extend(contents.remove(&root).into_iter().flatten());
+            }
+        }
+        self.links.retain(|link| live.contains(&site(link.0)));
+        self.replaced.retain(|field| live.contains(&site(field.0)));
+        self.shared.retain(|object| live.contains(&site(object)));
+        self.swept_size = self.size();
+    }
+
+    fn size(&self) -> usize {
+        self.links.len() + self.replaced.len() + self.shared.len()
+    }
+}

@@ -1,0 +1,160 @@
+//! The trace of a function: what each statement does to records, with the names that are affected at that moment.
+
+use maxon_syntax::Span;
+
+use super::{ObjectSet, Objects};
+use crate::facts::WriteKind;
+use crate::ir::{LocalId, Location, Operand};
+
+/// The events of one function, ordered by location.
+#[derive(Debug, Default)]
+pub struct Trace {
+    /// The objects that the events mention.
+    pub objects: Objects,
+    /// Each event with its location.
+    pub events: Vec<(Location, Event)>,
+}
+
+/// Something that a statement does to records.
+#[derive(Debug)]
+pub enum Event {
+    /// Records may be written.
+    Write(Write),
+    /// Records gain a holder that outlasts the statement.
+    Keep(Keep),
+    /// A named local gets a value.
+    Bind(Binding),
+    /// A value leaves for a service, or for the caller.
+    Hand(Handover),
+}
+
+/// A possible write.
+#[derive(Debug)]
+pub struct Write {
+    /// The value through which the records are reached; no local for a callee's write to a global.
+    pub through: Operand,
+    /// What writes them.
+    pub writer: Writer,
+    /// The records.
+    pub objects: ObjectSet,
+    /// The immutable names that are read later and hold one of the records.
+    pub readers: Vec<Reader>,
+    /// The names that are read later and have borrowed an element of one of the records, with where they did.
+    pub borrowers: Vec<(LocalId, Location)>,
+}
+
+/// What performs a [`Write`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writer {
+    /// An assignment to a field.
+    Store,
+    /// A callee.
+    Callee(WriteKind),
+    /// An assignment that replaces the records in the variable or field that held them, and changes none of them.
+    Rebind,
+}
+
+/// An immutable name that can see a record.
+#[derive(Clone, Copy, Debug)]
+pub struct Reader {
+    /// The name.
+    pub local: LocalId,
+    /// Whether the name may hold the record itself, rather than something that contains it.
+    pub exact: bool,
+}
+
+/// A value that gains a holder.
+#[derive(Debug)]
+pub struct Keep {
+    /// The value, or the argument inside which it lies.
+    pub value: Operand,
+    /// The expression that gave it.
+    pub span: Span,
+    /// The new holder.
+    pub keeper: Keeper,
+    /// The records.
+    pub objects: ObjectSet,
+}
+
+/// The new holder in a [`Keep`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Keeper {
+    /// A field, element, payload, global or assigned parameter.
+    Store,
+    /// Something that a callee stores it in.
+    Callee,
+    /// A new record that a library function returns, such as an iterator.
+    View,
+    /// A closure.
+    Capture,
+    /// A coroutine, until it ends.
+    Coroutine,
+    /// The caller, as a result or error.
+    Caller,
+}
+
+/// A named local's new value.
+#[derive(Debug)]
+pub struct Binding {
+    /// The local.
+    pub local: LocalId,
+    /// The records that it may hold.
+    pub objects: ObjectSet,
+    /// Whether it is their only owner.
+    pub sole_owner: bool,
+    /// The other immutable names that are read later and can see one of the records.
+    pub readers: Vec<Reader>,
+}
+
+/// A value that is sent, spawned or returned.
+#[derive(Debug)]
+pub struct Handover {
+    /// Its position among the operation's arguments; 0 for a result or an error.
+    pub index: usize,
+    /// Whether nothing else owns it.
+    pub sole_owner: bool,
+    /// It and whatever has been stored inside it.
+    pub graph: ObjectSet,
+}
+
+impl Event {
+    /// The write, if it is one.
+    pub fn as_write(&self) -> Option<&Write> {
+        if let Event::Write(write) = self { Some(write) } else { None }
+    }
+}
+
+impl Keeper {
+    /// Whether the holder becomes an owner for as long as it likes.
+    pub fn is_lasting(self) -> bool {
+        matches!(self, Keeper::Store | Keeper::Callee | Keeper::Capture)
+    }
+}
+
+impl Trace {
+    /// The events at one location.
+    pub fn at(&self, at: Location) -> impl Iterator<Item = &Event> {
+        let rest = &self.events[self.events.partition_point(|(place, _)| *place < at)..];
+        rest.iter().take_while(move |(place, _)| *place == at).map(|(_, event)| event)
+    }
+
+    /// Every write.
+    pub fn writes(&self) -> impl Iterator<Item = (Location, &Write)> {
+        self.events.iter().filter_map(|(at, event)| Some((*at, event.as_write()?)))
+    }
+
+    /// Every value that gains a holder.
+    pub fn keeps(&self) -> impl Iterator<Item = (Location, &Keep)> {
+        self.events.iter().filter_map(|(at, event)| if let Event::Keep(keep) = event { Some((*at, keep)) } else { None })
+    }
+
+    /// Every new value of a named local.
+    pub fn bindings(&self) -> impl Iterator<Item = (Location, &Binding)> {
+        self.events.iter().filter_map(|(at, event)| if let Event::Bind(bind) = event { Some((*at, bind)) } else { None })
+    }
+
+    /// Every value that is sent, spawned or returned.
+    pub fn handovers(&self) -> impl Iterator<Item = (Location, &Handover)> {
+        self.events.iter().filter_map(|(at, event)| if let Event::Hand(hand) = event { Some((*at, hand)) } else { None })
+    }
+}

@@ -1,0 +1,272 @@
+//! How each statement changes the [`Heap`]. Once the states have settled, the same code runs again to record.
+
+mod call;
+mod record;
+
+use maxon_syntax::Span;
+
+pub(super) use record::Recording;
+
+use super::heap::Heap;
+use super::{Keeper, ObjectSet, Objects, Writer, is_tracked};
+use crate::dataflow::{Analysis, Liveness};
+use crate::facts::{Root, Selector, Summary};
+use crate::ir::{
+    Argument, BlockId, Body, Call, Function, Id, LocalId, LocalKind, Location, Member, Mode, Operand, Operation, Place,
+    Program, Rvalue, StatementKind, TerminatorKind, Ty,
+};
+
+pub(super) struct Transfer<'a, 'b> {
+    program: &'a Program,
+    function: &'a Function,
+    body: &'a Body,
+    liveness: &'b Liveness,
+    callee: &'b dyn Fn(&Call) -> &'a Summary,
+    in_loop: Vec<bool>,
+    objects: Objects,
+    recording: Option<Recording>,
+}
+
+/// What an operation gives on success and on failure.
+#[derive(Default)]
+struct Results {
+    value: ObjectSet,
+    error: ObjectSet,
+    /// The collections that the value borrows from, and where the borrow began.
+    borrows: Vec<(super::Object, Location)>,
+}
+
+impl<'a, 'b> Transfer<'a, 'b> {
+    pub fn new(
+        program: &'a Program,
+        function: &'a Function,
+        body: &'a Body,
+        liveness: &'b Liveness,
+        callee: &'b dyn Fn(&Call) -> &'a Summary,
+    ) -> Self {
+        let in_loop = body.blocks_in_loops();
+        Transfer { program, function, body, liveness, callee, in_loop, objects: Objects::default(), recording: None }
+    }
+
+    pub fn start_recording(&mut self, with_events: bool) {
+        self.recording = Some(Recording::new(with_events));
+    }
+
+    pub fn finish(self) -> (Recording, Objects) {
+        (self.recording.unwrap_or_default(), self.objects)
+    }
+
+    fn tracks(&self, local: LocalId) -> bool {
+        is_tracked(self.program, &self.body.locals[local].ty)
+    }
+
+    fn root(&mut self, root: Root) -> ObjectSet {
+        ObjectSet::of(self.objects.of_root(root))
+    }
+
+    fn made_at(&mut self, at: Location) -> ObjectSet {
+        self.root(Root::Site { at, number: 0, many: false })
+    }
+
+    fn holder(&mut self, heap: &Heap, place: Place) -> (ObjectSet, Selector) {
+        match place {
+            Place::Field(base, member) => (heap.value(base), Selector::Member(member)),
+            Place::Global(global) => (self.root(Root::Global(global)), Selector::VALUE),
+            Place::Local(_) => (ObjectSet::default(), Selector::VALUE),
+        }
+    }
+
+    fn operation(&mut self, heap: &mut Heap, operation: Operation<'_>) {
+        let Operation { at, target, .. } = operation;
+        let reuses = operation.rvalue.copied_local().is_some() || matches!(operation.rvalue, Rvalue::Load(_));
+        if self.in_loop[at.block.index()] && !reuses && (self.tracks(target) || operation.rvalue.call().is_some()) {
+            heap.age(&mut self.objects, at);
+        }
+        let results = self.evaluate(heap, operation);
+        if let Some(error) = operation.error.filter(|&error| self.tracks(error)) {
+            heap.set(error, &results.error);
+        }
+        if !self.tracks(target) {
+            return;
+        }
+        let kind = self.body.locals[target].kind;
+        if kind == LocalKind::Param {
+            self.record_write(heap, at, target.into(), Writer::Rebind, heap.value(target));
+            let (outside, value) = (self.root(Root::Outside), operation.rvalue.copied_local().unwrap_or(target));
+            heap.link(&self.objects, &outside, Selector::Element, &results.value);
+            self.keep(heap, at, Argument::plain(value, operation.span), Keeper::Store, &results.value);
+        }
+        heap.set(target, &results.value);
+        // A `var` borrows only from its declaration.
+        if kind != LocalKind::Var || self.is_declaration(target, at) {
+            heap.borrows.extend(results.borrows.iter().map(|&(collection, began)| (target, collection, began)));
+        }
+        if kind != LocalKind::Temporary {
+            self.record_binding(heap, at, target, results.value);
+        }
+    }
+
+    /// Blocks are in source order, so a variable's declaration is the assignment that has its position.
+    fn is_declaration(&self, local: LocalId, at: Location) -> bool {
+        let (declared, assigned) = (self.body.locals[local].span, self.body.span_at(at));
+        assigned.start <= declared.start && declared.end <= assigned.end
+    }
+
+    fn evaluate(&mut self, heap: &mut Heap, operation: Operation<'_>) -> Results {
+        let Operation { at, span, target, .. } = operation;
+        let value = match operation.rvalue {
+            copy if let Some(source) = copy.copied_local() => {
+                let value = heap.value(source);
+                let named = |local: LocalId| self.body.locals[local].kind != LocalKind::Temporary;
+                if named(source) && named(target) && !matches!(copy, Rvalue::Move(_)) {
+                    heap.shared.union(&value);
+                }
+                let borrows = heap.borrows.with_key(source, |borrow| borrow.0).iter();
+                let borrows = borrows.map(|&(_, collection, began)| (collection, began)).collect();
+                return Results { value, borrows, ..Results::default() };
+            }
+            Rvalue::Call(call) => return self.call(heap, at, call),
+            Rvalue::Start(_, call) => self.start(heap, at, call),
+            Rvalue::Intrinsic(intrinsic, operands) => return self.intrinsic(heap, at, *intrinsic, operands),
+            Rvalue::Await(promise) | Rvalue::Join(promise) => {
+                let promise = heap.value(*promise);
+                self.record_consume(&promise, Some(span));
+                let value = heap.load(&mut self.objects, &promise, Selector::Outcome);
+                return Results { error: value.clone(), value, ..Results::default() };
+            }
+            Rvalue::Cancel(promise) => {
+                self.record_consume(&heap.value(*promise), None);
+                ObjectSet::default()
+            }
+            Rvalue::Spawn(_) | Rvalue::Send(_) => self.send(heap, operation),
+            _ if !self.tracks(target) => ObjectSet::default(),
+            Rvalue::Load(place) => {
+                let (holders, step) = self.holder(heap, *place);
+                let mut value = heap.load(&mut self.objects, &holders, step);
+                value.insert(self.objects.of_root(Root::Shared));
+                value
+            }
+            Rvalue::Construct(case, args) => {
+                let member = |index: usize| Selector::Member(Member { case: *case, index: index as u32 });
+                self.aggregate(heap, at, args.iter().enumerate().map(|(index, arg)| (member(index), *arg)), Keeper::Store)
+            }
+            Rvalue::Array(args) => self.aggregate(heap, at, args.iter().map(|arg| (Selector::Element, *arg)), Keeper::Store),
+            Rvalue::Closure(_, captures) => {
+                let body = self.body;
+                let captures = captures.iter().enumerate().map(|(index, &local)| {
+                    let mutable = !body.locals[local].kind.is_immutable();
+                    (Selector::Capture { index: index as u32, mutable }, Argument::plain(local, span))
+                });
+                self.aggregate(heap, at, captures, Keeper::Capture)
+            }
+            _ => self.made_at(at),
+        };
+        Results { value, ..Results::default() }
+    }
+
+    fn aggregate(
+        &mut self,
+        heap: &mut Heap,
+        at: Location,
+        parts: impl Iterator<Item = (Selector, Argument)>,
+        keeper: Keeper,
+    ) -> ObjectSet {
+        let made = self.made_at(at);
+        for (step, part) in parts {
+            let value = heap.value(part.value);
+            if value.is_empty() {
+                continue;
+            }
+            heap.clear(&self.objects, &made, step);
+            heap.link(&self.objects, &made, step, &value);
+            self.keep(heap, at, part, keeper, &value);
+        }
+        made
+    }
+
+    fn send(&mut self, heap: &mut Heap, operation: Operation<'_>) -> ObjectSet {
+        for (index, arg) in operation.rvalue.arguments().iter().enumerate() {
+            self.record_handover(heap, operation.at, index, arg.value);
+            if arg.mode == Mode::Plain {
+                heap.shared.union(&heap.value(arg.value));
+            }
+        }
+        let mut made = self.made_at(operation.at);
+        if let Some(message) = operation.rvalue.message()
+            && let Ty::Handle(state) = self.body.type_of(message.handle.value)
+            && let Ty::Adt(service, _) = **state
+        {
+            made.insert(self.objects.of_root(Root::Reply(service)));
+        }
+        made
+    }
+
+    fn store(&mut self, heap: &mut Heap, at: Location, place: Place, value: Operand, span: Span) {
+        let (holders, step) = self.holder(heap, place);
+        if let Place::Field(base, _) = place {
+            self.record_write(heap, at, base.into(), Writer::Store, holders.clone());
+        }
+        if value.local().is_some_and(|local| self.tracks(local)) {
+            let stored = heap.value(value);
+            heap.clear(&self.objects, &holders, step);
+            heap.link(&self.objects, &holders, step, &stored);
+            self.keep(heap, at, Argument::plain(value, span), Keeper::Store, &stored);
+        }
+    }
+
+    fn keep(&mut self, heap: &mut Heap, at: Location, value: Argument, keeper: Keeper, objects: &ObjectSet) {
+        if keeper.is_lasting() {
+            heap.shared.union(objects);
+        }
+        self.record_keep(at, value, keeper, objects);
+    }
+}
+
+impl Analysis for Transfer<'_, '_> {
+    type State = Heap;
+
+    fn initial(&mut self) -> Heap {
+        let mut heap = Heap::default();
+        let declared = self.function.declared_params().len();
+        for index in 0..self.function.params.len() {
+            let local = LocalId::at(index);
+            if !self.tracks(local) {
+                continue;
+            }
+            let object = match self.body.locals[local].kind {
+                LocalKind::Capture { mutable } => {
+                    self.objects.along(Root::Callee, &[Selector::Capture { index: (index - declared) as u32, mutable }])
+                }
+                _ => self.objects.of_root(Root::Param(index as u32)),
+            };
+            heap.values.insert((local, object));
+        }
+        heap
+    }
+
+    fn join(&mut self, heap: &mut Heap, other: &Heap) -> bool {
+        heap.join(other)
+    }
+
+    fn step(&mut self, heap: &mut Heap, at: Location) {
+        let body = self.body;
+        if let Some(operation) = body.operation(at) {
+            self.operation(heap, operation);
+        } else if let Some(&StatementKind::Store(place, value)) = body.statement(at) {
+            self.store(heap, at, place, value, body.span_at(at));
+        } else if let Some(exit @ (TerminatorKind::Return(value) | TerminatorKind::Throw(value))) = body.terminator(at) {
+            self.keep(heap, at, Argument::plain(*value, body.span_at(at)), Keeper::Caller, &heap.value(*value));
+            self.record_exit(heap, at, *value, matches!(exit, TerminatorKind::Throw(_)));
+        }
+        if body.statement(at).is_some() {
+            self.liveness.dying(at).for_each(|local| heap.forget(local));
+            heap.sweep(&self.objects);
+        }
+    }
+
+    fn edge(&mut self, heap: &mut Heap, _from: Location, to: BlockId) {
+        let live = self.liveness.at_start(to);
+        heap.values.retain(|(local, _)| live.contains(local));
+        heap.borrows.retain(|(local, ..)| live.contains(local));
+    }
+}

@@ -1,0 +1,149 @@
+//! The operations that have no body: intrinsics, which the back end writes out, and runtime functions.
+
+/// Declares [`Intrinsic`] together with the names that the standard library uses for it.
+macro_rules! intrinsics {
+    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+        /// An operation that the back end knows. None of them checks bounds.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Intrinsic {
+            $(#[doc = concat!("`", $name, "`")] $(#[$doc])* $variant,)*
+        }
+
+        impl Intrinsic {
+            /// The intrinsic that the standard library calls `name`.
+            pub fn named(name: &str) -> Option<Intrinsic> {
+                match name {
+                    $($name => Some(Intrinsic::$variant),)*
+                    _ => None,
+                }
+            }
+
+            /// Its name in the standard library and in the text form.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Intrinsic::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+intrinsics! {
+    ArrayNew = "array.new",
+    ArrayLength = "array.length",
+    ArrayCapacity = "array.capacity",
+    /// takes the array and an index.
+    ArrayGet = "array.get",
+    /// takes the array, an index and the new element.
+    ArraySet = "array.set",
+    ArrayPush = "array.push",
+    /// takes the array, an index and the new element.
+    ArrayInsert = "array.insert",
+    ArrayRemove = "array.remove",
+    ArrayPop = "array.pop",
+    /// takes the array and the total capacity wanted.
+    ArrayReserve = "array.reserve",
+    ArrayTruncate = "array.truncate",
+    /// takes the array and its new length.
+    ArrayExtendZeroed = "array.extend_zeroed",
+    ArraySwap = "array.swap",
+    /// takes the array, a source that may be the same array, and the source's start and end.
+    ArrayAppendRange = "array.append_range",
+    /// counts bytes.
+    StringLength = "string.length",
+    StringByte = "string.byte",
+    /// compares the bytes of two strings or characters.
+    StringEquals = "string.equals",
+    /// gives its operand at another type of the same representation.
+    Retype = "retype",
+    /// is [`Rvalue::Clone`](super::Rvalue::Clone) as a function.
+    Clone = "clone",
+    FloatBits = "float.bits",
+    FloatFromBits = "float.from_bits",
+    Abs = "float.abs",
+    Sqrt = "float.sqrt",
+    Floor = "float.floor",
+    Ceil = "float.ceil",
+    /// sends ties to the even neighbour.
+    Round = "float.round",
+    Min = "float.min",
+    Max = "float.max",
+    /// gives an integer, saturating, with 0 for NaN.
+    Trunc = "float.trunc",
+    Sin = "math.sin",
+    Cos = "math.cos",
+    Tan = "math.tan",
+    Atan = "math.atan",
+    Atan2 = "math.atan2",
+    Exp = "math.exp",
+    Log = "math.log",
+    Log2 = "math.log2",
+    Log10 = "math.log10",
+    Pow = "math.pow",
+    TrailingZeros = "int.trailing_zeros",
+    /// is the two halves of a 128-bit product, xor-ed.
+    Mix = "int.mix",
+    /// takes a count below 64.
+    ShiftRightUnsigned = "int.shr_unsigned",
+    /// panics, at the line of the user's call, if an index is negative.
+    CheckIndex = "check.index",
+    /// waits for any promise of an array and gives its index.
+    AwaitAny = "await_any",
+    /// waits for a promise for at most some milliseconds, and says whether it finished.
+    AwaitWithin = "await_within",
+    /// gives a positive number that identifies a promise.
+    PromiseToken = "promise.token",
+    /// moves a promise out of any slot that it was read from.
+    PromiseTransfer = "promise.transfer",
+}
+
+impl Intrinsic {
+    /// Whether it writes the array that is its first operand.
+    pub fn writes_array(self) -> bool {
+        use Intrinsic::{ArrayAppendRange, ArrayExtendZeroed, ArrayReserve, ArraySwap};
+        self.stored_operand().is_some()
+            || self.removes_elements()
+            || matches!(self, ArrayReserve | ArrayExtendZeroed | ArraySwap | ArrayAppendRange)
+    }
+
+    /// Whether an element can leave the array that is its first operand.
+    pub fn removes_elements(self) -> bool {
+        matches!(self, Intrinsic::ArraySet | Intrinsic::ArrayRemove | Intrinsic::ArrayPop | Intrinsic::ArrayTruncate)
+    }
+
+    /// The position of the operand that becomes an element of the array.
+    pub fn stored_operand(self) -> Option<usize> {
+        match self {
+            Intrinsic::ArrayPush => Some(1),
+            Intrinsic::ArraySet | Intrinsic::ArrayInsert => Some(2),
+            _ => None,
+        }
+    }
+
+    /// Whether it may park the caller.
+    pub fn waits(self) -> bool {
+        matches!(self, Intrinsic::AwaitAny | Intrinsic::AwaitWithin)
+    }
+
+    /// Whether it may be left out when nothing reads its result.
+    pub fn is_pure(self) -> bool {
+        !self.writes_array() && !self.waits() && !matches!(self, Intrinsic::CheckIndex | Intrinsic::PromiseTransfer)
+    }
+}
+
+/// A C function of the runtime. It borrows its arguments, and a counted result is fresh.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RuntimeFunction {
+    /// Its name in the runtime's header.
+    pub symbol: String,
+    /// Whether the outside world can tell that it ran.
+    pub effect: bool,
+    /// Whether it may park the caller.
+    pub waits: bool,
+    /// Whether it needs an operating system.
+    pub needs_os: bool,
+    /// Whether it needs child processes.
+    pub needs_processes: bool,
+    /// The positions of the arguments that it writes.
+    pub writes: Vec<usize>,
+}

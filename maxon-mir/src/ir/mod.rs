@@ -1,0 +1,45 @@
+//! The IR itself: a [`Program`] of [`Function`]s, each a control-flow graph of three-address statements.
+//!
+//! One set of types serves two phases. A front end builds *source* MIR, which is generic and has no count
+//! steps; the analyses read that. [`prepare`](crate::prepare()) turns it into *prepared* MIR, which has no type
+//! parameters and spells out every retain and release; a back end reads that. Items that belong to only one
+//! phase say so.
+
+mod body;
+mod builder;
+mod intrinsic;
+mod print;
+mod program;
+mod rvalue;
+mod ty;
+mod verify;
+mod visit;
+
+pub use body::*;
+pub use builder::{Attempt, Builder};
+pub use intrinsic::*;
+pub use program::*;
+pub use rvalue::*;
+pub use ty::*;
+pub use verify::{Phase, verify};
+pub use visit::Operation;
+
+use la_arena::{Idx, RawIdx};
+
+/// Conversion between a typed id and its position, for dense side tables.
+pub trait Id: Copy {
+    /// The position of the item in its arena.
+    fn index(self) -> usize;
+    /// The id of the item at `index`.
+    fn at(index: usize) -> Self;
+}
+
+impl<T> Id for Idx<T> {
+    fn index(self) -> usize {
+        self.into_raw().into_u32() as usize
+    }
+
+    fn at(index: usize) -> Self {
+        Idx::from_raw(RawIdx::from_u32(index as u32))
+    }
+}
