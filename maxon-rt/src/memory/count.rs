@@ -1,0 +1,51 @@
+//! The word that starts every counted object: `n` plain owners, `-n` atomic ones, or 0 for an immortal.
+
+use std::sync::atomic::{AtomicI64, Ordering};
+
+#[repr(transparent)]
+pub struct Count(AtomicI64);
+
+impl Count {
+    pub const fn one() -> Count {
+        Count(AtomicI64::new(1))
+    }
+
+    pub const fn one_shared() -> Count {
+        Count(AtomicI64::new(-1))
+    }
+
+    pub const fn immortal() -> Count {
+        Count(AtomicI64::new(0))
+    }
+
+    /// How many plain owners there are; `None` for a shared or an immortal object.
+    #[inline]
+    pub fn plain_owners(&self) -> Option<i64> {
+        Some(self.0.load(Ordering::Relaxed)).filter(|&count| count > 0)
+    }
+
+    /// For an object that only the calling green thread can reach.
+    #[inline]
+    pub fn set_plain_owners(&self, owners: i64) {
+        self.0.store(owners, Ordering::Relaxed);
+    }
+
+    /// Makes every later step atomic. For an object that only the calling green thread can reach, if it is plain.
+    #[inline]
+    pub fn share(&self) {
+        if let Some(owners) = self.plain_owners() {
+            self.0.store(-owners, Ordering::Relaxed);
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_retain_shared(count: &Count) {
+    count.0.fetch_sub(1, Ordering::Relaxed);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_release_shared(count: &Count) -> bool {
+    // A sole owner races with nobody, since a count is only ever taken through another.
+    count.0.load(Ordering::Acquire) == -1 || count.0.fetch_add(1, Ordering::AcqRel) == -1
+}

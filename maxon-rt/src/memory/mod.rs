@@ -1,0 +1,27 @@
+//! Memory for the program's objects: the allocator, reference counts and arrays.
+
+pub mod array;
+pub mod count;
+pub mod heap;
+
+use std::ptr::NonNull;
+
+use crate::fatal;
+
+/// Maps `size` bytes of zeros for which no memory is set aside until they are touched.
+pub fn map(size: usize) -> NonNull<u8> {
+    let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+    // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
+    let start = unsafe { libc::mmap(std::ptr::null_mut(), size, libc::PROT_READ | libc::PROT_WRITE, flags, -1, 0) };
+    NonNull::new(start.cast()).filter(|_| start != libc::MAP_FAILED).unwrap_or_else(|| fatal::out_of_memory(size))
+}
+
+/// Says whether a mapping should use huge pages, where the system has them. Advice, so it cannot fail.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub fn advise_huge_pages(start: NonNull<u8>, size: usize, wanted: bool) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: neither kind of advice changes what the memory holds.
+    unsafe {
+        libc::madvise(start.as_ptr().cast(), size, if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
+    }
+}
