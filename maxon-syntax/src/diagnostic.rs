@@ -1,0 +1,77 @@
+//! Errors as data. Every stage reports these, and [`crate::render`] turns them into text.
+
+use std::fmt;
+
+use crate::Span;
+
+/// The number of the rule that a diagnostic cites, shown as `E3102`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Code(pub u16);
+
+impl fmt::Display for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "E{:04}", self.0)
+    }
+}
+
+/// A second place that helps to explain a diagnostic.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Label {
+    /// The place.
+    pub span: Span,
+    /// What it has to do with the fault.
+    pub text: String,
+}
+
+/// One reason to refuse a program. Maxon has no warnings.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic {
+    /// The rule broken.
+    pub code: Code,
+    /// The cause, unless the fault belongs to the whole program.
+    pub span: Option<Span>,
+    /// What is wrong, on one line.
+    pub message: String,
+    /// What the cause conflicts with.
+    pub labels: Vec<Label>,
+    /// Background.
+    pub notes: Vec<String>,
+    /// What to write instead.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    /// A diagnostic at `span`, which is a [`Span`] or `None`.
+    pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { code, span: span.into(), message: message.into(), labels: vec![], notes: vec![], help: None }
+    }
+
+    /// Points at a related place.
+    #[must_use]
+    pub fn with_label(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    /// Says what to write instead.
+    #[must_use]
+    pub fn with_help(mut self, text: impl Into<String>) -> Diagnostic {
+        self.help = Some(text.into());
+        self
+    }
+
+    /// Adds background.
+    #[must_use]
+    pub fn with_note(mut self, text: impl Into<String>) -> Diagnostic {
+        self.notes.push(text.into());
+        self
+    }
+
+    /// Puts diagnostics in source order and drops repeats, so that a report never depends on thread timing.
+    pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
+        diagnostics.sort_by(|a, b| {
+            (a.span.is_none(), a.span, a.code, &a.message).cmp(&(b.span.is_none(), b.span, b.code, &b.message))
+        });
+        diagnostics.dedup_by(|a, b| (a.span, a.code, &a.message) == (b.span, b.code, &b.message));
+    }
+}
