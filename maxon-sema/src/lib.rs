@@ -1,1 +1,5 @@
-//! The maxon-sema crate.
+//! Names and types: Maxon source in, a typed [`hir::Program`] and diagnostics out.
+
+#![forbid(unsafe_code)]
+
+pub mod hir;
