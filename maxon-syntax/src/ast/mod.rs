@@ -94,7 +94,7 @@ pub enum TypeKind {
     Path(Path),
     /// `(A, B)`.
     Tuple(Vec<Type>),
-    /// `Array with T`. Only as an alias's body or in `sizeof` and `countof`; it has arguments.
+    /// `Array with T`. Only as an alias's body, as a type argument or in `sizeof` and `countof`; it has arguments.
     Applied(Box<Applied>),
     /// `int(0 to 9)`. Only as an alias's body.
     Ranged(Box<Ranged>),
