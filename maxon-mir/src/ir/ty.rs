@@ -91,6 +91,8 @@ pub enum Head {
     Character,
     Array,
     Adt(AdtId),
+    Tuple(u32),
+    Handle(AdtId),
 }
 
 impl Width {
@@ -150,6 +152,8 @@ impl Ty {
             Ty::Character => (Head::Character, &[]),
             Ty::Array(element) => (Head::Array, std::slice::from_ref(&**element)),
             Ty::Adt(id, args) => (Head::Adt(*id), args),
+            Ty::Tuple(items) => (Head::Tuple(items.len() as u32), items),
+            Ty::Handle(state) if let Ty::Adt(id, args) = &**state => (Head::Handle(*id), args),
             _ => return None,
         })
     }

@@ -1,0 +1,114 @@
+//! Everything but bodies: types, signatures, globals, conformances and services.
+
+use maxon_sema::hir::{self, KnownAdt, TypeConstructor};
+use maxon_syntax::Span;
+
+use super::{same, types};
+use crate::ir::{
+    Adt, AdtKind, Case, Code, Field, Function, FunctionRef, Global, Interface, Intrinsic, Origin, Program, Receiver,
+    Requirement, RuntimeFunction, Service, Width,
+};
+
+pub(super) fn lower(source: &hir::Program) -> Program {
+    let requirement = |declared: &hir::Requirement| Requirement {
+        name: format!("{}.{}", source.interfaces[declared.interface].name, declared.name),
+        witnesses: Default::default(),
+    };
+    let service = |service: &hir::Service| Service {
+        adt: same(service.adt),
+        messages: service.messages.iter().copied().map(same).collect(),
+    };
+    let clones = source.adts.iter().filter_map(|(id, adt)| {
+        Some((types::head(source, TypeConstructor::Adt(id)), same(adt.clone?)))
+    });
+    let mut program = Program {
+        adts: source.adts.values().map(|declared| adt(source, declared)).collect(),
+        functions: source.functions.values().map(|declared| function(source, declared)).collect(),
+        globals: source.globals.values().map(|declared| global(source, declared)).collect(),
+        interfaces: source.interfaces.values().map(|declared| Interface { name: declared.name.clone() }).collect(),
+        requirements: source.requirements.values().map(requirement).collect(),
+        services: source.services.iter().map(service).collect(),
+        clones: clones.collect(),
+        entry: source.entry.map(same),
+        ..Program::default()
+    };
+    for witness in &source.witnesses {
+        let function = FunctionRef { id: same(witness.function), type_args: types::lower_all(source, &witness.type_args) };
+        program.requirements[same(witness.requirement)].witnesses.insert(types::head(source, witness.constructor), function);
+    }
+    program
+}
+
+fn origin(is_library: bool) -> Origin {
+    if is_library { Origin::Library } else { Origin::User }
+}
+
+fn adt(source: &hir::Program, declared: &hir::Adt) -> Adt {
+    let case = |name: &str, fields: &[hir::Field]| {
+        let field = |field: &hir::Field| Field {
+            name: field.name.clone(),
+            ty: types::lower(source, &field.ty),
+            mutable: field.mutable,
+        };
+        Case { name: name.to_owned(), fields: fields.iter().map(field).collect() }
+    };
+    let (kind, cases) = match &declared.kind {
+        hir::AdtKind::Record { fields, packed: None } => (AdtKind::Record, vec![case("", fields)]),
+        hir::AdtKind::Record { .. } => (AdtKind::Scalar(Width::I64), vec![Case::default()]),
+        hir::AdtKind::Union(cases) if cases.iter().any(|case| !case.fields.is_empty()) => {
+            (AdtKind::Union, cases.iter().map(|declared| case(&declared.name, &declared.fields)).collect())
+        }
+        hir::AdtKind::Enum(cases) | hir::AdtKind::Union(cases) => {
+            (AdtKind::Scalar(Width::holding(0, cases.len() as i128)), vec![Case::default()])
+        }
+    };
+    Adt { name: declared.name.clone(), kind, cases }
+}
+
+fn global(source: &hir::Program, declared: &hir::Global) -> Global {
+    Global {
+        name: declared.name.clone(),
+        span: declared.span,
+        ty: types::lower(source, &declared.ty),
+        mutable: declared.mutable,
+        origin: origin(declared.is_library),
+        initializer: declared.initializer.map(same),
+    }
+}
+
+fn function(source: &hir::Program, declared: &hir::Function) -> Function {
+    use KnownAdt::{Array, List, Map, Set, String, Vector};
+    let receiver = match declared.owner.and_then(|owner| source.adts[owner].known) {
+        _ if !declared.has_receiver => Receiver::None,
+        Some(String | Array | Vector | Map | Set | List) => Receiver::Collection,
+        _ => Receiver::Own,
+    };
+    let code = match &declared.body {
+        hir::FunctionBody::Intrinsic(name) => Intrinsic::named(name).map_or(Code::Missing, Code::Intrinsic),
+        hir::FunctionBody::Runtime { symbol, does } => Code::Runtime(runtime_function(symbol, does)),
+        _ => Code::Missing,
+    };
+    let params = declared.params.iter().map(|param| types::lower(source, &param.ty)).collect();
+    let error = declared.throws.as_ref().map(|error| types::lower(source, error));
+    let signature = Function::new(&declared.name, extent(declared), params, types::lower(source, &declared.result), error);
+    Function { origin: origin(declared.is_library), receiver, code, ..signature }
+}
+
+/// From the function's name to the end of its body.
+fn extent(declared: &hir::Function) -> Span {
+    let hir::FunctionBody::Checked(body) = &declared.body else { return declared.span };
+    let root = body.exprs[body.root].span;
+    Span { end: if root.file == declared.span.file { root.end.max(declared.span.end) } else { declared.span.end }, ..declared.span }
+}
+
+fn runtime_function(symbol: &str, does: &str) -> RuntimeFunction {
+    let says = |word: &str| does.split(' ').any(|said| said == word);
+    RuntimeFunction {
+        symbol: symbol.to_owned(),
+        effect: says("effect") || says("process"),
+        waits: says("waits"),
+        needs_os: says("os"),
+        needs_processes: says("process"),
+        writes: does.split(' ').filter_map(|word| word.strip_prefix("writes")?.parse().ok()).collect(),
+    }
+}

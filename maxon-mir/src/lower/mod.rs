@@ -1,0 +1,47 @@
+//! Lowers Maxon's typed HIR to source MIR.
+//!
+//! Items keep their positions, so an id of one IR converts to the other's by index. Closures become functions
+//! after all the declared ones. Bodies are lowered in parallel.
+
+mod calls;
+mod control;
+mod declarations;
+mod expr;
+mod function;
+mod matching;
+mod operators;
+mod ownership;
+mod types;
+
+use la_arena::Idx;
+use maxon_sema::hir;
+use rayon::prelude::*;
+
+use crate::ir::{Code, FunctionId, Id, Program};
+
+/// Lowers a checked program. A function whose body was faulty gets [`Code::Missing`].
+pub fn lower(source: &hir::Program) -> Program {
+    let mut program = declarations::lower(source);
+    let mut next_closure = source.functions.len();
+    let mut jobs = Vec::new();
+    for (id, function) in source.functions.iter() {
+        if let hir::FunctionBody::Checked(body) = &function.body {
+            jobs.push((id, body, FunctionId::at(next_closure)));
+            next_closure += function::closures_in(body).count();
+        }
+    }
+    let lowered: Vec<_> = jobs
+        .into_par_iter()
+        .map(|(id, body, first_closure)| (id, function::lower(source, &program, id, body, first_closure)))
+        .collect();
+    for (id, (body, closures)) in lowered {
+        program.functions[same(id)].code = Code::Body(body);
+        program.functions.alloc_many(closures);
+    }
+    program
+}
+
+/// The id of the MIR item that a HIR item becomes, or the reverse.
+fn same<From, To>(id: Idx<From>) -> Idx<To> {
+    Idx::from_raw(id.into_raw())
+}
