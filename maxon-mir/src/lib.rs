@@ -11,8 +11,10 @@ pub mod dataflow;
 pub mod facts;
 pub mod ir;
 mod lower;
+mod prepare;
 
 pub use checks::{AnalysisOptions, FunctionView, Rule, analyze};
 pub use facts::Facts;
 pub use ir::Program;
 pub use lower::lower;
+pub use prepare::{PrepareOptions, prepare};

@@ -13,13 +13,14 @@ pub(super) fn check(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
 fn report(program: &Program, facts: &Facts, cycle: &[EdgeIndex]) -> Diagnostic {
     let graph = &facts.awaits.graph;
     let hops: Vec<_> = cycle.iter().map(|edge| &graph.raw_edges()[edge.index()]).collect();
-    let name = |node| program.adts[graph[node]].name.as_str();
+    let name = |node: petgraph::graph::NodeIndex| program.adts[graph[node]].name.as_str();
     let names: Vec<_> = [name(hops[0].source())].into_iter().chain(hops.iter().map(|hop| name(hop.target()))).collect();
     let message = format!("services await each other in a cycle: {}", names.join(" -> "));
     let mut error = Diagnostic::new(Code(3139), hops[0].weight.span, message);
     for hop in &hops {
         let (handler, span) = (hop.weight.handler, hop.weight.span);
-        error = error.with_label(span, format!("`{}` awaits `{}` here", program.functions[handler].name, name(hop.target())));
+        error = error
+            .with_label(span, format!("`{}` awaits `{}` here", program.functions[handler].name, name(hop.target())));
         let reach = facts.calls.reach(program, [handler], false);
         let contains = |function: &&crate::ir::FunctionId| {
             let outer = program.functions[**function].span;

@@ -11,14 +11,16 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let mut reported = SortedSet::default();
     let mut found = Vec::new();
     for (at, write) in view.trace.writes().filter(|(_, write)| write.writer != Writer::Store) {
-        let Some(Rvalue::Call(call) | Rvalue::Start(_, call)) = view.body.operation(at).map(|found| found.rvalue) else {
+        let Some(Rvalue::Call(call) | Rvalue::Start(_, call)) = view.body.operation(at).map(|found| found.rvalue)
+        else {
             continue;
         };
         // A promise names its slot instead of borrowing it.
         let borrowers = write.borrowers.iter().filter(|(local, _)| !view.body.locals[*local].ty.is_promise());
         for &(local, began) in borrowers.take(1).filter(|(local, _)| reported.insert(*local)) {
             let name = view.body.locals[local].label();
-            let message = format!("{} changes a collection while `{name}` borrows one of its elements", view.callee_name(call));
+            let message =
+                format!("{} changes a collection while `{name}` borrows one of its elements", view.callee_name(call));
             found.push(
                 Diagnostic::new(Code(3070), view.body.span_at(at), message)
                     .with_label(view.body.span_at(began), "the borrow begins here")

@@ -58,7 +58,9 @@ impl Analysis for Loans<'_> {
 
 fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) -> Option<Diagnostic> {
     let (objects, value, span, fate): (&ObjectSet, Operand, _, _) = match event {
-        Event::Write(write) if write.writer != Writer::Rebind => (&write.objects, write.through, view.body.span_at(at), "written"),
+        Event::Write(write) if write.writer != Writer::Rebind => {
+            (&write.objects, write.through, view.body.span_at(at), "written")
+        }
         Event::Bind(bound) if view.body.locals[bound.local].kind == LocalKind::Var => {
             (&bound.objects, bound.local.into(), view.body.span_at(at), "bound to a `var`")
         }

@@ -18,7 +18,13 @@ pub(super) fn check(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
 }
 
 /// Adds a label for each of the user's calls on the way from a root of `reach` to `function`.
-pub(super) fn with_chain(error: Diagnostic, program: &Program, facts: &Facts, reach: &Reach, function: FunctionId) -> Diagnostic {
+pub(super) fn with_chain(
+    error: Diagnostic,
+    program: &Program,
+    facts: &Facts,
+    reach: &Reach,
+    function: FunctionId,
+) -> Diagnostic {
     let (_, hops) = reach.chain(&facts.calls, function);
     let own = hops.into_iter().filter(|&(caller, _)| program.functions[caller].origin == Origin::User);
     own.fold(error, |error, (caller, span)| {
@@ -69,7 +75,8 @@ fn check_handlers(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
                 .with_note("services run in parallel with each other and with `main`")
                 .with_help("keep the state in a field of the service, and hand results back as replies")
         } else if program.holds(&global.ty, |ty| matches!(ty, Ty::Resource | Ty::Dynamic(_) | Ty::Promise(_))) {
-            let text = format!("the handler `{}` reads `{}`, which cannot be shared between services", handler(), global.name);
+            let text =
+                format!("the handler `{}` reads `{}`, which cannot be shared between services", handler(), global.name);
             Diagnostic::new(Code(3163), access.span, text)
                 .with_note("it holds an OS handle, a promise or a value of an interface type")
                 .with_help("create the value inside the service")
@@ -89,15 +96,23 @@ fn writes_to_shared_lets(program: &Program, facts: &Facts, read: &BTreeSet<Globa
     for (id, function) in program.functions.iter().filter(|_| !read.is_empty()) {
         let (trace, Some(body)) = (facts.trace(id), function.body()) else { continue };
         let by_method = crate::facts::alias::Writer::Callee(crate::facts::WriteKind::ByMethod);
-        for (at, write) in trace.writes().filter(|(_, write)| write.writer == by_method && write.through.local().is_some()) {
+        for (at, write) in
+            trace.writes().filter(|(_, write)| write.writer == by_method && write.through.local().is_some())
+        {
             let shared = write.objects.iter().find_map(|object| match trace.objects.root(object) {
-                Root::Global(global) if read.contains(&global) => Some(&program.globals[global]).filter(|it| !it.mutable),
+                Root::Global(global) if read.contains(&global) => {
+                    Some(&program.globals[global]).filter(|it| !it.mutable)
+                }
                 _ => None,
             });
             found.extend(shared.map(|global| {
-                Diagnostic::new(Code(3159), body.span_at(at), format!("this writes `{}`, which services read", global.name))
-                    .with_label(global.span, "declared immutable here")
-                    .with_help("keep state that changes in a field of a service")
+                Diagnostic::new(
+                    Code(3159),
+                    body.span_at(at),
+                    format!("this writes `{}`, which services read", global.name),
+                )
+                .with_label(global.span, "declared immutable here")
+                .with_help("keep state that changes in a field of a service")
             }));
         }
     }
@@ -107,7 +122,8 @@ fn writes_to_shared_lets(program: &Program, facts: &Facts, read: &BTreeSet<Globa
 fn initializer_cycle(program: &Program, cycle: &[GlobalId]) -> Option<Diagnostic> {
     let (&last, others) = cycle.split_last()?;
     let last = &program.globals[last];
-    let error = Diagnostic::new(Code(2012), last.span, format!("the initialiser of `{}` needs its own value", last.name));
+    let error =
+        Diagnostic::new(Code(2012), last.span, format!("the initialiser of `{}` needs its own value", last.name));
     let error = others.iter().fold(error, |error, &other| {
         error.with_label(program.globals[other].span, format!("through `{}`", program.globals[other].name))
     });
@@ -138,7 +154,8 @@ fn lets_reaching_vars(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
     let report = |access: Access| {
         let var = &program.globals[access.global];
         (var.mutable && program.is_counted(&var.ty)).then(|| {
-            let text = format!("the initialiser of a module-level `let` reaches the var `{}`, which holds a record", var.name);
+            let text =
+                format!("the initialiser of a module-level `let` reaches the var `{}`, which holds a record", var.name);
             let error = Diagnostic::new(Code(3165), access.span, text)
                 .with_help(format!("make `{}` a `let`, or compute the constant without it", var.name));
             with_chain(error, program, facts, &reach, access.function)

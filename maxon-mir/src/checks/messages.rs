@@ -47,8 +47,12 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
 
 fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> Diagnostic {
     if matches!(operation, Rvalue::Spawn(_)) {
-        return Diagnostic::new(Code(3138), arg.span, "this factory's result may have another owner, so it cannot become a service")
-            .with_help("return a new record from the factory without storing it anywhere else");
+        return Diagnostic::new(
+            Code(3138),
+            arg.span,
+            "this factory's result may have another owner, so it cannot become a service",
+        )
+        .with_help("return a new record from the factory without storing it anywhere else");
     }
     let moved = arg.value.local().and_then(|local| view.body.operation(*view.provenance.definitions(local).first()?));
     let value = match moved.map(|operation| operation.rvalue) {
@@ -56,8 +60,13 @@ fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> D
         _ => arg.value,
     };
     let what = view.provenance.describe(value);
-    let mut error = Diagnostic::new(Code(3138), arg.span, format!("{what} may have another owner, so it cannot be sent to a service"));
-    let keeper = view.trace.keeps().find(|(_, keep)| keep.keeper.is_lasting() && keep.value == value && keep.span != arg.span);
+    let mut error = Diagnostic::new(
+        Code(3138),
+        arg.span,
+        format!("{what} may have another owner, so it cannot be sent to a service"),
+    );
+    let keeper =
+        view.trace.keeps().find(|(_, keep)| keep.keeper.is_lasting() && keep.value == value && keep.span != arg.span);
     if let Some((_, keep)) = keeper {
         error = error.with_label(keep.span, "it gains another owner here");
     } else if let Some(Subject::Local(local)) = view.provenance.sources(value).first().and_then(|source| source.subject)
@@ -85,21 +94,29 @@ fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Opti
     let declared = handler.body().map(|body| body.locals[<crate::ir::LocalId as crate::ir::Id>::at(index + 1)].span)?;
     let help = format!("declare {what} with `var` to move it, or send a `.clone()`");
     let handler_events = view.facts.trace(message.handler.id);
-    let is_loan = |objects: &crate::facts::alias::ObjectSet| objects.iter().any(|it| handler_events.objects.root(it) == param);
+    let is_loan =
+        |objects: &crate::facts::alias::ObjectSet| objects.iter().any(|it| handler_events.objects.root(it) == param);
 
     if summary.writes_param(index + 1).is_some() {
         let write = handler_events.writes().find(|(_, write)| is_loan(&write.objects));
         let place = write.zip(handler.body()).map_or(declared, |((at, _), body)| body.span_at(at));
         let text = format!("{what} is only lent, but `{}` writes it", handler.name);
-        return Some(Diagnostic::new(Code(3019), message.handle.span, text).with_label(place, "written here").with_help(help));
+        return Some(
+            Diagnostic::new(Code(3019), message.handle.span, text).with_label(place, "written here").with_help(help),
+        );
     }
-    let is_writable = |kept: &Path| type_along(view.program, view.body.type_of(arg.value), &kept.steps).is_none_or(|ty| view.program.is_writable(&ty));
-    summary.links.iter().any(|(holder, _, kept)| kept.root == param && holder.root != param && is_writable(kept)).then(|| {
-        let keep = handler_events.keeps().find(|(_, keep)| keep.keeper.is_lasting() && is_loan(&keep.objects));
-        Diagnostic::new(Code(3160), arg.span, format!("{what} is only lent, but `{}` keeps it", handler.name))
-            .with_label(keep.map_or(declared, |(_, keep)| keep.span), "kept here")
-            .with_help(help)
-    })
+    let is_writable = |kept: &Path| {
+        type_along(view.program, view.body.type_of(arg.value), &kept.steps)
+            .is_none_or(|ty| view.program.is_writable(&ty))
+    };
+    summary.links.iter().any(|(holder, _, kept)| kept.root == param && holder.root != param && is_writable(kept)).then(
+        || {
+            let keep = handler_events.keeps().find(|(_, keep)| keep.keeper.is_lasting() && is_loan(&keep.objects));
+            Diagnostic::new(Code(3160), arg.span, format!("{what} is only lent, but `{}` keeps it", handler.name))
+                .with_label(keep.map_or(declared, |(_, keep)| keep.span), "kept here")
+                .with_help(help)
+        },
+    )
 }
 
 fn type_along(program: &Program, ty: &Ty, steps: &[Selector]) -> Option<Ty> {
@@ -118,9 +135,13 @@ fn shared_reply(view: &FunctionView<'_>, at: Location) -> Option<Diagnostic> {
     }
     let what = view.provenance.describe(*value);
     Some(
-        Diagnostic::new(Code(3137), view.body.span_at(at), format!("{what} may have another owner, so it cannot be a reply"))
-            .with_note("a reply moves to the sender, so it must share nothing with the service's state or the message")
-            .with_help("return a `.clone()` of it"),
+        Diagnostic::new(
+            Code(3137),
+            view.body.span_at(at),
+            format!("{what} may have another owner, so it cannot be a reply"),
+        )
+        .with_note("a reply moves to the sender, so it must share nothing with the service's state or the message")
+        .with_help("return a `.clone()` of it"),
     )
 }
 

@@ -24,12 +24,20 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     found
 }
 
-fn refusal(view: &FunctionView<'_>, operation: Operation<'_>, call: &Call, index: usize, source: &Source<'_>) -> Option<Diagnostic> {
+fn refusal(
+    view: &FunctionView<'_>,
+    operation: Operation<'_>,
+    call: &Call,
+    index: usize,
+    source: &Source<'_>,
+) -> Option<Diagnostic> {
     let callee = view.callee_name(call);
     let is_mutator =
         index == 0 && call.function().is_some_and(|id| view.program.functions[id].receiver == Receiver::Collection);
-    let action = if is_mutator { format!("{callee} changes its receiver") } else { format!("{callee} writes this argument") };
-    let error = |what: String| Diagnostic::new(Code(3019), operation.span, format!("{action}, but {what} is immutable"));
+    let action =
+        if is_mutator { format!("{callee} changes its receiver") } else { format!("{callee} writes this argument") };
+    let error =
+        |what: String| Diagnostic::new(Code(3019), operation.span, format!("{action}, but {what} is immutable"));
 
     if let Some(subject) = source.subject.filter(|&subject| view.provenance.is_immutable(subject)) {
         let (name, declared) = view.provenance.declaration(subject);

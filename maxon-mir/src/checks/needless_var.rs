@@ -15,7 +15,8 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let (needed, uses) = (needs_var(view), body.use_counts());
-    let needless = body.locals.iter().filter(|&(id, _)| is_candidate(id) && uses[id.index()] > 0 && !needed.contains(&id));
+    let needless =
+        body.locals.iter().filter(|&(id, _)| is_candidate(id) && uses[id.index()] > 0 && !needed.contains(&id));
     let report = |(_, local): (LocalId, &crate::ir::Local)| {
         Diagnostic::new(Code(3077), local.span, format!("`{}` is a `var` that never changes", local.label()))
             .with_help(format!("declare it with `let {}`", local.label()))
@@ -39,16 +40,25 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
             _ => {}
         }
     }
-    needed.extend(trace.bindings().filter(|(_, bound)| bound.objects.iter().any(|it| touched.contains(&it))).map(|(_, bound)| bound.local));
+    needed.extend(
+        trace
+            .bindings()
+            .filter(|(_, bound)| bound.objects.iter().any(|it| touched.contains(&it)))
+            .map(|(_, bound)| bound.local),
+    );
     for operation in view.body.operations() {
         match operation.rvalue {
             Rvalue::Move(local) | Rvalue::Shutdown(local) => _ = needed.insert(*local),
             Rvalue::Await(promise) | Rvalue::Cancel(promise) => needed.extend(provenance.locals((*promise).into())),
             Rvalue::Send(message) => needed.extend(provenance.locals(message.handle.value)),
-            Rvalue::Closure(closure, captures) if !view.facts.summary(closure.id).writes_nothing() => needed.extend(captures),
+            Rvalue::Closure(closure, captures) if !view.facts.summary(closure.id).writes_nothing() => {
+                needed.extend(captures)
+            }
             copy if view.body.locals[operation.target].kind == LocalKind::Var => {
                 let is_record = view.program.is_counted(&view.body.locals[operation.target].ty);
-                needed.extend(copy.copied_local().filter(|_| is_record).into_iter().flat_map(|it| provenance.locals(it.into())));
+                needed.extend(
+                    copy.copied_local().filter(|_| is_record).into_iter().flat_map(|it| provenance.locals(it.into())),
+                );
             }
             _ => {}
         }

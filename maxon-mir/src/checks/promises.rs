@@ -124,7 +124,10 @@ impl Analysis for Linearity<'_> {
 /// The promises that the statement at `at` consumes.
 fn consumed(view: &FunctionView<'_>, at: Location) -> SmallVec<[(LocalId, Consumption); 1]> {
     let handed = |value: Operand| {
-        value.local().filter(|&local| view.body.locals[local].ty.is_promise()).map(|local| (local, Consumption::HandOver))
+        value
+            .local()
+            .filter(|&local| view.body.locals[local].ty.is_promise())
+            .map(|local| (local, Consumption::HandOver))
     };
     if let Some(StatementKind::Store(_, value)) = view.body.statement(at) {
         return handed(*value).into_iter().collect();
@@ -132,7 +135,9 @@ fn consumed(view: &FunctionView<'_>, at: Location) -> SmallVec<[(LocalId, Consum
     match view.body.operation(at).map(|operation| operation.rvalue) {
         Some(&(Rvalue::Await(promise) | Rvalue::Join(promise))) => [(promise, Consumption::Await)].into(),
         Some(&Rvalue::Cancel(promise)) => [(promise, Consumption::Cancel)].into(),
-        Some(Rvalue::Construct(_, args) | Rvalue::Array(args)) => args.iter().filter_map(|arg| handed(arg.value)).collect(),
+        Some(Rvalue::Construct(_, args) | Rvalue::Array(args)) => {
+            args.iter().filter_map(|arg| handed(arg.value)).collect()
+        }
         Some(Rvalue::Call(call) | Rvalue::Start(_, call)) => {
             let promises = call.args.iter().enumerate().filter_map(|(index, arg)| Some((index, handed(arg.value)?)));
             let taken = promises.filter(|&(index, _)| {
@@ -146,8 +151,14 @@ fn consumed(view: &FunctionView<'_>, at: Location) -> SmallVec<[(LocalId, Consum
 }
 
 /// The error for reading `local` at `at`, with the location of the consumption that it conflicts with.
-fn use_after_consume(view: &FunctionView<'_>, state: &State, local: LocalId, at: Location) -> Option<(Location, Diagnostic)> {
-    let spent = facts_of(state, local).filter_map(|fact| if let Fact::Spent(at, how) = fact { Some((at, how)) } else { None });
+fn use_after_consume(
+    view: &FunctionView<'_>,
+    state: &State,
+    local: LocalId,
+    at: Location,
+) -> Option<(Location, Diagnostic)> {
+    let spent =
+        facts_of(state, local).filter_map(|fact| if let Fact::Spent(at, how) = fact { Some((at, how)) } else { None });
     let (spent_at, how) = spent.min_by_key(|&(spent_at, _)| spent_at == at)?;
     let (what, span) = (view.provenance.describe(local.into()), view.body.span_at(at));
     let verb = match how {
@@ -184,7 +195,8 @@ fn unclear_slot(view: &FunctionView<'_>, state: &State, local: LocalId, at: Loca
                 .with_help("consume only one of the reads"),
         );
     }
-    let reads: Vec<_> = facts_of(state, local).filter_map(|fact| if let Fact::SlotRead(at) = fact { Some(at) } else { None }).collect();
+    let reads: Vec<_> =
+        facts_of(state, local).filter_map(|fact| if let Fact::SlotRead(at) = fact { Some(at) } else { None }).collect();
     (reads.len() > 1).then(|| {
         let error = Diagnostic::new(Code(3141), span, format!("{what} may have been read from different slots"));
         let error = reads.iter().fold(error, |error, &read| error.with_label(view.body.span_at(read), "read here"));
@@ -194,17 +206,24 @@ fn unclear_slot(view: &FunctionView<'_>, state: &State, local: LocalId, at: Loca
 
 fn overwritten_alias(view: &FunctionView<'_>, state: &State, at: Location) -> Option<Diagnostic> {
     let body = view.body;
-    let var = body.operation(at).map(|operation| operation.target).filter(|&it| body.locals[it].kind == LocalKind::Var)?;
+    let var =
+        body.operation(at).map(|operation| operation.target).filter(|&it| body.locals[it].kind == LocalKind::Var)?;
     let own: SortedSet<Fact> = facts_of(state, var).collect();
     if own.iter().any(|fact| matches!(fact, Fact::Spent(..) | Fact::SlotRead(_))) {
         return None;
     }
     let is_alias = |other: LocalId| other != var && body.locals[other].kind == LocalKind::Let;
-    let (alias, _) = state.iter().find(|&(other, fact)| is_alias(other) && matches!(fact, Fact::Origin(..)) && own.contains(fact))?;
+    let (alias, _) = state
+        .iter()
+        .find(|&(other, fact)| is_alias(other) && matches!(fact, Fact::Origin(..)) && own.contains(fact))?;
     let (name, alias) = (body.locals[var].label(), &body.locals[alias]);
     Some(
-        Diagnostic::new(Code(2015), body.span_at(at), format!("overwriting `{name}` would drop a promise that `{}` still names", alias.label()))
-            .with_label(alias.span, "the other name")
-            .with_help("await or cancel the promise first"),
+        Diagnostic::new(
+            Code(2015),
+            body.span_at(at),
+            format!("overwriting `{name}` would drop a promise that `{}` still names", alias.label()),
+        )
+        .with_label(alias.span, "the other name")
+        .with_help("await or cancel the promise first"),
     )
 }

@@ -28,7 +28,9 @@ fn check_discard(view: &FunctionView<'_>, result: LocalId, acknowledged: bool) -
     };
     if is_pure {
         let message = format!("{callee} has no effect but its result, which is thrown away");
-        return Some(Diagnostic::new(Code(3064), operation.span, message).with_help("use the result, or remove the call"));
+        return Some(
+            Diagnostic::new(Code(3064), operation.span, message).with_help("use the result, or remove the call"),
+        );
     }
     (!acknowledged).then(|| {
         Diagnostic::new(Code(3065), operation.span, format!("the result of {callee} is not used"))

@@ -102,15 +102,20 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     let (name, declared) = view.provenance.declaration(sharer);
     let code = if needs_mutable && reader.is_some() { Code(3019) } else { Code(3159) };
     Some(
-        Diagnostic::new(code, view.body.span_at(at), format!("this writes a record that the immutable `{name}` can see"))
-            .with_label(declared, format!("`{name}` is declared here, and is read after the write"))
-            .with_help(format!("finish reading `{name}` first, or give it a `.clone()` of its own")),
+        Diagnostic::new(
+            code,
+            view.body.span_at(at),
+            format!("this writes a record that the immutable `{name}` can see"),
+        )
+        .with_label(declared, format!("`{name}` is declared here, and is read after the write"))
+        .with_help(format!("finish reading `{name}` first, or give it a `.clone()` of its own")),
     )
 }
 
 /// The immutable name that already saw the written record when a `var` got it from a call.
 fn sharer_at_binding(view: &FunctionView<'_>, at: Location, write: &Write) -> Option<Subject> {
-    let binding = view.trace.at(at).find_map(|event| if let Event::Bind(binding) = event { Some(binding) } else { None })?;
+    let binding =
+        view.trace.at(at).find_map(|event| if let Event::Bind(binding) = event { Some(binding) } else { None })?;
     let value = view.body.operation(at)?.rvalue.copied_local()?;
     let sources = view.provenance.sources(value.into());
     let earlier = binding.readers.iter().find(|early| write.readers.iter().any(|late| late.local == early.local));
@@ -119,7 +124,8 @@ fn sharer_at_binding(view: &FunctionView<'_>, at: Location, write: &Write) -> Op
     }
     // A global `let` counts when this function names it, directly or as an argument.
     let calls = sources.iter().filter_map(|source| view.body.operation(source.operation?)?.rvalue.call());
-    let named = calls.flat_map(|call| &call.args).flat_map(|arg| view.provenance.sources(arg.value)).chain(sources.clone());
+    let named =
+        calls.flat_map(|call| &call.args).flat_map(|arg| view.provenance.sources(arg.value)).chain(sources.clone());
     named.filter_map(|source| source.subject).find(|&subject| match subject {
         Subject::Global(global) => {
             let is_written = write.objects.iter().any(|object| view.trace.objects.root(object) == Root::Global(global));

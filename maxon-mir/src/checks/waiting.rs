@@ -13,9 +13,13 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
         if !effects.waits && !effects.uncertain {
             let callee = view.callee_name(call);
             found.push(
-                Diagnostic::new(Code(3073), operation.span, format!("{callee} never yields, so `async` has nothing to overlap"))
-                    .with_note("a coroutine must be able to sleep, await, yield, or use a file, socket or process")
-                    .with_help(format!("call {callee} directly, or `spawn` a service to compute in parallel")),
+                Diagnostic::new(
+                    Code(3073),
+                    operation.span,
+                    format!("{callee} never yields, so `async` has nothing to overlap"),
+                )
+                .with_note("a coroutine must be able to sleep, await, yield, or use a file, socket or process")
+                .with_help(format!("call {callee} directly, or `spawn` a service to compute in parallel")),
             );
         }
     }

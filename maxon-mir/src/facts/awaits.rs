@@ -56,7 +56,8 @@ impl AwaitGraph {
     fn cycle_within(&self, members: &[NodeIndex]) -> Option<Vec<EdgeIndex>> {
         let edges = members.iter().flat_map(|&member| self.graph.edges(member));
         let first = edges.filter(|edge| members.contains(&edge.target())).min_by_key(|edge| edge.weight().span)?;
-        let (_, back) = petgraph::algo::astar(&self.graph, first.target(), |node| node == first.source(), |_| 1, |_| 0)?;
+        let (_, back) =
+            petgraph::algo::astar(&self.graph, first.target(), |node| node == first.source(), |_| 1, |_| 0)?;
         let hops = back.windows(2).filter_map(|hop| self.graph.find_edge(hop[0], hop[1]));
         Some([first.id()].into_iter().chain(hops).collect())
     }
@@ -82,7 +83,9 @@ fn waits_of(service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)>
             if let Root::Reply(awaited) = promise.root {
                 waits.push((awaited, edge));
             }
-            waits.extend(stored.iter().filter(|(slot, _)| same_slot(slot, promise)).map(|&(_, awaited)| (awaited, edge)));
+            waits.extend(
+                stored.iter().filter(|(slot, _)| same_slot(slot, promise)).map(|&(_, awaited)| (awaited, edge)),
+            );
         }
     }
     waits

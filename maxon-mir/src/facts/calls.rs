@@ -11,9 +11,7 @@ use petgraph::visit::{EdgeFiltered, EdgeRef};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::ir::{
-    Body, Call, Callee, Function, FunctionId, Id, Origin, Program, RequirementId, Rvalue, Signature, Ty,
-};
+use crate::ir::{Body, Call, Callee, Function, FunctionId, Id, Origin, Program, RequirementId, Rvalue, Signature, Ty};
 
 /// Who calls whom. A function's node has the same index as the function.
 #[derive(Debug)]
@@ -67,7 +65,8 @@ pub struct Reach {
 }
 
 impl CallGraph {
-    pub(super) fn of(program: &Program) -> CallGraph {
+    /// The call graph of a program in either phase.
+    pub fn of(program: &Program) -> CallGraph {
         let mut calls = CallGraph { graph: DiGraph::new(), address_taken: Vec::new(), shapes: FxHashMap::default() };
         program.functions.iter().for_each(|(id, _)| _ = calls.graph.add_node(CallNode::Function(id)));
         for (id, requirement) in program.requirements.iter() {
@@ -162,7 +161,7 @@ impl CallGraph {
     }
 
     /// The strongly connected components, each sorted, in layers: a component calls only into earlier layers.
-    pub(super) fn layers(&self) -> Vec<Vec<Vec<NodeIndex>>> {
+    pub fn layers(&self) -> Vec<Vec<Vec<NodeIndex>>> {
         let same_thread = EdgeFiltered::from_fn(&self.graph, |edge| edge.weight().kind != CallKind::Send);
         let mut depths = vec![0; self.graph.node_count()];
         let mut layers: Vec<Vec<Vec<NodeIndex>>> = Vec::new();
@@ -175,6 +174,16 @@ impl CallGraph {
             layers[depth].push(component);
         }
         layers
+    }
+
+    /// Whether the members of a strongly connected component can call themselves.
+    pub fn is_recursive(&self, component: &[NodeIndex]) -> bool {
+        component.len() > 1 || self.callees(component[0]).any(|callee| callee == component[0])
+    }
+
+    /// The function that a node stands for, if it stands for one.
+    pub fn function(&self, node: NodeIndex) -> Option<FunctionId> {
+        if let CallNode::Function(function) = self.graph[node] { Some(function) } else { None }
     }
 
     fn add_target(&mut self, program: &Program, node: NodeIndex, target: FunctionId) {
@@ -255,7 +264,8 @@ fn user_clones(program: &Program, caller: &Function, ty: Option<&Ty>) -> Vec<Fun
     let Some(ty) = ty.filter(|ty| caller.origin == Origin::User && !ty.is_text()) else { return Vec::new() };
     let written = program.clones.iter().filter(|(_, clone)| program.functions[**clone].origin == Origin::User);
     let held = written.filter(|(head, _)| {
-        program.holds(ty, |ty| matches!(ty, Ty::Param(_) | Ty::Dynamic(_)) || ty.head().is_some_and(|own| own.0 == **head))
+        program
+            .holds(ty, |ty| matches!(ty, Ty::Param(_) | Ty::Dynamic(_)) || ty.head().is_some_and(|own| own.0 == **head))
     });
     held.map(|(_, clone)| *clone).collect()
 }

@@ -40,6 +40,11 @@ impl Effects {
         }
     }
 
+    /// The effects of every node of the call graph, whose [`CallGraph::layers`] are `layers`.
+    pub(crate) fn of_all(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
+        solve(program, calls, layers)
+    }
+
     /// The effects of an operation itself, leaving out those of any callee.
     pub fn of_operation(value: &Rvalue) -> Effects {
         let concurrent = Effects { observable: true, needs_os: true, ..Effects::default() };
@@ -48,6 +53,7 @@ impl Effects {
             Rvalue::Intrinsic(intrinsic, _) if intrinsic.waits() => Effects { waits: true, ..concurrent },
             Rvalue::Cancel(_) => Effects { cancels: true, ..concurrent },
             Rvalue::Spawn(_) | Rvalue::Send(_) => Effects { sends: true, ..concurrent },
+            Rvalue::Request(_) => Effects { sends: true, waits: true, ..concurrent },
             Rvalue::Start(..) | Rvalue::Shutdown(_) => concurrent,
             _ => Effects::default(),
         }
@@ -56,14 +62,14 @@ impl Effects {
 
 impl fmt::Display for Effects {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let all = [(self.waits, "Suspend"), (self.cancels, "Cancel"), (self.sends, "Send"), (self.observable, "Impure")];
+        let all =
+            [(self.waits, "Suspend"), (self.cancels, "Cancel"), (self.sends, "Send"), (self.observable, "Impure")];
         let names: Vec<_> = all.into_iter().filter(|&(present, _)| present).map(|(_, name)| name).collect();
         write!(out, "[{}]", names.join(", "))
     }
 }
 
-/// The effects of every node of the call graph.
-pub(super) fn solve(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
+fn solve(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
     let own = |node: &petgraph::graph::Node<CallNode>| match node.weight {
         CallNode::Function(function) => own_effects(&program.functions[function]),
         CallNode::Requirement(_) => Effects::default(),

@@ -42,7 +42,7 @@ impl Facts {
     pub fn of(program: &Program) -> Facts {
         let calls = CallGraph::of(program);
         let layers = calls.layers();
-        let effects = effects::solve(program, &calls, &layers);
+        let effects = Effects::of_all(program, &calls, &layers);
         let count = calls.graph.node_count();
         let mut summaries = vec![Summary::default(); count];
         let mut traces: Vec<Trace> = std::iter::repeat_with(Trace::default).take(count).collect();
@@ -93,7 +93,7 @@ fn solve_component(
     component: &[NodeIndex],
 ) -> Vec<(NodeIndex, Summary, Trace)> {
     if let &[node] = component
-        && !calls.callees(node).any(|callee| callee == node)
+        && !calls.is_recursive(component)
     {
         let (summary, trace) = summarize(program, calls, node, &|callee| &solved[callee.index()]);
         return vec![(node, summary, trace)];

@@ -195,7 +195,8 @@ impl Summary {
 
     /// A function value's target is a guess, so it cannot demand a mutable argument or close an await cycle.
     pub(super) fn weaken_for_function_value(&mut self) {
-        self.writes = std::mem::take(&mut self.writes).into_iter().map(|(path, _)| (path, WriteKind::ByMethod)).collect();
+        self.writes =
+            std::mem::take(&mut self.writes).into_iter().map(|(path, _)| (path, WriteKind::ByMethod)).collect();
         self.awaits.clear();
     }
 

@@ -70,8 +70,6 @@ pub enum Storage {
     Cell,
     /// The address of a cell elsewhere, reached as a [`Place::Local`].
     Reference,
-    /// A pointer to a record that lives in this frame; releasing it releases the fields.
-    Frame,
 }
 
 /// Straight-line code.

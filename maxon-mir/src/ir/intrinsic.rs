@@ -95,6 +95,8 @@ intrinsics! {
     PromiseToken = "promise.token",
     /// moves a promise out of any slot that it was read from.
     PromiseTransfer = "promise.transfer",
+    /// ends the program, because a deep copy has met its operand, which cannot be duplicated.
+    Uncopyable = "uncopyable",
 }
 
 impl Intrinsic {
@@ -127,7 +129,9 @@ impl Intrinsic {
 
     /// Whether it may be left out when nothing reads its result.
     pub fn is_pure(self) -> bool {
-        !self.writes_array() && !self.waits() && !matches!(self, Intrinsic::CheckIndex | Intrinsic::PromiseTransfer)
+        !self.writes_array()
+            && !self.waits()
+            && !matches!(self, Intrinsic::CheckIndex | Intrinsic::PromiseTransfer | Intrinsic::Uncopyable)
     }
 }
 

@@ -97,7 +97,6 @@ impl Printer<'_> {
                 Storage::Value => "",
                 Storage::Cell => "cell ",
                 Storage::Reference => "ref ",
-                Storage::Frame => "frame ",
             };
             _ = writeln!(text, "    {}: {storage}{}", self.local(id), self.program.type_name(&local.ty));
         }

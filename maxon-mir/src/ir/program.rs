@@ -6,7 +6,7 @@ use la_arena::{Arena, Idx};
 use maxon_syntax::Span;
 use rustc_hash::FxHashSet;
 
-use super::{Body, Head, Intrinsic, Member, RuntimeFunction, Ty, Tys, Width};
+use super::{Body, Concurrency, Head, Intrinsic, Member, RuntimeFunction, Rvalue, Ty, Tys, Width};
 
 /// Identifies an [`Adt`].
 pub type AdtId = Idx<Adt>;
@@ -275,6 +275,12 @@ impl Program {
     /// Whether values of `ty` may carry a reference count.
     pub fn is_counted(&self, ty: &Ty) -> bool {
         is_counted(&self.adts, ty)
+    }
+
+    /// Whether any of its functions starts a service or a parallel task.
+    pub fn is_parallel(&self) -> bool {
+        let mut operations = self.functions.values().filter_map(Function::body).flat_map(Body::operations);
+        operations.any(|operation| matches!(operation.rvalue, Rvalue::Spawn(_) | Rvalue::Start(Concurrency::Task, _)))
     }
 
     /// The types that a value of `ty` holds directly: fields, payloads or elements.

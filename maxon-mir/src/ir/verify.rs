@@ -2,8 +2,8 @@
 //! and nothing from the wrong phase.
 
 use super::{
-    Body, Call, Callee, Function, Id, LocalId, Location, Member, Mode, Operand, Passing, Place, Program, Rvalue, StatementKind,
-    Storage, TerminatorKind, Ty,
+    Body, Call, Callee, Function, Id, LocalId, Location, Member, Mode, Operand, Passing, Place, Program, Rvalue,
+    StatementKind, Storage, TerminatorKind, Ty,
 };
 use crate::dataflow::Liveness;
 
@@ -63,8 +63,7 @@ impl Verifier<'_> {
             self.location(at).map_err(|fault| format!("b{}[{}]: {fault}", at.block.index(), at.index))?;
         }
         let is_variable = |local: LocalId| {
-            local.index() >= self.function.params.len()
-                && matches!(body.locals[local].storage, Storage::Value | Storage::Frame)
+            local.index() >= self.function.params.len() && body.locals[local].storage == Storage::Value
         };
         match Liveness::of(body, is_variable).at_start(body.entry()).iter().next() {
             Some(local) => Err(format!("%{} may be read before it is assigned", local.index())),

@@ -159,6 +159,18 @@ impl Input<&mut Operand, &mut LocalId> {
 }
 
 impl Rvalue {
+    /// Visits each place that it reads or takes the address of.
+    pub fn each_place_mut(&mut self, mut visit: impl FnMut(&mut Place)) {
+        if let Rvalue::Load(place) = self {
+            visit(place);
+        }
+        for arg in self.arguments_mut() {
+            if let Mode::Address(place) = &mut arg.mode {
+                visit(place);
+            }
+        }
+    }
+
     /// Visits each function that it names.
     pub fn each_function(&self, mut visit: impl FnMut(FunctionId)) {
         match self {
@@ -327,6 +339,12 @@ impl Body {
     /// Every statement with its position in the source, block by block.
     pub fn statements(&self) -> impl Iterator<Item = &super::Statement> {
         self.blocks.values().flat_map(|block| &block.statements)
+    }
+
+    /// The operation that assigns a local, if there is just one. `definitions` comes from [`Body::definitions`].
+    pub fn sole_definition(&self, definitions: &[SmallVec<[Location; 1]>], local: LocalId) -> Option<&Rvalue> {
+        let &[at] = &definitions.get(local.index())?[..] else { return None };
+        Some(self.operation(at)?.rvalue)
     }
 
     /// The number of statements and terminators.

@@ -11,7 +11,11 @@ type Handover<'a> = fn(&mut Lowering<'a>, ExprId) -> (Operand, Mode);
 
 impl<'a> Lowering<'a> {
     /// Evaluates arguments in their written order and lists them by position.
-    pub fn arguments(&mut self, args: &[hir::Arg], mut hand: impl FnMut(&mut Self, ExprId) -> (Operand, Mode)) -> Vec<Argument> {
+    pub fn arguments(
+        &mut self,
+        args: &[hir::Arg],
+        mut hand: impl FnMut(&mut Self, ExprId) -> (Operand, Mode),
+    ) -> Vec<Argument> {
         let mut lowered = vec![Argument::plain(Operand::Unit, self.builder.span); args.len()];
         for (index, arg) in args.iter().enumerate() {
             let (value, mode) = hand(self, arg.value);
@@ -64,9 +68,12 @@ impl<'a> Lowering<'a> {
     }
 
     pub fn send(&mut self, call: &hir::Call) -> Rvalue {
-        let hir::Callee::Function(handler, type_args) = &call.callee else { unreachable!("a message names its handler") };
+        let hir::Callee::Function(handler, type_args) = &call.callee else {
+            unreachable!("a message names its handler")
+        };
         let handle = call.args.iter().find(|arg| arg.position == 0).map(|arg| arg.value);
-        let mut args = self.arguments(&call.args, |this, arg| if Some(arg) == handle { this.passed(arg) } else { this.sent(arg) });
+        let mut args =
+            self.arguments(&call.args, |this, arg| if Some(arg) == handle { this.passed(arg) } else { this.sent(arg) });
         let handle = args.remove(0);
         Rvalue::Send(Box::new(Message { handle, handler: self.function_ref(*handler, type_args), args, stopped: None }))
     }

@@ -73,7 +73,8 @@ impl Lowering<'_> {
     fn cover(&mut self, name: hir::LocalId) {
         let (current, name) = (self.builder.span, self.input.body.locals[name].span);
         if current.file == name.file {
-            self.builder.span = Span { start: current.start.min(name.start), end: current.end.max(name.end), ..current };
+            self.builder.span =
+                Span { start: current.start.min(name.start), end: current.end.max(name.end), ..current };
         }
     }
 
@@ -193,10 +194,11 @@ impl Lowering<'_> {
                 let end = self.expr(end);
                 let end = self.snapshot(end);
                 self.builder.enter(head);
-                let within = self.builder.binary(if inclusive { BinaryOp::LessEqual } else { BinaryOp::Less }, counter, end);
+                let within =
+                    self.builder.binary(if inclusive { BinaryOp::LessEqual } else { BinaryOp::Less }, counter, end);
                 self.builder.guard(within, exit);
                 pass(self, Some((variable, Rvalue::Use(counter.into()))));
-                if inclusive && !matches!(end, Operand::Int(..i64::MAX)) {
+                if inclusive && !matches!(end, Operand::Int(last) if last < i64::MAX) {
                     let can_step = self.builder.binary(BinaryOp::Less, counter, Operand::Int(i64::MAX));
                     self.builder.guard(can_step, exit);
                 }

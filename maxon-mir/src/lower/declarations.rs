@@ -18,9 +18,10 @@ pub(super) fn lower(source: &hir::Program) -> Program {
         adt: same(service.adt),
         messages: service.messages.iter().copied().map(same).collect(),
     };
-    let clones = source.adts.iter().filter_map(|(id, adt)| {
-        Some((types::head(source, TypeConstructor::Adt(id)), same(adt.clone?)))
-    });
+    let clones = source
+        .adts
+        .iter()
+        .filter_map(|(id, adt)| Some((types::head(source, TypeConstructor::Adt(id)), same(adt.clone?))));
     let mut program = Program {
         adts: source.adts.values().map(|declared| adt(source, declared)).collect(),
         functions: source.functions.values().map(|declared| function(source, declared)).collect(),
@@ -33,8 +34,11 @@ pub(super) fn lower(source: &hir::Program) -> Program {
         ..Program::default()
     };
     for witness in &source.witnesses {
-        let function = FunctionRef { id: same(witness.function), type_args: types::lower_all(source, &witness.type_args) };
-        program.requirements[same(witness.requirement)].witnesses.insert(types::head(source, witness.constructor), function);
+        let function =
+            FunctionRef { id: same(witness.function), type_args: types::lower_all(source, &witness.type_args) };
+        program.requirements[same(witness.requirement)]
+            .witnesses
+            .insert(types::head(source, witness.constructor), function);
     }
     program
 }
@@ -90,7 +94,8 @@ fn function(source: &hir::Program, declared: &hir::Function) -> Function {
     };
     let params = declared.params.iter().map(|param| types::lower(source, &param.ty)).collect();
     let error = declared.throws.as_ref().map(|error| types::lower(source, error));
-    let signature = Function::new(&declared.name, extent(declared), params, types::lower(source, &declared.result), error);
+    let signature =
+        Function::new(&declared.name, extent(declared), params, types::lower(source, &declared.result), error);
     Function { origin: origin(declared.is_library), receiver, code, ..signature }
 }
 
@@ -98,7 +103,10 @@ fn function(source: &hir::Program, declared: &hir::Function) -> Function {
 fn extent(declared: &hir::Function) -> Span {
     let hir::FunctionBody::Checked(body) = &declared.body else { return declared.span };
     let root = body.exprs[body.root].span;
-    Span { end: if root.file == declared.span.file { root.end.max(declared.span.end) } else { declared.span.end }, ..declared.span }
+    Span {
+        end: if root.file == declared.span.file { root.end.max(declared.span.end) } else { declared.span.end },
+        ..declared.span
+    }
 }
 
 fn runtime_function(symbol: &str, does: &str) -> RuntimeFunction {

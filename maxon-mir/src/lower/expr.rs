@@ -25,7 +25,8 @@ impl Lowering<'_> {
 
     /// A value that keeps what it is now, although `later` are evaluated before it is used.
     pub fn stable(&mut self, value: Operand, mut later: impl Iterator<Item = ExprId>) -> Operand {
-        let changeable = |local: &LocalId| !self.kind_of(*local).is_immutable() && self.kind_of(*local) != LocalKind::Temporary;
+        let changeable =
+            |local: &LocalId| !self.kind_of(*local).is_immutable() && self.kind_of(*local) != LocalKind::Temporary;
         match value.local().filter(changeable) {
             Some(local) if !later.all(|expr| self.assigns_nothing(expr, 0)) => self.snapshot(local.into()),
             _ => value,
@@ -66,16 +67,21 @@ impl Lowering<'_> {
             }
             ExprKind::Interpolate(parts) => self.interpolate(parts),
             ExprKind::Array(items) => {
-                let args: Vec<_> = items.iter().zip(0..).map(|(&value, position)| hir::Arg { position, value }).collect();
+                let args: Vec<_> =
+                    items.iter().zip(0..).map(|(&value, position)| hir::Arg { position, value }).collect();
                 Rvalue::Array(self.arguments(&args, Self::stored))
             }
             ExprKind::Record(fields) => match types::packing(self.input.source, &node.ty) {
                 Some(widths) => self.pack(fields, widths),
                 None => Rvalue::Construct(0, self.arguments(fields, Self::stored)),
             },
-            ExprKind::Case(ordinal, _) if !self.is_counted(&self.type_of(id)) => return Operand::Int((*ordinal).into()),
+            ExprKind::Case(ordinal, _) if !self.is_counted(&self.type_of(id)) => {
+                return Operand::Int((*ordinal).into());
+            }
             ExprKind::Case(ordinal, payloads) => Rvalue::Construct(*ordinal, self.arguments(payloads, Self::stored)),
-            ExprKind::Function(function, type_args) => Rvalue::Closure(self.function_ref(*function, type_args), Vec::new()),
+            ExprKind::Function(function, type_args) => {
+                Rvalue::Closure(self.function_ref(*function, type_args), Vec::new())
+            }
             ExprKind::Closure(closure) => self.closure(id, closure),
             ExprKind::Global(global) => Rvalue::Load(Place::Global(same(*global))),
             ExprKind::Field(base, index) => match types::packing(self.input.source, &self.node(*base).ty) {
@@ -176,7 +182,9 @@ impl Lowering<'_> {
             (Conversion::Ordinal, _) => return self.case_of(value, from),
             (Conversion::ToInterface, _) if self.is_counted(from) => Rvalue::Wrap(value, 0),
             // A scalar's operand need not carry its type, which decides the dispatch.
-            (Conversion::ToInterface, _) => Rvalue::Wrap(self.builder.compute(from.clone(), Rvalue::Use(value)).into(), 0),
+            (Conversion::ToInterface, _) => {
+                Rvalue::Wrap(self.builder.compute(from.clone(), Rvalue::Use(value)).into(), 0)
+            }
             (Conversion::IntoErrorSet, Ty::Sum(members)) => return self.widen_error_set(value, members, to),
             (Conversion::IntoErrorSet, _) => self.error_set_member(value, from, &to),
         };

@@ -168,10 +168,12 @@ impl<'a> Lowering<'a> {
     pub fn closure(&mut self, id: ExprId, closure: &hir::Closure) -> Rvalue {
         let span = self.node(id).span;
         let captured: Vec<LocalId> = closure.captures.iter().map(|&capture| self.local(capture)).collect();
-        let captures = closure.captures.iter().zip(&captured).map(|(&capture, &outer)| {
-            (capture, LocalKind::Capture { mutable: !self.kind_of(outer).is_immutable() })
-        });
-        let mut inner = Lowering::new(self.input, closure.params.iter().map(|&it| (it, LocalKind::Param)).chain(captures), span);
+        let captures =
+            closure.captures.iter().zip(&captured).map(|(&capture, &outer)| {
+                (capture, LocalKind::Capture { mutable: !self.kind_of(outer).is_immutable() })
+            });
+        let mut inner =
+            Lowering::new(self.input, closure.params.iter().map(|&it| (it, LocalKind::Param)).chain(captures), span);
         let params = inner.builder.body().locals.values().map(|local| local.ty.clone()).collect();
         let value = inner.expr(closure.body);
         inner.builder.terminate(TerminatorKind::Return(value));

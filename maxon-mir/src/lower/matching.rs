@@ -138,7 +138,8 @@ impl Lowering<'_> {
         let Some((union, payloads)) = self.payloads.get(&name).cloned() else { return };
         for payload in payloads {
             let case = self.builder.compute(Ty::INT, Rvalue::Tag(union));
-            let (matches, skip) = (self.builder.binary(BinaryOp::Equal, case, Operand::Int(payload.case.into())), self.builder.block());
+            let (matches, skip) =
+                (self.builder.binary(BinaryOp::Equal, case, Operand::Int(payload.case.into())), self.builder.block());
             self.builder.guard(matches, skip);
             self.builder.store(Place::Field(union, payload), value);
             self.builder.enter(skip);

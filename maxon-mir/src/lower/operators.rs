@@ -29,7 +29,8 @@ impl Lowering<'_> {
     }
 
     fn short_circuit(&mut self, op: Source, left: Operand, right: ExprId) -> Operand {
-        let (result, [undecided, decided, done]) = (self.builder.temporary(Ty::Bool), [(); 3].map(|()| self.builder.block()));
+        let (result, [undecided, decided, done]) =
+            (self.builder.temporary(Ty::Bool), [(); 3].map(|()| self.builder.block()));
         let (then, otherwise) = if op == Source::And { (undecided, decided) } else { (decided, undecided) };
         self.builder.branch(left, then, otherwise);
         self.builder.enter(undecided);

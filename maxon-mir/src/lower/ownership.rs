@@ -32,7 +32,7 @@ impl Lowering<'_> {
     pub fn bind(&mut self, target: LocalId, value: ExprId, may_copy: bool) {
         let kind = self.kind_of(target);
         let is_writable = !kind.is_immutable() && kind != LocalKind::Temporary;
-        let rvalue = if is_writable && may_copy && self.must_copy(value, kind == LocalKind::Var) {
+        let rvalue = if is_writable && may_copy && self.must_copy(value) {
             Rvalue::Use(self.copy(value))
         } else if let Some(source) = self.moved_into(kind, value) {
             Rvalue::Move(source)
@@ -44,12 +44,12 @@ impl Lowering<'_> {
 
     /// A value that a field, element, payload or global is about to hold.
     pub fn stored(&mut self, value: ExprId) -> (Operand, Mode) {
-        (if self.must_copy(value, false) { self.copy(value) } else { self.expr(value) }, Mode::Plain)
+        (if self.must_copy(value) { self.copy(value) } else { self.expr(value) }, Mode::Plain)
     }
 
     /// An argument of a call.
     pub fn passed(&mut self, value: ExprId) -> (Operand, Mode) {
-        (self.expr(value), if self.must_copy(value, false) { Mode::UnownedText } else { Mode::Plain })
+        (self.expr(value), if self.must_copy(value) { Mode::UnownedText } else { Mode::Plain })
     }
 
     /// An argument of a message.
@@ -68,7 +68,9 @@ impl Lowering<'_> {
 
     fn given_away(&mut self, value: ExprId, lends: bool) -> (Operand, Mode) {
         let ty = self.type_of(value);
-        if let ExprKind::Convert(conversion @ (Conversion::ToInterface | Conversion::Rename), inner) = self.node(value).kind {
+        if let ExprKind::Convert(conversion @ (Conversion::ToInterface | Conversion::Rename), inner) =
+            self.node(value).kind
+        {
             let (given, mode) = self.given_away(inner, lends);
             return (self.convert(conversion, given, &self.type_of(inner), ty), mode);
         }
@@ -110,10 +112,10 @@ impl Lowering<'_> {
         moves.then_some(source)
     }
 
-    fn must_copy(&self, value: ExprId, into_var: bool) -> bool {
+    fn must_copy(&self, value: ExprId) -> bool {
         match self.text_origin(value) {
             Some(TextOrigin::Borrowed) => true,
-            Some(TextOrigin::Literal) => into_var && matches!(self.node(value).kind, ExprKind::Local(_)),
+            Some(TextOrigin::Literal) => matches!(self.node(value).kind, ExprKind::Local(_)),
             None => false,
         }
     }

@@ -42,7 +42,8 @@ fn library_name<'a>(view: &FunctionView<'a>, call: &Call) -> Option<&'a str> {
 fn refusal(view: &FunctionView<'_>, operation: Operation<'_>) -> Option<Diagnostic> {
     let holds_promise = |ty: &Ty| view.program.holds(ty, Ty::is_promise);
     let target = &view.body.locals[operation.target];
-    let is_promise_or_pair = target.ty.is_promise() || matches!(&target.ty, Ty::Tuple(items) if items.iter().any(Ty::is_promise));
+    let is_promise_or_pair =
+        target.ty.is_promise() || matches!(&target.ty, Ty::Tuple(items) if items.iter().any(Ty::is_promise));
     let unnamed = |what: &str| {
         Diagnostic::new(Code(3141), operation.span, format!("{what} cannot name the slot that holds the promise"))
             .with_help("keep promises in an array and read them with `get`, `first` or `for`, or take them out with `pop` or `remove`")

@@ -121,7 +121,12 @@ impl Heap {
         while let Some(object) = pending.pop() {
             let implicit = objects.parent(object).filter(|&field| !self.replaced.contains(field));
             let stored = self.links.iter().filter(|link| link.2 == object).map(|link| (link.0, link.1));
-            pending.extend(stored.chain(implicit).filter(|&(holder, step)| holds(step) && found.insert(holder)).map(|field| field.0));
+            pending.extend(
+                stored
+                    .chain(implicit)
+                    .filter(|&(holder, step)| holds(step) && found.insert(holder))
+                    .map(|field| field.0),
+            );
         }
         found
     }

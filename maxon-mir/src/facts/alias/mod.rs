@@ -10,7 +10,7 @@ mod objects;
 mod trace;
 mod transfer;
 
-pub use objects::{Object, Objects, ObjectSet};
+pub use objects::{Object, ObjectSet, Objects};
 pub use trace::{Binding, Event, Handover, Keep, Keeper, Reader, Trace, Write, Writer};
 
 use super::Summary;
@@ -32,7 +32,8 @@ pub(super) fn analyze<'a>(
     solution.replay(body, &mut transfer, |_, _, _| {});
     let (recording, objects) = transfer.finish();
     let summary = export::summarize(program, function, body, callee, &recording, &objects);
-    let trace = if recording.events.is_empty() { Trace::default() } else { Trace { objects, events: recording.events } };
+    let trace =
+        if recording.events.is_empty() { Trace::default() } else { Trace { objects, events: recording.events } };
     (summary, trace)
 }
 

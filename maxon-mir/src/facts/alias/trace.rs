@@ -145,16 +145,22 @@ impl Trace {
 
     /// Every value that gains a holder.
     pub fn keeps(&self) -> impl Iterator<Item = (Location, &Keep)> {
-        self.events.iter().filter_map(|(at, event)| if let Event::Keep(keep) = event { Some((*at, keep)) } else { None })
+        self.events
+            .iter()
+            .filter_map(|(at, event)| if let Event::Keep(keep) = event { Some((*at, keep)) } else { None })
     }
 
     /// Every new value of a named local.
     pub fn bindings(&self) -> impl Iterator<Item = (Location, &Binding)> {
-        self.events.iter().filter_map(|(at, event)| if let Event::Bind(bind) = event { Some((*at, bind)) } else { None })
+        self.events
+            .iter()
+            .filter_map(|(at, event)| if let Event::Bind(bind) = event { Some((*at, bind)) } else { None })
     }
 
     /// Every value that is sent, spawned or returned.
     pub fn handovers(&self) -> impl Iterator<Item = (Location, &Handover)> {
-        self.events.iter().filter_map(|(at, event)| if let Event::Hand(hand) = event { Some((*at, hand)) } else { None })
+        self.events
+            .iter()
+            .filter_map(|(at, event)| if let Event::Hand(hand) = event { Some((*at, hand)) } else { None })
     }
 }

@@ -148,9 +148,16 @@ impl<'a, 'b> Transfer<'a, 'b> {
             }
             Rvalue::Construct(case, args) => {
                 let member = |index: usize| Selector::Member(Member { case: *case, index: index as u32 });
-                self.aggregate(heap, at, args.iter().enumerate().map(|(index, arg)| (member(index), *arg)), Keeper::Store)
+                self.aggregate(
+                    heap,
+                    at,
+                    args.iter().enumerate().map(|(index, arg)| (member(index), *arg)),
+                    Keeper::Store,
+                )
             }
-            Rvalue::Array(args) => self.aggregate(heap, at, args.iter().map(|arg| (Selector::Element, *arg)), Keeper::Store),
+            Rvalue::Array(args) => {
+                self.aggregate(heap, at, args.iter().map(|arg| (Selector::Element, *arg)), Keeper::Store)
+            }
             Rvalue::Closure(_, captures) => {
                 let body = self.body;
                 let captures = captures.iter().enumerate().map(|(index, &local)| {
@@ -254,7 +261,8 @@ impl Analysis for Transfer<'_, '_> {
             self.operation(heap, operation);
         } else if let Some(&StatementKind::Store(place, value)) = body.statement(at) {
             self.store(heap, at, place, value, body.span_at(at));
-        } else if let Some(exit @ (TerminatorKind::Return(value) | TerminatorKind::Throw(value))) = body.terminator(at) {
+        } else if let Some(exit @ (TerminatorKind::Return(value) | TerminatorKind::Throw(value))) = body.terminator(at)
+        {
             self.keep(heap, at, Argument::plain(*value, body.span_at(at)), Keeper::Caller, &heap.value(*value));
             self.record_exit(heap, at, *value, matches!(exit, TerminatorKind::Throw(_)));
         }

@@ -74,7 +74,13 @@ impl<'a> Transfer<'a, '_> {
         promise
     }
 
-    pub(super) fn intrinsic(&mut self, heap: &mut Heap, at: Location, which: Intrinsic, operands: &[Operand]) -> Results {
+    pub(super) fn intrinsic(
+        &mut self,
+        heap: &mut Heap,
+        at: Location,
+        which: Intrinsic,
+        operands: &[Operand],
+    ) -> Results {
         let span = self.body.span_at(at);
         let args: SmallVec<[_; 3]> = operands.iter().map(|&value| Argument::plain(value, span)).collect();
         let summary = &Summary::of_intrinsic(which);
@@ -100,7 +106,8 @@ impl<'a> Transfer<'a, '_> {
         if summary.result_shared {
             value.insert(self.objects.of_root(Root::Shared));
         }
-        let cleared: Vec<_> = summary.replaced.iter().map(|(path, step)| (self.resolve(heap, site, path), *step)).collect();
+        let cleared: Vec<_> =
+            summary.replaced.iter().map(|(path, step)| (self.resolve(heap, site, path), *step)).collect();
         let links: Vec<_> = summary
             .links
             .iter()
@@ -127,7 +134,8 @@ impl<'a> Transfer<'a, '_> {
             writes.entry((root, *kind)).or_default().union(&self.resolve(heap, site, path));
         }
         for ((root, kind), objects) in writes {
-            let through = if root == Root::Callee { Some(site.callee) } else { site.argument(root).map(|arg| arg.value) };
+            let through =
+                if root == Root::Callee { Some(site.callee) } else { site.argument(root).map(|arg| arg.value) };
             self.record_write(heap, site.at, through.unwrap_or(Operand::Unit), Writer::Callee(kind), objects);
         }
         for (index, arg) in site.args.iter().enumerate() {

@@ -57,7 +57,9 @@ impl Transfer<'_, '_> {
 
     pub(super) fn record_keep(&mut self, at: Location, kept: Argument, keeper: Keeper, objects: &ObjectSet) {
         if !objects.is_empty() {
-            self.record(at, |_| Event::Keep(Keep { value: kept.value, span: kept.span, keeper, objects: objects.clone() }));
+            self.record(at, |_| {
+                Event::Keep(Keep { value: kept.value, span: kept.span, keeper, objects: objects.clone() })
+            });
         }
     }
 

@@ -1,0 +1,201 @@
+//! Inlines small functions, callees first, and simplifies each body once its calls are in place.
+//!
+//! This runs before counts are inserted, so that a record which crosses an inlined call needs no count step
+//! and may be taken apart. Library code takes the position of the call, which is where its panics belong.
+
+use maxon_syntax::Span;
+use rayon::prelude::*;
+
+use super::{scalarize, simplify};
+use crate::facts::{CallGraph, Effects};
+use crate::ir::{
+    Block, BlockId, Body, Call, Callee, Code, Function, FunctionId, FunctionRef, Id, Intrinsic, Local, LocalId, Mode,
+    Operand, Origin, Place, Program, Rvalue, Statement, StatementKind, Storage, Terminator, TerminatorKind,
+};
+
+/// The size up to which a function is inlined anywhere.
+const SMALL: usize = 40;
+/// The size up to which a function is inlined in a loop.
+const SMALL_IN_LOOP: usize = 120;
+/// The size past which a caller takes in only what it must.
+const FULL: usize = 4000;
+
+/// When a function is inlined.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Policy {
+    Never,
+    InLoops,
+    Anywhere,
+    /// It checks an index, and the panic has to name its caller's line.
+    Always,
+}
+
+pub(super) fn run(program: &mut Program, optimize: bool) {
+    let calls = CallGraph::of(program);
+    let layers = calls.layers();
+    let effects = Effects::of_all(program, &calls, &layers);
+    let mut policies = vec![Policy::Never; program.functions.len()];
+    for layer in layers {
+        let members =
+            layer.iter().flat_map(|component| component.iter().map(|&node| (node, calls.is_recursive(component))));
+        let take = |(node, is_recursive)| {
+            let id = calls.function(node)?;
+            Some((id, is_recursive, std::mem::take(program.functions[id].body_mut()?)))
+        };
+        let mut jobs: Vec<(FunctionId, bool, Body)> = members.filter_map(take).collect();
+        jobs.par_iter_mut().for_each(|(id, _, body)| {
+            let params = program.functions[*id].params.len();
+            inline_calls(program, &policies, body);
+            simplify::run(body, params, optimize);
+            while optimize && scalarize::run(program, body) {
+                simplify::run(body, params, optimize);
+            }
+        });
+        for (id, is_recursive, body) in jobs {
+            // An argument must outlive a wait or a send even if the callee has no more use for it.
+            let stays_a_call = is_recursive || effects[id.index()].waits || effects[id.index()].sends;
+            let function = &mut program.functions[id];
+            policies[id.index()] = if stays_a_call { Policy::Never } else { policy(function.origin, &body, optimize) };
+            function.code = Code::Body(body);
+        }
+    }
+    drop_unreached(program);
+}
+
+fn policy(origin: Origin, body: &Body, optimize: bool) -> Policy {
+    let has = |test: fn(&Rvalue) -> bool| body.operations().any(|operation| test(operation.rvalue));
+    // A closure needs the address of what it captures as a local, which a field passed by reference is not.
+    let takes_references = body.locals.values().any(|local| local.storage == Storage::Reference);
+    match body.size() {
+        _ if takes_references && has(|it| matches!(it, Rvalue::Closure(..))) => Policy::Never,
+        size if size < FULL
+            && origin == Origin::Library
+            && has(|it| matches!(it, Rvalue::Intrinsic(Intrinsic::CheckIndex, _))) =>
+        {
+            Policy::Always
+        }
+        _ if !optimize => Policy::Never,
+        ..=SMALL => Policy::Anywhere,
+        ..=SMALL_IN_LOOP => Policy::InLoops,
+        _ => Policy::Never,
+    }
+}
+
+fn inline_calls(program: &Program, policies: &[Policy], body: &mut Body) {
+    let (in_loop, mut size) = (body.blocks_in_loops(), body.size());
+    for (index, &in_loop) in in_loop.iter().enumerate() {
+        let mut chosen = |operation: &Rvalue| {
+            let Rvalue::Call(call) = operation else { return None };
+            let callee = &program.functions[call.function()?];
+            let wanted = match policies[call.function()?.index()] {
+                Policy::Never => false,
+                Policy::InLoops => in_loop && size < FULL,
+                Policy::Anywhere => size < FULL,
+                Policy::Always => true,
+            };
+            size += callee.body().filter(|_| wanted)?.size();
+            Some((callee, call.clone()))
+        };
+        let mut current = BlockId::at(index);
+        let placeholder = Block::ending(TerminatorKind::Unreachable, Span::default());
+        let Block { statements, terminator } = std::mem::replace(&mut body.blocks[current], placeholder);
+        for statement in statements {
+            if let StatementKind::Assign(target, operation) = &statement.kind
+                && let Some((callee, call)) = chosen(operation)
+            {
+                let next = body.blocks.alloc(Block::ending(TerminatorKind::Unreachable, statement.span));
+                splice(body, current, callee, &call, [(*target, next); 2], statement.span);
+                current = next;
+            } else {
+                body.blocks[current].statements.push(statement);
+            }
+        }
+        if let TerminatorKind::Try { operation, value, error, success, failure } = &terminator.kind
+            && let Some((callee, call)) = chosen(operation)
+        {
+            splice(body, current, callee, &call, [(*value, *success), (*error, *failure)], terminator.span);
+        } else {
+            body.blocks[current].terminator = terminator;
+        }
+    }
+}
+
+/// Ends `from` with a copy of the callee. `exits` has the local and the block for its result, then for its error.
+fn splice(body: &mut Body, from: BlockId, callee: &Function, call: &Call, exits: [(LocalId, BlockId); 2], span: Span) {
+    let Some(inlined) = callee.body() else { return };
+    let (first_local, first_block) = (body.locals.len(), body.blocks.len());
+    let is_library = callee.origin == Origin::Library;
+    for local in inlined.locals.values() {
+        body.locals.alloc(Local { name: local.name.clone().filter(|_| !is_library), ..local.clone() });
+    }
+    let mut places = Vec::new();
+    for (arg, index) in call.args.iter().zip(first_local..) {
+        let local = LocalId::at(index);
+        let mut bind = |local, value: Operand| {
+            body.blocks[from].statements.push(Statement::assign(local, Rvalue::Use(value), span))
+        };
+        match arg.mode {
+            Mode::Address(Place::Field(base, member)) => {
+                let holder = body.locals.alloc(Local::temporary(body.locals[base].ty.clone(), span));
+                bind(holder, base.into());
+                places.push((local, Place::Field(holder, member)));
+            }
+            Mode::Address(place) => places.push((local, place)),
+            _ => bind(local, arg.value),
+        }
+    }
+    body.blocks[from].terminator = Terminator { kind: TerminatorKind::Goto(BlockId::at(first_block)), span };
+
+    let resolve = |place: &mut Place| {
+        *place = places.iter().find(|(param, _)| *place == Place::Local(*param)).map_or(*place, |&(_, actual)| actual);
+    };
+    for mut block in inlined.blocks.values().cloned() {
+        block.each_local_mut(|local| *local = LocalId::at(local.index() + first_local));
+        block.rvalues_mut().for_each(|value| value.each_place_mut(resolve));
+        for statement in &mut block.statements {
+            if let StatementKind::Store(place, _) = &mut statement.kind {
+                resolve(place);
+            }
+            statement.span = if is_library { span } else { statement.span };
+        }
+        let terminator = &mut block.terminator;
+        terminator.span = if is_library { span } else { terminator.span };
+        terminator.kind.successors_mut().into_iter().for_each(|next| *next = BlockId::at(next.index() + first_block));
+        if let TerminatorKind::Return(value) | TerminatorKind::Throw(value) = terminator.kind {
+            let (target, next) = exits[usize::from(matches!(terminator.kind, TerminatorKind::Throw(_)))];
+            block.statements.push(Statement::assign(target, Rvalue::Use(value), span));
+            terminator.kind = TerminatorKind::Goto(next);
+        }
+        body.blocks.alloc(block);
+    }
+}
+
+/// Removes the functions that nothing calls any more.
+fn drop_unreached(program: &mut Program) {
+    let mut renumbered: Vec<Option<FunctionId>> = vec![None; program.functions.len()];
+    let mut pending: Vec<FunctionId> = program.entry.into_iter().chain(program.startup).collect();
+    while let Some(id) = pending.pop() {
+        if renumbered[id.index()].replace(id).is_none() {
+            let operations = program.functions[id].body().into_iter().flat_map(Body::operations);
+            operations.for_each(|operation| operation.rvalue.each_function(|callee| pending.push(callee)));
+        }
+    }
+    renumbered.iter_mut().flatten().enumerate().for_each(|(index, id)| *id = FunctionId::at(index));
+    let renumber = |id: &mut FunctionId| *id = renumbered[id.index()].unwrap_or(*id);
+    let old = std::mem::take(&mut program.functions).into_iter();
+    program.functions = old.filter(|(id, _)| renumbered[id.index()].is_some()).map(|(_, function)| function).collect();
+    program.entry.iter_mut().chain(&mut program.startup).for_each(renumber);
+    let blocks =
+        program.functions.values_mut().filter_map(Function::body_mut).flat_map(|body| body.blocks.values_mut());
+    for value in blocks.flat_map(Block::rvalues_mut) {
+        match value {
+            Rvalue::Closure(FunctionRef { id, .. }, _) => renumber(id),
+            Rvalue::Call(Call { callee: Callee::Function(function), .. })
+            | Rvalue::Start(_, Call { callee: Callee::Function(function), .. }) => renumber(&mut function.id),
+            Rvalue::Send(message) | Rvalue::Request(message) => {
+                message.stopped.iter_mut().chain([&mut message.handler.id]).for_each(renumber);
+            }
+            _ => {}
+        }
+    }
+}

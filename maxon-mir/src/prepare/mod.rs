@@ -1,0 +1,83 @@
+//! Turns source MIR into prepared MIR, in which every type is concrete and every count step is written out.
+//!
+//! Each pass rewrites the whole program and keeps it well formed. The order is that of [`PASSES`].
+
+mod cells;
+mod counts;
+mod inline;
+mod literals;
+mod mono;
+mod polls;
+mod references;
+mod requests;
+mod scalarize;
+mod simplify;
+
+use maxon_syntax::Diagnostic;
+use rayon::prelude::*;
+
+use crate::facts::Facts;
+use crate::ir::{Body, Code, Function, Phase, Program, verify};
+
+/// How to prepare a program.
+#[derive(Clone, Copy, Debug)]
+pub struct PrepareOptions {
+    /// Inline calls and take records apart. Without it, the code follows the source closely enough to step through.
+    pub optimize: bool,
+    /// Run the verifier on the input and after every pass, and panic if it finds a fault.
+    pub verify: bool,
+}
+
+impl Default for PrepareOptions {
+    fn default() -> Self {
+        PrepareOptions { optimize: true, verify: cfg!(debug_assertions) }
+    }
+}
+
+type Pass = fn(&mut Program, &PrepareOptions);
+
+/// What runs after monomorphisation.
+const PASSES: [(&str, Pass); 7] = [
+    ("requests", |program, _| rewrite_bodies(program, |_, _, body| requests::fuse(body))),
+    ("references", |program, _| references::run(program)),
+    ("cells", |program, _| cells::run(program)),
+    ("inline", |program, options| inline::run(program, options.optimize)),
+    ("literals", |program, _| literals::run(program)),
+    ("counts", |program, _| counts::run(program)),
+    ("polls", |program, _| polls::run(program)),
+];
+
+/// Prepares the part of `source` that its entry point and globals reach. The analyses must have accepted it.
+///
+/// # Errors
+/// If generic instantiation does not end, or a function that is reached has no code.
+///
+/// # Panics
+/// With [`PrepareOptions::verify`], if `source` is ill formed or a pass leaves it so.
+pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Result<Program, Vec<Diagnostic>> {
+    let check = |program: &Program, phase, pass: &str| {
+        if options.verify
+            && let Err(fault) = verify(program, phase)
+        {
+            panic!("MIR is ill formed after `{pass}`: {fault}");
+        }
+    };
+    check(source, Phase::Source, "lowering");
+    let mut program = mono::run(source, facts).map_err(|error| vec![*error])?;
+    check(&program, Phase::Prepared, "mono");
+    for (name, pass) in PASSES {
+        pass(&mut program, options);
+        check(&program, Phase::Prepared, name);
+    }
+    Ok(program)
+}
+
+/// Rewrites every body in parallel. `rewrite` sees the program's declarations, but no other body.
+fn rewrite_bodies(program: &mut Program, rewrite: impl Fn(&Program, &Function, &mut Body) + Sync) {
+    let take = |(id, function): (_, &mut Function)| Some((id, std::mem::take(function.body_mut()?)));
+    let mut bodies: Vec<_> = program.functions.iter_mut().filter_map(take).collect();
+    bodies.par_iter_mut().for_each(|(id, body)| rewrite(program, &program.functions[*id], body));
+    for (id, body) in bodies {
+        program.functions[id].code = Code::Body(body);
+    }
+}

@@ -1,0 +1,235 @@
+//! Instantiates a declared function's body, and spends what the analyses know about it: which strings to copy,
+//! which promises to take out of their slots, and which variables keep their records to the end of their scope.
+
+use maxon_syntax::Span;
+
+use super::{Instance, Mono};
+use crate::ir::{
+    Body, Builder, Call, Callee, Code, FunctionRef, Intrinsic, Local, LocalId, LocalKind, Message, Mode, Operand,
+    Origin, Outcome, Place, Rvalue, Statement, StatementKind, Storage, TerminatorKind, Ty,
+};
+
+/// One body that is being instantiated.
+struct Instantiation<'m, 'a> {
+    mono: &'m mut Mono<'a>,
+    generic: &'a Body,
+    type_args: &'m [Ty],
+    origin: Origin,
+    locals: la_arena::Arena<Local>,
+    /// The statements of the current block so far.
+    statements: Vec<Statement>,
+    span: Span,
+}
+
+impl<'a> Mono<'a> {
+    /// The code of a declared function. `builder` has its parameters, in case that code has to be written.
+    pub(super) fn instantiate(&mut self, function: &FunctionRef, mut builder: Builder) -> Code {
+        let declared = &self.source.functions[function.id];
+        if declared.origin == Origin::User {
+            self.cause = declared.span;
+        }
+        match &declared.code {
+            Code::Body(generic) => Code::Body(self.instantiate_body(function, generic, declared.origin)),
+            Code::Intrinsic(intrinsic) => {
+                let operands = builder.body().locals.iter().map(|(param, _)| param.into()).collect();
+                let result = self.types.concrete(&declared.result, &function.type_args);
+                let value = builder.compute(self.types.erase(&result), self.intrinsic(*intrinsic, operands, &result));
+                builder.terminate(TerminatorKind::Return(value.into()));
+                Code::Body(builder.finish())
+            }
+            Code::Runtime(_) => declared.code.clone(),
+            Code::Missing => {
+                self.missing(&declared.name);
+                Code::Missing
+            }
+        }
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, operands: Vec<Operand>, result: &Ty) -> Rvalue {
+        match intrinsic {
+            Intrinsic::Clone => self.clone_of(operands[0], result),
+            _ => Rvalue::Intrinsic(intrinsic, operands),
+        }
+    }
+
+    fn instantiate_body(&mut self, function: &FunctionRef, generic: &'a Body, origin: Origin) -> Body {
+        let Body { mut locals, mut blocks } = generic.clone();
+        locals.values_mut().for_each(|local| local.ty = self.types.instantiate(&local.ty, &function.type_args));
+        // A send counts the owners of what it sends, so a variable must own its record for as long as the source says.
+        if self.facts.effects(function.id).sends {
+            for (_, binding) in self.facts.trace(function.id).bindings().filter(|(_, binding)| binding.sole_owner) {
+                let local = &mut locals[binding.local];
+                if matches!(local.kind, LocalKind::Let | LocalKind::Var) && !matches!(local.ty, Ty::Function(_)) {
+                    local.storage = Storage::Cell;
+                }
+            }
+        }
+        let span = self.cause;
+        let type_args = &function.type_args;
+        let mut this = Instantiation { mono: self, generic, type_args, origin, locals, statements: Vec::new(), span };
+        for block in blocks.values_mut() {
+            std::mem::take(&mut block.statements).into_iter().for_each(|statement| this.statement(statement));
+            if let TerminatorKind::Try { operation, value, error, .. } = &mut block.terminator.kind {
+                this.span = block.terminator.span;
+                this.rvalue(operation, *value, Some(*error));
+            }
+            block.statements = std::mem::take(&mut this.statements);
+        }
+        Body { locals: this.locals, blocks }
+    }
+}
+
+impl Instantiation<'_, '_> {
+    fn concrete(&mut self, ty: &Ty) -> Ty {
+        self.mono.types.concrete(ty, self.type_args)
+    }
+
+    fn concrete_type_of(&mut self, operand: impl Into<Operand>) -> Ty {
+        self.concrete(self.generic.type_of(operand.into()))
+    }
+
+    fn function_ref(&mut self, function: &FunctionRef) -> FunctionRef {
+        FunctionRef { id: function.id, type_args: self.mono.types.concrete_all(&function.type_args, self.type_args) }
+    }
+
+    /// Replaces an operand with the result of an operation on it.
+    fn pass_through(&mut self, operand: &mut Operand, operation: impl FnOnce(Operand) -> Rvalue) {
+        let Some(local) = operand.local() else { return };
+        let result = self.locals.alloc(Local::temporary(self.locals[local].ty.clone(), self.span));
+        self.statements.push(Statement::assign(result, operation(*operand), self.span));
+        *operand = result.into();
+    }
+
+    /// A promise that the user stores leaves whatever held it before.
+    fn transfer(&mut self, stored: &mut Operand) {
+        if self.origin == Origin::User && stored.local().is_some_and(|local| self.locals[local].ty.is_promise()) {
+            self.pass_through(stored, |promise| Rvalue::Intrinsic(Intrinsic::PromiseTransfer, vec![promise]));
+        }
+    }
+
+    fn place(&mut self, place: &mut Place) {
+        if let Place::Global(global) = place {
+            *global = self.mono.global(*global);
+        }
+    }
+
+    fn statement(&mut self, mut statement: Statement) {
+        self.span = statement.span;
+        match &mut statement.kind {
+            StatementKind::Discard { .. } => return,
+            StatementKind::Assign(target, value) => self.rvalue(value, *target, None),
+            StatementKind::Store(place, value) => {
+                self.place(place);
+                self.transfer(value);
+            }
+            _ => {}
+        }
+        self.statements.push(statement);
+    }
+
+    fn rvalue(&mut self, value: &mut Rvalue, target: LocalId, error: Option<LocalId>) {
+        match value {
+            Rvalue::Load(place) => self.place(place),
+            Rvalue::Construct(_, args) | Rvalue::Array(args) => {
+                args.iter_mut().for_each(|arg| self.transfer(&mut arg.value))
+            }
+            Rvalue::Wrap(operand, tag) => match self.concrete_type_of(*operand) {
+                Ty::Dynamic(_) => *value = Rvalue::Use(*operand),
+                ty => *tag = self.mono.types.tag(&ty),
+            },
+            Rvalue::Closure(function, _) => {
+                let is_runtime = matches!(self.mono.source.functions[function.id].code, Code::Runtime(_));
+                let declared = self.function_ref(function);
+                *function = self
+                    .mono
+                    .need(if is_runtime { Instance::Forwarder(declared) } else { Instance::Declared(declared) })
+                    .into();
+            }
+            Rvalue::Clone(operand) => {
+                let ty = self.concrete_type_of(target);
+                *value = self.mono.clone_of(*operand, &ty);
+            }
+            Rvalue::SizeOf(ty) => {
+                let ty = self.concrete(ty);
+                *value = Rvalue::Use(Operand::Int(self.mono.types.size_of(&ty)));
+            }
+            Rvalue::CountOf(ty) => {
+                *value =
+                    Rvalue::Use(Operand::Int(if let Ty::Count(count) = self.concrete(ty) { count as i64 } else { 0 }));
+            }
+            Rvalue::Call(call) => {
+                self.arguments(call);
+                if let Some(Code::Intrinsic(intrinsic)) = call.function().map(|id| &self.mono.source.functions[id].code)
+                {
+                    let result = self.concrete_type_of(target);
+                    *value = self.mono.intrinsic(*intrinsic, call.args.iter().map(|arg| arg.value).collect(), &result);
+                } else {
+                    let error = error.map(|error| self.locals[error].ty.clone());
+                    self.callee(call, Outcome { value: self.locals[target].ty.clone(), error });
+                }
+            }
+            Rvalue::Start(_, call) => {
+                let Ty::Promise(outcome) = self.locals[target].ty.clone() else { return };
+                self.arguments(call);
+                self.callee(call, (*outcome).clone());
+                if let Some(target) = call.function() {
+                    call.callee = Callee::Function(self.mono.need(Instance::Task(target)).into());
+                }
+            }
+            Rvalue::Send(message) => self.message(message, target),
+            _ => {}
+        }
+    }
+
+    fn arguments(&mut self, call: &mut Call) {
+        let summary = self.mono.facts.call_summary(self.mono.source, self.generic, call);
+        for (index, arg) in call.args.iter_mut().enumerate() {
+            let is_unowned = std::mem::replace(&mut arg.mode, Mode::Plain) == Mode::UnownedText;
+            if summary.keeps_param(index) && !summary.rebinds.contains(index as u32) {
+                if is_unowned {
+                    self.pass_through(&mut arg.value, Rvalue::Clone);
+                }
+                self.transfer(&mut arg.value);
+            }
+        }
+    }
+
+    fn callee(&mut self, call: &mut Call, outcome: Outcome) {
+        let instance = match &call.callee {
+            Callee::Value(_) => return,
+            Callee::Function(function) => Instance::Declared(self.function_ref(function)),
+            Callee::Requirement(requirement, ty) => match self.concrete(ty) {
+                Ty::Dynamic(_) => {
+                    let erased = |value: Operand| {
+                        value.local().map_or(self.generic.type_of(value), |local| &self.locals[local].ty)
+                    };
+                    Instance::Dispatch(
+                        *requirement,
+                        call.args.iter().map(|arg| erased(arg.value).clone()).collect(),
+                        outcome,
+                    )
+                }
+                ty => match self.mono.witness(*requirement, &ty) {
+                    Some(witness) => Instance::Declared(witness),
+                    None => {
+                        let source = self.mono.source;
+                        return self.mono.missing(&format!(
+                            "{} of {}",
+                            source.requirements[*requirement].name,
+                            source.type_name(&ty)
+                        ));
+                    }
+                },
+            },
+        };
+        call.callee = Callee::Function(self.mono.need(instance).into());
+    }
+
+    fn message(&mut self, message: &mut Message, reply: LocalId) {
+        let error = if let Ty::Promise(outcome) = self.concrete_type_of(reply) { outcome.error.clone() } else { None };
+        message.stopped = error.clone().map(|error| self.mono.need(Instance::Stopped(error)));
+        let handler = self.function_ref(&message.handler);
+        message.handler = self.mono.need(Instance::Message(handler, error)).into();
+        message.handle.mode = Mode::Plain;
+    }
+}

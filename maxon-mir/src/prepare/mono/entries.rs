@@ -1,0 +1,83 @@
+//! The functions that the runtime enters for a coroutine, task or message.
+//!
+//! Each owns its arguments, so they are released before its result is handed on.
+
+use super::{Instance, Mono};
+use crate::ir::{
+    Argument, Builder, Call, Function, FunctionId, FunctionRef, Local, LocalId, LocalKind, Operand, Origin, Passing,
+    Rvalue, TerminatorKind, Ty,
+};
+
+/// The signature of an entry for `target`, which owns all but its first `borrowed` parameters.
+pub(super) fn owning(target: &Function, role: &str, borrowed: usize) -> Function {
+    let params = target.params.iter().map(|param| param.ty.clone()).collect();
+    let mut entry = Function::new(&target.name, target.span, params, target.result.clone(), target.error.clone());
+    entry.params.iter_mut().skip(borrowed).for_each(|param| param.passing = Passing::Owned);
+    Function { instance: format!("{}[{role}]", target.instance), origin: Origin::Library, ..entry }
+}
+
+/// The parameters in variables of their own, so that a callee that assigns one does not reach the entry's caller.
+fn own_arguments(builder: &mut Builder) -> Vec<Operand> {
+    let params: Vec<(LocalId, Local)> = builder.body().locals.iter().map(|(id, local)| (id, local.clone())).collect();
+    let mut copy = |(param, local): (LocalId, Local)| {
+        let variable = builder.local(Local { kind: LocalKind::WritableBinding, ..local });
+        builder.assign(variable, Rvalue::Use(param.into()));
+        variable.into()
+    };
+    params.into_iter().map(&mut copy).collect()
+}
+
+impl Mono<'_> {
+    /// Calls a prepared function and gives its value. If it fails, throws what `convert` makes of the error.
+    pub(super) fn call_and_rethrow(
+        &self,
+        builder: &mut Builder,
+        target: FunctionId,
+        args: Vec<Operand>,
+        convert: impl FnOnce(&mut Builder, LocalId) -> LocalId,
+    ) -> LocalId {
+        let (callee, call) = (&self.output.functions[target], Rvalue::Call(Call::direct(target, args, builder.span)));
+        let Some(error) = &callee.error else { return builder.compute(callee.result.clone(), call) };
+        let attempt = builder.attempt(call, callee.result.clone(), error.clone());
+        let error = convert(builder, attempt.error);
+        builder.terminate(TerminatorKind::Throw(error.into()));
+        builder.enter(attempt.success);
+        attempt.value
+    }
+
+    pub(super) fn task_entry(&mut self, builder: &mut Builder, target: FunctionId) {
+        let args = own_arguments(builder);
+        let result = self.call_and_rethrow(builder, target, args, |_, error| error);
+        builder.terminate(TerminatorKind::Return(result.into()));
+    }
+
+    pub(super) fn message_entry(&mut self, builder: &mut Builder, handler: &FunctionRef, reply_error: Option<&Ty>) {
+        let (target, args) = (self.need(Instance::Declared(handler.clone())), own_arguments(builder));
+        let merged = reply_error.filter(|error| matches!(error, Ty::Sum(_))).map(|error| self.types.erase(error));
+        let mut reply = self.call_and_rethrow(builder, target, args, |builder, error| match merged {
+            Some(set) => builder.compute(set, Rvalue::Construct(1, vec![Argument::plain(error, builder.span)])),
+            None => error,
+        });
+        // A generic handler cannot know what it returns, so text and flat records are copied for it.
+        let declared = &self.source.functions[handler.id].result;
+        let ty = self.types.concrete(declared, &handler.type_args);
+        let is_flat =
+            !matches!(ty, Ty::Array(_)) && !self.source.components(&ty).iter().any(|part| self.source.is_counted(part));
+        if ty == Ty::Character
+            || (matches!(declared, Ty::Param(_)) && is_flat && !matches!(ty, Ty::Resource | Ty::Promise(_)))
+        {
+            reply = builder.compute(self.types.erase(&ty), self.clone_of(reply.into(), &ty));
+        }
+        builder.terminate(TerminatorKind::Return(reply.into()));
+    }
+
+    /// `stopped` is the first case of `ServiceError`, which is the first member of a merged error.
+    pub(super) fn stopped(&mut self, builder: &mut Builder, error: &Ty) {
+        let mut stopped = Operand::Int(0);
+        if matches!(error, Ty::Sum(_)) {
+            let member = vec![Argument::plain(stopped, builder.span)];
+            stopped = builder.compute(self.types.erase(error), Rvalue::Construct(0, member)).into();
+        }
+        builder.terminate(TerminatorKind::Return(stopped));
+    }
+}
