@@ -149,6 +149,8 @@ impl Type {
 impl Brand {
     /// No brand: the type fits every alias of its shape.
     pub const NONE: Brand = Brand(0);
+    /// In a generic type's members, whichever brand the receiver has.
+    pub(crate) const OWN: Brand = Brand(1);
 }
 
 impl std::ops::Deref for Types {

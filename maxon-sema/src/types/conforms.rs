@@ -1,0 +1,122 @@
+//! Whether a type conforms to an interface, can be cloned, or meets its own constraints.
+
+use maxon_syntax::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
+
+use super::interchangeable;
+use crate::decl::{Bound, Declarations, Item, Owner, Scope};
+use crate::findings::error;
+use crate::hir::{AdtId, AdtKind, FunctionBody, FunctionId, InterfaceId, KnownAdt, Type, TypeConstructor};
+
+impl Declarations<'_> {
+    /// The associated types with which `ty` conforms, if it does, given what is assumed of the type parameters.
+    pub fn conformance(&self, ty: &Type, interface: InterfaceId, assumptions: &[Bound]) -> Option<Vec<Type>> {
+        let found = match ty {
+            Type::Error | Type::Unbound => Some(vec![ty.clone(); self.interfaces[interface].common_args.len()]),
+            Type::Param(_) => {
+                let bound = assumptions.iter().find(|bound| bound.subject == *ty && bound.interface == interface);
+                return bound.map(|bound| bound.args.clone());
+            }
+            Type::Interface(own, args) => {
+                self.lineage(*own, ty, args).into_iter().find(|(id, _)| *id == interface).map(|(_, args)| args)
+            }
+            _ => {
+                let conformance = self.conformances.get(&(ty.constructor()?, interface));
+                let holds = |bound: &Bound| self.holds(bound, ty.args(), assumptions);
+                let conformance = conformance.filter(|conformance| conformance.conditions.iter().all(holds));
+                conformance.map(|it| it.args.iter().map(|arg| arg.instantiate(ty.args(), ty.brand())).collect())
+            }
+        };
+        let is_cloneable = || interface == self.known.cloneable && self.clone_obstacle(ty).is_none();
+        found.or_else(|| is_cloneable().then(Vec::new))
+    }
+
+    /// Whether a bound holds once its parameters are replaced by `args`.
+    pub fn holds(&self, bound: &Bound, args: &[Type], assumptions: &[Bound]) -> bool {
+        self.conformance(&bound.subject.substitute(args), bound.interface, assumptions).is_some_and(|actual| {
+            let agree = |(wanted, actual): (&Type, &Type)| {
+                let wanted = wanted.substitute(args);
+                wanted == Type::Unbound || *actual == Type::Unbound || interchangeable(&wanted, actual)
+            };
+            bound.args.iter().zip(&actual).all(agree)
+        })
+    }
+
+    /// The error for the first constraint of a generic type that this instance of it breaks.
+    pub fn unmet_constraint(&self, instance: &Type, scope: &Scope<'_>, span: Span) -> Option<Diagnostic> {
+        let Type::Adt(adt, args, _) = instance else { return None };
+        let conditions = &self.scopes[self.adts[*adt].scope].conditions;
+        let bound = conditions.iter().find(|bound| !self.holds(bound, args, &scope.assumptions))?;
+        let (subject, name) = (bound.subject.substitute(args), &self.program.adts[*adt].name);
+        let wanted = Type::Interface(bound.interface, bound.args.iter().map(|arg| arg.substitute(args)).collect());
+        let (shown, wanted) = (self.show(&subject, scope), self.show(&wanted, scope));
+        let conforms = self.conformance(&subject, bound.interface, &scope.assumptions).is_some();
+        let message = format!("`{name}` needs a type that is `{wanted}`, and `{shown}` is not");
+        let mut diagnostic = error(if conforms { 3133 } else { 3017 }, span, message);
+        if !self.is_library(bound.span.file) {
+            diagnostic = diagnostic.with_label(bound.span, "required here");
+        }
+        Some(match subject {
+            Type::Param(_) => diagnostic.with_help(format!("add `where {shown} is {wanted}` to the enclosing type")),
+            Type::Adt(adt, ..) if !conforms && !self.program.adts[adt].is_library => {
+                diagnostic.with_help(format!("add `implements {wanted}` to `{shown}`"))
+            }
+            _ => diagnostic,
+        })
+    }
+
+    /// The `clone` that a type declares in Maxon, which replaces the built-in one.
+    pub fn written_clone(&self, adt: AdtId) -> Option<FunctionId> {
+        self.members(adt.into(), "clone").iter().find_map(|entry| {
+            let Item::Function(id) = entry.item else { return None };
+            let function = &self.program.functions[id];
+            let is_clone = function.has_receiver
+                && function.params.len() == 1
+                && function.throws.is_none()
+                && interchangeable(&function.result, &function.params[0].ty);
+            (is_clone && !matches!(function.body, FunctionBody::Intrinsic(_) | FunctionBody::Runtime { .. }))
+                .then_some(id)
+        })
+    }
+
+    /// A part of `ty` that cannot be cloned. Type parameters inside a type count as cloneable.
+    pub fn clone_obstacle(&self, ty: &Type) -> Option<Type> {
+        let mut pending = vec![ty.clone()];
+        let mut seen = FxHashSet::default();
+        while let Some(ty) = pending.pop() {
+            match &ty {
+                Type::Adt(adt, ..) => {
+                    let declared = &self.program.adts[*adt];
+                    if declared.known == Some(KnownAdt::Handle) {
+                        return Some(ty);
+                    }
+                    if declared.is_library || self.written_clone(*adt).is_none() {
+                        pending.extend(ty.args().iter().cloned());
+                        if seen.insert(Owner::from(*adt)) {
+                            pending.extend(self.parts(*adt).map(|field| field.ty.clone()));
+                        }
+                    }
+                }
+                Type::Tuple(items) => pending.extend(items.iter().cloned()),
+                Type::Interface(id, _) if seen.insert(Owner::Interface(*id)) => {
+                    let conformers = self.program.interfaces[*id].conformers.iter();
+                    pending.extend(conformers.map(|&conformer| self.self_type(Owner::Type(conformer))));
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Whether values of this type are plain words that are copied, not counted.
+    pub fn is_scalar(&self, ty: &Type) -> bool {
+        match ty.constructor() {
+            Some(TypeConstructor::Adt(adt)) => match &self.program.adts[adt].kind {
+                AdtKind::Record { packed, .. } => packed.is_some(),
+                AdtKind::Enum(_) => true,
+                AdtKind::Union(cases) => cases.iter().all(|case| case.fields.is_empty()),
+            },
+            _ => matches!(ty, Type::Int(_) | Type::Float(_) | Type::Bool | Type::CString),
+        }
+    }
+}
