@@ -355,6 +355,92 @@ typedef struct MxResource {
 /* Closes and frees a resource whose last owner has gone. */
 MX_INLINE void mx_resource_destroy(MxContext *cx, MxResource *resource) { resource->destroy(cx, resource); }
 
+/* ---- Streams: sockets, listeners and pipes ------------------------------------------------- */
+
+/* A failure to open gives a closed stream. `mx_stream_status` says how that, or the last read, went. */
+#define MX_STREAM_OK 0
+#define MX_STREAM_END 1
+#define MX_STREAM_TIMED_OUT 2
+#define MX_STREAM_FAILED 3
+#define MX_STREAM_CLOSED 4
+#define MX_STREAM_UNRESOLVED 5
+#define MX_STREAM_TOO_LONG 6
+
+/* These three wait. `shared` lets other listeners have the same port. */
+MX_FRESH MxResource *mx_tcp_connect(MxContext *cx, MxString *host, int64_t port);
+MX_FRESH MxResource *mx_tcp_listen(MxContext *cx, MxString *host, int64_t port, bool shared);
+MX_FRESH MxResource *mx_tcp_accept(MxContext *cx, MxResource *listener);
+int64_t mx_tcp_port(MxContext *cx, MxResource *stream);
+
+int64_t mx_stream_status(MxContext *cx, MxResource *stream);
+/* Between 1 and `limit` bytes, or none on a failure. Waits. */
+MX_FRESH MxString *mx_stream_read(MxContext *cx, MxResource *stream, int64_t limit);
+/* A line without its terminator, or its first `limit` bytes and TOO_LONG. Waits; unless `wait` is
+ * set, only for bytes that have arrived. */
+MX_FRESH MxString *mx_stream_read_line(MxContext *cx, MxResource *stream, int64_t limit, bool wait);
+/* Writes everything, and returns a status. Waits. */
+int64_t mx_stream_write(MxContext *cx, MxResource *stream, MxString *text);
+/* Counted from now; 0 removes the deadline. False if the stream is closed. */
+bool mx_stream_set_deadline(MxContext *cx, MxResource *stream, bool writing, int64_t milliseconds);
+void mx_stream_close(MxContext *cx, MxResource *stream);
+
+/* ---- Files and directories ----------------------------------------------------------------- */
+
+/* All of these wait. Those that return an integer return one of these. */
+#define MX_FILE_OK 0
+#define MX_FILE_NOT_FOUND 1
+#define MX_FILE_ACCESS_DENIED 2
+#define MX_FILE_NOT_EMPTY 3
+#define MX_FILE_FAILED 4
+
+/* Appends the contents to `into`. */
+int64_t mx_file_read(MxContext *cx, MxString *path, MxString *into);
+int64_t mx_file_write(MxContext *cx, MxString *path, MxString *content, bool executable);
+int64_t mx_file_delete(MxContext *cx, MxString *path);
+int64_t mx_file_rename(MxContext *cx, MxString *from, MxString *to);
+/* Six `int64_t`: size; modified, created and accessed times; is a directory; is read-only. Or none. */
+MX_FRESH MxArray *mx_file_info(MxContext *cx, MxString *path);
+/* Appends the names to `into`, with a `/` between each two. */
+int64_t mx_directory_list(MxContext *cx, MxString *path, MxString *into);
+bool mx_directory_create(MxContext *cx, MxString *path);
+int64_t mx_directory_delete(MxContext *cx, MxString *path);
+
+/* ---- The process and its children ---------------------------------------------------------- */
+
+/* Arrays of strings. An entry of the environment is `NAME=VALUE`. */
+MX_FRESH MxArray *mx_arguments(MxContext *cx);
+MX_FRESH MxArray *mx_environment(MxContext *cx);
+/* Empty on a failure. */
+MX_FRESH MxString *mx_executable_path(MxContext *cx);
+MX_FRESH MxString *mx_current_directory(MxContext *cx);
+/* Appends a line without its terminator; false at the end. Waits, but lets no sibling coroutine run. */
+bool mx_stdin_read_line(MxContext *cx, MxString *into);
+
+#define MX_SPAWN_SEARCH_PATH 1
+#define MX_SPAWN_INHERIT_ENVIRONMENT 2
+#define MX_SPAWN_OWN_GROUP 4
+
+/* In place of a process id or an exit code. */
+#define MX_CHILD_NOT_FOUND (-1)
+#define MX_CHILD_FAILED (-2)
+#define MX_CHILD_RUNNING (-3)
+
+/* `command` is the program and its arguments. `streams` has `null`, `inherit`, `pipe` or `file:PATH`
+ * for each of the three standard streams. Waits. */
+MX_FRESH MxResource *mx_child_spawn(MxContext *cx, MxArray *command, MxString *directory, MxArray *environment,
+                                    MxArray *streams, int64_t flags);
+int64_t mx_child_pid(MxContext *cx, MxResource *child);
+/* Why it did not start. */
+MX_FRESH MxString *mx_child_failure(MxContext *cx, MxResource *child);
+/* Takes our end of a standard stream. It is closed if that is no pipe. */
+MX_FRESH MxResource *mx_child_pipe(MxContext *cx, MxResource *child, int64_t index);
+/* The exit code; 128 + n for a death by signal n. */
+int64_t mx_child_poll(MxContext *cx, MxResource *child);
+/* The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is dropped. */
+int64_t mx_child_wait(MxContext *cx, MxResource *child, int64_t milliseconds);
+/* Kills the child, and its group if it has its own. */
+void mx_child_kill(MxContext *cx, MxResource *child);
+
 /* ---- Panics -------------------------------------------------------------------------------- */
 
 /* Each writes its message and a trace to stderr, and exits with 1. `site` may be NULL. */

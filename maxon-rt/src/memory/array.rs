@@ -22,7 +22,8 @@ pub struct Array<T> {
 impl<T: Copy> Array<T> {
     /// A fresh array of these elements.
     pub fn create(heap: &Heap, elements: &[T]) -> NonNull<Array<T>> {
-        let data = if elements.is_empty() { NonNull::<T>::dangling().cast() } else { heap.alloc(size_of_val(elements)) };
+        let data =
+            if elements.is_empty() { NonNull::<T>::dangling().cast() } else { heap.alloc(size_of_val(elements)) };
         // SAFETY: the buffer was just allocated for exactly these elements.
         unsafe { data.cast::<T>().as_ptr().copy_from_nonoverlapping(elements.as_ptr(), elements.len()) };
         let length = Cell::new(elements.len());

@@ -37,15 +37,27 @@ impl Count {
             self.0.store(-owners, Ordering::Relaxed);
         }
     }
+
+    /// Adds an owner of a shared object.
+    #[inline]
+    pub fn retain_shared(&self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+
+    /// Removes an owner of a shared object. True if it was the last.
+    #[inline]
+    pub fn release_shared(&self) -> bool {
+        // A sole owner races with nobody, since a count is only ever taken through another.
+        self.0.load(Ordering::Acquire) == -1 || self.0.fetch_add(1, Ordering::AcqRel) == -1
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn mx_retain_shared(count: &Count) {
-    count.0.fetch_sub(1, Ordering::Relaxed);
+    count.retain_shared();
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn mx_release_shared(count: &Count) -> bool {
-    // A sole owner races with nobody, since a count is only ever taken through another.
-    count.0.load(Ordering::Acquire) == -1 || count.0.fetch_add(1, Ordering::AcqRel) == -1
+    count.release_shared()
 }

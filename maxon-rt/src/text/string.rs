@@ -76,7 +76,9 @@ impl Str {
 
     /// A Character, which is immortal if it is ASCII.
     pub fn character(heap: &Heap, character: char) -> &'static Str {
-        ASCII.get(character as usize).unwrap_or_else(|| Str::create(heap, character.encode_utf8(&mut [0; 4]).as_bytes()))
+        ASCII
+            .get(character as usize)
+            .unwrap_or_else(|| Str::create(heap, character.encode_utf8(&mut [0; 4]).as_bytes()))
     }
 
     /// Not to be kept across an append or a wait.

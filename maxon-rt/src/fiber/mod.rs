@@ -1,0 +1,162 @@
+//! Fibers: the stacks on which generated code runs.
+//!
+//! A fiber is lent to a green thread for one job (`main`, a run of handlers, a coroutine or a parallel task) and then
+//! goes back to a pool. It is never freed, so a stale reference to one can do no worse than wake it for nothing.
+//! Apart from `stack_limit` and `parker`, only the worker that holds its green thread touches it.
+
+mod pool;
+mod stack;
+mod wait;
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+
+pub(crate) use self::pool::{FiberPool, all_fibers};
+pub(crate) use self::stack::SegmentCache;
+use self::stack::{Extent, Segment};
+pub(crate) use self::wait::Wait;
+use crate::green::{self, GreenRef, Job, Kind, Node, Scope, TaskRef, Visit};
+use crate::memory::heap::Heap;
+use crate::protocol::parker::Parker;
+use crate::runtime::Runtime;
+use crate::worker::Worker;
+
+/// The calling fiber.
+pub(crate) type Cx = &'static Context;
+
+/// `MxContext`: a fiber.
+#[repr(C)]
+pub struct Context {
+    stack_limit: AtomicUsize,
+    /// To C this is the heap, with which a worker starts.
+    worker: Cell<&'static Worker>,
+    pub(crate) node: Node,
+    pub(crate) parker: Parker,
+    /// Whose code is running. An inline call changes it.
+    pub(crate) green: Cell<GreenRef>,
+    /// `None` for the owner of a green thread: `main`, a handler or a parallel task.
+    pub(crate) coroutine: Cell<Option<TaskRef>>,
+    /// The innermost inline call.
+    pub(crate) visit: Cell<Option<NonNull<Visit>>>,
+    /// The parallel task that is running.
+    pub(crate) scope: Cell<Option<NonNull<Scope>>>,
+    /// What the fiber is parked for.
+    pub(crate) wait: Cell<Option<Wait>>,
+    job: Cell<Option<Job>>,
+    extent: Cell<Extent>,
+    yielder: Cell<Option<NonNull<Yielder<(), Pause>>>>,
+    stack: RefCell<Option<Coroutine<(), Pause, (), Segment>>>,
+}
+
+// SAFETY: see the module comment. The inbox and the scheduler's queues order one holder's accesses before the next's.
+unsafe impl Sync for Context {}
+
+/// Why a fiber has gone back to its worker.
+#[derive(Clone, Copy)]
+pub(crate) enum Pause {
+    /// The job is over.
+    Done,
+    /// It will be woken through its green thread's inbox.
+    Parked,
+    /// It wants to park without letting its siblings run.
+    Holding,
+    /// It goes behind its siblings.
+    Deferred,
+    /// It goes behind its siblings, and its green thread behind all others.
+    Yielded,
+    /// Its green thread goes behind all others.
+    Preempted,
+    /// An inline call that had to wait is over, and the fiber goes back to this caller.
+    Returned(GreenRef),
+}
+
+impl Context {
+    fn create(worker: &'static Worker, green: GreenRef, segment: Segment) -> Cx {
+        let cx: Cx = Box::leak(Box::new(Context {
+            stack_limit: AtomicUsize::new(0),
+            worker: Cell::new(worker),
+            node: Node::new(Kind::Fiber),
+            parker: Parker::default(),
+            green: Cell::new(green),
+            coroutine: Cell::new(None),
+            visit: Cell::new(None),
+            scope: Cell::new(None),
+            wait: Cell::new(None),
+            job: Cell::new(None),
+            extent: Cell::new(Extent::first(&segment)),
+            yielder: Cell::new(None),
+            stack: RefCell::new(None),
+        }));
+        cx.stack.replace(Some(Coroutine::with_stack(segment, move |yielder, ()| {
+            cx.yielder.set(Some(NonNull::from(yielder)));
+            while let Some(job) = cx.job.take() {
+                green::perform(cx, job);
+                yielder.suspend(Pause::Done);
+            }
+        })));
+        cx
+    }
+
+    /// Not to be kept across a wait, nor across a call of generated code.
+    #[inline]
+    pub(crate) fn worker(&self) -> &'static Worker {
+        self.worker.get()
+    }
+
+    /// Not to be kept across a wait, nor across a call of generated code.
+    #[inline]
+    pub(crate) fn heap(&self) -> &Heap {
+        &self.worker().heap
+    }
+
+    #[inline]
+    pub(crate) fn runtime(&self) -> &'static Runtime {
+        self.worker().runtime()
+    }
+
+    /// Runs the fiber until it pauses. For the worker that holds its green thread.
+    #[inline]
+    pub(crate) fn resume(&'static self, worker: &'static Worker) -> Pause {
+        self.worker.set(worker);
+        self.reset_limit();
+        worker.set_running(self);
+        match self.stack.borrow_mut().as_mut().map(|stack| stack.resume(())) {
+            Some(CoroutineResult::Yield(pause)) => pause,
+            _ => unreachable!("a fiber is only resumed with a job"),
+        }
+    }
+
+    /// Goes back to the worker. Callers whose inline calls are on this stack carry on without it.
+    #[inline]
+    pub(crate) fn pause(&self, why: Pause) {
+        if self.visit.get().is_some() {
+            green::release_callers(self);
+        }
+        // SAFETY: the fiber set this when it started, and it lies at the base of the stack that we are on.
+        unsafe { self.yielder.get().unwrap_unchecked().as_ref() }.suspend(why);
+    }
+
+    /// Only a scheduler that takes over the entry checks ever says no, so the others are not asked.
+    #[inline]
+    pub(crate) fn may_run_inline(&self) -> bool {
+        self.worker().limit_mask == 0 || self.runtime().scheduler.may_run_inline()
+    }
+
+    /// Makes the next entry check or loop poll fail. From any thread.
+    pub(crate) fn request_preemption(&self) {
+        self.stack_limit.store(usize::MAX, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn preemption_requested(&self) -> bool {
+        self.stack_limit.load(Ordering::Relaxed) == usize::MAX
+    }
+
+    #[inline]
+    pub(crate) fn reset_limit(&self) {
+        self.stack_limit.store(self.extent.get().limit | self.worker().limit_mask, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,66 @@
+//! The life of a program: `main`, the draining of services, the leak check, and deadlock.
+
+use std::sync::Mutex;
+
+use crate::fatal::{self, Exit, deadlock};
+use crate::fiber::{Cx, Wait};
+use crate::green;
+use crate::runtime::Runtime;
+use crate::sync::Lock;
+
+/// The main fiber, while it waits for all other work to end.
+static DRAINING: Mutex<Option<Cx>> = Mutex::new(None);
+
+pub fn run_main(cx: Cx) -> ! {
+    let (runtime, program) = (cx.runtime(), cx.runtime().program);
+    program.init_globals.inspect(|init| init(cx));
+    let code = (program.main)(cx) as i32;
+    green::cancel_all_tasks(cx);
+    drain(cx, code);
+    if runtime.total(|counts| &counts.services) > 0 {
+        green::stop_all_services(cx);
+        drain(cx, code);
+    }
+    program.drop_globals.inspect(|release| release(cx));
+    drain(cx, code);
+    check_leaks(runtime);
+    fatal::exit(code, b"")
+}
+
+/// Waits until no handler is left to run or finish. Coroutines that are still parked then are abandoned: the program
+/// ends at once, since what they hold is no leak and the globals must outlive them.
+fn drain(cx: Cx, code: i32) {
+    let others = || cx.runtime().total(|counts| &counts.fibers) > 1;
+    if !cx.runtime().is_parallel() && !cx.green.get().has_ready() && !others() {
+        return;
+    }
+    *DRAINING.locked() = Some(cx);
+    while DRAINING.locked().is_some() {
+        cx.park(Wait::Quiet);
+    }
+    if others() {
+        fatal::exit(code, b"");
+    }
+}
+
+fn check_leaks(runtime: &Runtime) {
+    if let promises @ 1.. = runtime.total(|counts| &counts.promises) {
+        let reason = format_args!("{promises} promise(s) were neither awaited nor dropped when the program ended");
+        fatal::stop(Exit::UnconsumedPromise, reason);
+    }
+    let blocks: i64 = runtime.workers.iter().map(|worker| worker.heap.live_blocks()).sum();
+    if blocks != 0 {
+        fatal::stop(Exit::Leak, format_args!("memory leak: {blocks} block(s) were still allocated at exit"));
+    }
+}
+
+/// For a scheduler with no turn running and none queued, which must keep it so during the call. Ends the program if
+/// it is deadlocked. Returns a fiber for the scheduler to wake, if the program has drained.
+pub fn on_quiet(runtime: &Runtime) -> Option<Cx> {
+    let stuck = runtime.total(|counts| &counts.outside_waits) == 0;
+    let mut draining = DRAINING.locked();
+    if draining.is_none() && stuck {
+        deadlock::report();
+    }
+    draining.take_if(|_| stuck || runtime.total(|counts| &counts.exit_holds) == 1)
+}

@@ -1,0 +1,253 @@
+//! The default scheduler: a thread per processor, with work stealing.
+//!
+//! Each worker has a `next` slot and a queue, and all share one queue for what has yielded. Filling the slot wakes
+//! nobody, since its owner nearly always empties it within a microsecond. Instead, while turns are being taken, one
+//! idle worker *watches*: it wakes every [`WATCH_INTERVAL`] and steals from a slot whose owner is in a long turn.
+//! One idle worker sleeps in the driver, and the rest on a condition variable.
+
+use std::cell::Cell;
+use std::ptr::null_mut;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, fence};
+use std::sync::{Condvar, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
+use crossbeam_utils::CachePadded;
+
+use super::order::Fairness;
+use super::{Place, Scheduler};
+use crate::green::Runnable;
+use crate::lifecycle;
+use crate::runtime::{self, Runtime};
+use crate::sync::{self, Lock};
+use crate::worker::Worker;
+
+const WATCH_INTERVAL: Duration = Duration::from_micros(250);
+/// How long a thief gives the owner of a slot to empty it.
+const SLOT_GRACE: Duration = Duration::from_micros(5);
+
+pub struct Native {
+    lanes: Vec<CachePadded<Lane>>,
+    shared: Injector<Runnable>,
+    idle: Mutex<Idle>,
+    wakeup: Condvar,
+    /// Workers that are asleep, in the driver or not. Changed under the lock, as `watched` is.
+    sleepers: AtomicUsize,
+    watched: AtomicBool,
+    /// Whether a sleeper has been told to wake and has yet to.
+    waking: AtomicBool,
+}
+
+struct Idle {
+    started: usize,
+    driver_taken: bool,
+}
+
+struct Lane {
+    next: AtomicPtr<u8>,
+    stealer: Stealer<Runnable>,
+    queue: Deque<Runnable>,
+    fairness: Cell<Fairness>,
+    /// The sum of the other workers' turns when this one last went to sleep.
+    seen_turns: Cell<u64>,
+}
+
+// SAFETY: other threads use only `next` and `stealer`. The rest is reached through the lane's own `Worker`.
+unsafe impl Sync for Lane {}
+
+impl Lane {
+    #[inline]
+    fn has_next(&self) -> bool {
+        !self.next.load(SeqCst).is_null()
+    }
+
+    #[inline]
+    fn swap_next(&self, turn: Option<Runnable>) -> Option<Runnable> {
+        // SAFETY: the slot holds null or a turn, which the swap gives to one caller.
+        unsafe { Runnable::from_raw(self.next.swap(turn.map_or(null_mut(), Runnable::into_raw), SeqCst)) }
+    }
+}
+
+impl Native {
+    pub fn new(processors: usize) -> Native {
+        let lane = |_| {
+            let queue = Deque::new_fifo();
+            let (next, fairness, seen_turns) = Default::default();
+            CachePadded::new(Lane { next, stealer: queue.stealer(), queue, fairness, seen_turns })
+        };
+        Native {
+            lanes: (0..processors).map(lane).collect(),
+            shared: Injector::new(),
+            idle: Mutex::new(Idle { started: 1, driver_taken: false }),
+            wakeup: Condvar::new(),
+            sleepers: AtomicUsize::new(0),
+            watched: AtomicBool::new(false),
+            waking: AtomicBool::new(false),
+        }
+    }
+
+    fn work(&self, runtime: &'static Runtime, worker: &'static Worker) -> ! {
+        let lane = &self.lanes[worker.index];
+        loop {
+            let turn = self.pop(lane).unwrap_or_else(|| self.search(runtime, worker));
+            if self.sleepers.load(Relaxed) > 0 && !(lane.queue.is_empty() && self.shared.is_empty()) {
+                self.wake_one();
+            }
+            turn.run(worker);
+        }
+    }
+
+    #[inline]
+    fn pop(&self, lane: &Lane) -> Option<Runnable> {
+        loop {
+            let mut fairness = lane.fairness.get();
+            let place = fairness.choose(lane.has_next(), !lane.queue.is_empty(), !self.shared.is_empty())?;
+            lane.fairness.set(fairness);
+            let turn = match place {
+                Place::Next => lane.swap_next(None),
+                Place::Back => lane.queue.pop(),
+                Place::Last => self.shared.steal().success(),
+            };
+            if turn.is_some() {
+                return turn;
+            }
+        }
+    }
+
+    /// Steals or sleeps until there is a turn to take.
+    #[inline(never)]
+    fn search(&self, runtime: &Runtime, worker: &Worker) -> Runnable {
+        let mut has_slept = false;
+        loop {
+            if let Some(turn) = self.pop(&self.lanes[worker.index]).or_else(|| self.steal(runtime, worker)) {
+                // This worker may have been the watcher or have left the driver, so another takes that over.
+                if has_slept && !self.watched.load(SeqCst) {
+                    self.wake_one();
+                }
+                return turn;
+            }
+            self.sleep(runtime, worker);
+            has_slept = true;
+        }
+    }
+
+    fn steal(&self, runtime: &Runtime, thief: &Worker) -> Option<Runnable> {
+        let count = self.lanes.len();
+        let victims = || (1..count).map(|offset| (thief.index + offset) % count);
+        let from_queue = |victim: usize| loop {
+            match self.lanes[victim].stealer.steal_batch_and_pop(&self.lanes[thief.index].queue) {
+                Steal::Retry => std::hint::spin_loop(),
+                stolen => break stolen.success(),
+            }
+        };
+        let from_slot = |victim: usize| {
+            let (lane, owner) = (&self.lanes[victim], &runtime.workers[victim]);
+            let (turns, start) = lane.has_next().then(|| (owner.turns(), Instant::now()))?;
+            while start.elapsed() < SLOT_GRACE {
+                std::hint::spin_loop();
+            }
+            if owner.turns() == turns { lane.swap_next(None) } else { None }
+        };
+        victims().find_map(from_queue).or_else(|| victims().find_map(from_slot))
+    }
+
+    fn sleep(&self, runtime: &Runtime, worker: &Worker) {
+        let mut idle = self.idle.locked();
+        if idle.driver_taken {
+            drop(idle);
+            runtime.driver.flush();
+            idle = self.idle.locked();
+        }
+        // Whoever queues a turn looks at `sleepers` afterwards, so either it sees this step or we see the turn.
+        let sleepers = self.sleepers.fetch_add(1, SeqCst) + 1;
+        fence(SeqCst);
+        let queued = !self.shared.is_empty() || self.lanes.iter().any(|lane| !lane.stealer.is_empty());
+        let slotted = self.lanes.iter().any(|lane| lane.has_next());
+        let drained = if sleepers == idle.started && !queued && !slotted { lifecycle::on_quiet(runtime) } else { None };
+        if !queued && drained.is_none() {
+            let turns = runtime.workers.iter().map(Worker::turns).sum::<u64>() - worker.turns();
+            let active = self.lanes[worker.index].seen_turns.replace(turns) != turns;
+            let watch = (slotted || active) && !self.watched.swap(true, SeqCst);
+            idle = if !idle.driver_taken {
+                idle.driver_taken = true;
+                drop(idle);
+                runtime.driver.sleep(Some(worker), watch.then_some(WATCH_INTERVAL));
+                let mut idle = self.idle.locked();
+                idle.driver_taken = false;
+                idle
+            } else if watch {
+                self.wakeup.wait_timeout(idle, WATCH_INTERVAL).unwrap_or_else(PoisonError::into_inner).0
+            } else {
+                self.wakeup.wait(idle).unwrap_or_else(PoisonError::into_inner)
+            };
+            if watch {
+                self.watched.store(false, SeqCst);
+            }
+        }
+        self.sleepers.fetch_sub(1, SeqCst);
+        self.waking.store(false, SeqCst);
+        drop(idle);
+        if let Some(main) = drained {
+            main.wake(Some(worker), Place::Next);
+        }
+    }
+
+    #[inline]
+    fn wake_one(&self) {
+        if self.sleepers.load(SeqCst) > 0 && !self.waking.load(SeqCst) {
+            self.wake_sleeper();
+        }
+    }
+
+    #[cold]
+    fn wake_sleeper(&self) {
+        let idle = self.idle.locked();
+        let (sleepers, in_driver) = (self.sleepers.load(SeqCst), usize::from(idle.driver_taken));
+        if sleepers == 0 || self.waking.swap(true, SeqCst) {
+            return;
+        }
+        drop(idle);
+        if sleepers > in_driver { self.wakeup.notify_one() } else { runtime::get().driver.interrupt() }
+    }
+}
+
+impl Scheduler for Native {
+    fn workers(&self) -> usize {
+        self.lanes.len()
+    }
+
+    fn run(&'static self, runtime: &'static Runtime) -> ! {
+        Runnable::main().run(&runtime.workers[0]);
+        self.work(runtime, &runtime.workers[0])
+    }
+
+    fn schedule(&self, from: Option<&Worker>, turn: Runnable, place: Place) {
+        match (from.map(|worker| &self.lanes[worker.index]), place) {
+            (None, _) | (_, Place::Last) => self.shared.push(turn),
+            (Some(lane), Place::Back) => lane.queue.push(turn),
+            (Some(lane), Place::Next) => match lane.swap_next(Some(turn)) {
+                Some(displaced) => lane.queue.push(displaced),
+                None if self.watched.load(SeqCst) || !from.is_some_and(Worker::is_in_turn) => return,
+                None => return self.wake_one(),
+            },
+        }
+        // A worker between turns takes one itself, and then wakes another if more are left.
+        if from.is_none_or(|worker| worker.is_in_turn() && self.lanes.len() > 1) {
+            fence(SeqCst);
+            self.wake_one();
+        }
+    }
+
+    fn has_work(&self, worker: &Worker) -> bool {
+        let lane = &self.lanes[worker.index];
+        lane.has_next() || !lane.queue.is_empty() || !self.shared.is_empty()
+    }
+
+    fn go_parallel(&'static self, runtime: &'static Runtime) {
+        self.idle.locked().started = self.lanes.len();
+        for worker in &runtime.workers[1..] {
+            sync::start_thread("worker", Box::new(move || self.work(runtime, worker)));
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! A fiber's wait for one operation of the reactor.
+//!
+//! The fiber never leaves before the reactor is done with the operation, not even when it gives up. So a buffer or a
+//! descriptor that the fiber keeps outlives the operation through any deadline, close or cancellation.
+
+use std::io::{self, ErrorKind};
+use std::sync::atomic::AtomicI64;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::fiber::{Cx, Wait};
+use crate::protocol::parker::Parked;
+use crate::reactor::{Completion, Operation, Token};
+use crate::scheduler::Place;
+use crate::time::{NEVER, Timer};
+use crate::worker::Worker;
+
+const PENDING: i64 = i64::MIN;
+
+/// What a token is the address of.
+struct Pending {
+    fiber: Cx,
+    /// A count, or a negated `errno`.
+    result: AtomicI64,
+}
+
+/// For whoever has polled the reactor.
+pub fn complete(Completion { token, result }: Completion, from: Option<&Worker>) {
+    let result = result.map_or_else(|error| -i64::from(errno(&error)), |count| count as i64);
+    let pending: *const Pending = std::ptr::with_exposed_provenance(token as usize);
+    // SAFETY: `once` keeps this alive until it sees the result, which is therefore touched last.
+    let fiber = unsafe {
+        let fiber = (*pending).fiber;
+        (*pending).result.store(result, Release);
+        fiber
+    };
+    fiber.wake(from, Place::Back);
+}
+
+fn errno(error: &io::Error) -> i32 {
+    error.raw_os_error().unwrap_or(match error.kind() {
+        ErrorKind::WouldBlock => libc::EAGAIN,
+        ErrorKind::Interrupted => libc::EINTR,
+        _ => libc::EIO,
+    })
+}
+
+/// Performs an operation. `None` if it had to wait beyond `deadline`, which is asked again at each wake-up and may
+/// say 0 to give up at once.
+///
+/// # Safety
+/// The descriptor and the memory that the operation points to stay valid, and otherwise unused, during the call.
+pub unsafe fn perform(
+    cx: Cx,
+    how: Parked,
+    operation: &Operation,
+    deadline: impl Fn() -> u64,
+) -> Option<io::Result<usize>> {
+    loop {
+        // SAFETY: the caller's promise.
+        match unsafe { once(cx, how, operation, &deadline) } {
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                if error.kind() == ErrorKind::Interrupted && has_passed(cx, deadline()) {
+                    return None;
+                }
+            }
+            result => return Some(result),
+        }
+    }
+}
+
+pub fn has_passed(cx: Cx, deadline: u64) -> bool {
+    deadline != NEVER && deadline <= cx.runtime().now()
+}
+
+/// # Safety
+/// As for `perform`.
+unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() -> u64) -> io::Result<usize> {
+    let driver = &cx.runtime().driver;
+    let (reactor, pending) = (driver.reactor(), Pending { fiber: cx, result: AtomicI64::new(PENDING) });
+    let token = (&raw const pending).expose_provenance() as Token;
+    // SAFETY: the caller's promise, and this function returns only after a completion or a withdrawal.
+    if let Some(result) = unsafe { reactor.start(operation, token) } {
+        return result;
+    }
+    driver.operations.fetch_add(1, Relaxed);
+    let mut cancelled = false;
+    let result = loop {
+        let result = pending.result.load(Acquire);
+        if result != PENDING {
+            break result;
+        }
+        let deadline = if cancelled { NEVER } else { deadline() };
+        if !has_passed(cx, deadline) {
+            let _timer = Timer::at(cx, deadline);
+            cx.park_as(how, Wait::Outside("I/O"));
+        } else if reactor.cancel(operation, token) {
+            break -i64::from(libc::EINTR);
+        } else {
+            cancelled = true;
+        }
+    };
+    driver.operations.fetch_sub(1, Relaxed);
+    usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
+}

@@ -1,0 +1,128 @@
+//! A worker: what one processor needs to run turns. One thread at a time uses it; others read only its atomics.
+
+use std::cell::{Cell, RefCell};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize};
+
+use crate::fiber::{Context, Cx, FiberPool, SegmentCache};
+use crate::memory::heap::Heap;
+use crate::runtime::{self, Runtime};
+use crate::walk::Walk;
+
+/// Queued work, timers and I/O are looked at once in so many steps. A prime, so as not to fall in with a program's loop.
+pub const FAIRNESS: u32 = 61;
+
+#[repr(C, align(128))]
+pub struct Worker {
+    /// First, since C takes a pointer to the worker for one to its heap.
+    pub heap: Heap,
+    pub index: usize,
+    pub fibers: FiberPool,
+    pub segments: SegmentCache,
+    pub walk: RefCell<Walk>,
+    pub counts: Counts,
+    /// All ones if every entry check is to fail, so that the scheduler decides on preemption by itself.
+    pub limit_mask: usize,
+    steps: Cell<u32>,
+    /// Stepped as a turn begins and as it ends, so odd during one.
+    turns: AtomicU64,
+    /// The address of the fiber that was resumed last.
+    running: AtomicUsize,
+}
+
+// SAFETY: see the module comment. The leak check reads every heap, but only once nothing else can run.
+unsafe impl Sync for Worker {}
+// SAFETY: nothing in a worker is tied to the thread that used it last.
+unsafe impl Send for Worker {}
+
+/// What began on this worker less what ended on it. Only the sum over all workers means anything.
+#[derive(Default)]
+pub struct Counts {
+    pub fibers: Counter,
+    pub promises: Counter,
+    pub services: Counter,
+    /// Fibers that wait for a timer, the reactor or a helper thread.
+    pub outside_waits: Counter,
+    /// Parked fibers that the program's exit waits for.
+    pub exit_holds: Counter,
+}
+
+/// Written by one thread, so a step needs no locked instruction.
+#[derive(Default)]
+pub struct Counter(AtomicI64);
+
+impl Counter {
+    #[inline]
+    pub fn add(&self, amount: i64) {
+        self.0.store(self.get() + amount, Relaxed);
+    }
+
+    #[inline]
+    pub fn get(&self) -> i64 {
+        self.0.load(Relaxed)
+    }
+}
+
+impl Worker {
+    pub fn new(index: usize, system_heap: bool, check_always: bool) -> Worker {
+        Worker {
+            heap: Heap::new(system_heap),
+            index,
+            fibers: FiberPool::default(),
+            segments: SegmentCache::default(),
+            walk: RefCell::default(),
+            counts: Counts::default(),
+            limit_mask: if check_always { usize::MAX } else { 0 },
+            steps: Cell::new(0),
+            turns: AtomicU64::new(0),
+            running: AtomicUsize::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn runtime(&self) -> &'static Runtime {
+        runtime::get()
+    }
+
+    /// Counts a step. True once in [`FAIRNESS`].
+    #[inline]
+    pub fn tick(&self) -> bool {
+        let steps = self.steps.get() + 1;
+        self.steps.set(if steps == FAIRNESS { 0 } else { steps });
+        steps == FAIRNESS
+    }
+
+    #[inline]
+    pub fn begin_turn(&self) {
+        self.turns.store(self.turns() + 1, Relaxed);
+        self.runtime().monitor.keep_awake();
+    }
+
+    #[inline]
+    pub fn end_turn(&self) {
+        self.turns.store(self.turns() + 1, Relaxed);
+    }
+
+    #[inline]
+    pub fn turns(&self) -> u64 {
+        self.turns.load(Relaxed)
+    }
+
+    #[inline]
+    pub fn is_in_turn(&self) -> bool {
+        self.turns() % 2 == 1
+    }
+
+    #[inline]
+    pub fn set_running(&self, fiber: Cx) {
+        self.running.store(fiber.address(), Release);
+    }
+
+    /// From any thread.
+    pub fn request_preemption(&self) {
+        if let fiber @ 1.. = self.running.load(Acquire) {
+            // SAFETY: `set_running` stored this address.
+            unsafe { Context::at(fiber) }.request_preemption();
+        }
+    }
+}
