@@ -129,6 +129,9 @@ MX_INLINE void mx_free(MxContext *cx, void *block, size_t size) {
     mx_free_slow(cx, block, size);
 }
 
+/* Gives spare stack segments and free large blocks back to the system. Returns the bytes of the former. */
+int64_t mx_scavenge(MxContext *cx);
+
 /* ---- Counts -------------------------------------------------------------------------------- */
 
 /* A counted object starts with an `int64_t`: n > 0 is n owners on one green thread, -n is n owners

@@ -80,10 +80,19 @@ impl SegmentCache {
         let mut cache = self.0.borrow_mut();
         cache.push(segment);
         if cache.len() > CACHED_SEGMENTS {
-            let oldest = cache.remove(0);
-            // SAFETY: a later segment is a whole mapping, and no frame is left on it.
-            unsafe { libc::munmap(oldest.low.as_ptr().cast(), oldest.size) };
+            SegmentCache::unmap(cache.remove(0));
         }
+    }
+
+    /// Returns how many bytes were mapped.
+    pub fn empty(&self) -> usize {
+        self.0.take().into_iter().map(SegmentCache::unmap).sum()
+    }
+
+    fn unmap(segment: Segment) -> usize {
+        // SAFETY: a cached segment is a whole mapping, and no frame is left on it.
+        unsafe { libc::munmap(segment.low.as_ptr().cast(), segment.size) };
+        segment.size
     }
 }
 

@@ -25,3 +25,13 @@ pub fn advise_huge_pages(start: NonNull<u8>, size: usize, wanted: bool) {
         libc::madvise(start.as_ptr().cast(), size, if wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE });
     }
 }
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_scavenge(cx: crate::fiber::Cx) -> usize {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: it gives back only pages that hold no block.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+    cx.worker().segments.empty()
+}

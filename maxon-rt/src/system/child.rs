@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
+use std::io::IsTerminal;
 use std::os::fd::OwnedFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
@@ -165,6 +166,10 @@ extern "C" fn mx_child_spawn(
 ) -> Handle<Child> {
     let copy = |texts: &Array<&Str>| texts.elements().iter().map(|text| super::path(text).into()).collect();
     let directory = super::path(directory);
+    // A child in a group of its own would be stopped as soon as it read our terminal.
+    let reads_terminal =
+        streams.elements().first().is_some_and(|input| input.bytes() == b"inherit") && std::io::stdin().is_terminal();
+    let flags = if reads_terminal { flags & !OWN_GROUP } else { flags };
     let plan =
         Plan { command: copy(command), directory, environment: copy(environment), streams: copy(streams), flags };
     cx.defer();

@@ -123,7 +123,9 @@ extern "C" fn mx_tcp_listen(cx: Cx, host: &Str, port: i64, shared: bool) -> Hand
 
 #[unsafe(no_mangle)]
 extern "C" fn mx_tcp_accept(cx: Cx, listener: &Resource<Stream>) -> Handle<Stream> {
-    handle(cx, accept(cx, listener).unwrap_or_else(Stream::failed))
+    // Only a deadline is a time-out here, not the dropping of the coroutine.
+    let failed = |status| Stream::failed(if cx.is_dropped() { Status::Failed } else { status });
+    handle(cx, accept(cx, listener).unwrap_or_else(failed))
 }
 
 #[unsafe(no_mangle)]
