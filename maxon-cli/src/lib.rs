@@ -1,1 +1,43 @@
-//! The maxon-cli crate.
+//! The Maxon compiler as a library: it loads a [`Project`], runs the stages, calls the C compiler and caches.
+//!
+//! ```
+//! use maxon_cli::{Options, Project, Toolchain, compile};
+//!
+//! let source = "function main() returns ExitCode\n\tprint(\"{6 * 7}\")\n\treturn 0\nend 'main'\n";
+//! let compilation = compile(&Project::from_sources([("main.maxon", source)]), &Options::default());
+//! assert!(compilation.diagnostics().is_empty());
+//!
+//! let folder = tempfile::tempdir()?;
+//! let program = folder.path().join("answer");
+//! compilation.build(&Toolchain::from_env()?, &program)?;
+//! assert_eq!(std::process::Command::new(program).output()?.stdout, b"42");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Nothing here prints or exits, and any number of compilations may run at once. For a crate without the `maxon`
+//! command and its dependencies, turn the default features off.
+
+#![forbid(unsafe_code)]
+
+mod cache;
+mod compilation;
+mod error;
+mod export;
+mod frontend;
+mod options;
+mod output;
+mod project;
+mod runtime;
+mod toolchain;
+
+pub use cache::{Cache, CacheUsage};
+pub use compilation::{Compilation, cached_executable, compile, on_compiler_threads};
+pub use error::{Error, Report, Result};
+pub use maxon_codegen_c::{self as codegen, CProgram};
+pub use maxon_mir as mir;
+pub use maxon_sema as sema;
+pub use maxon_syntax::{self as syntax, Diagnostic, Format, Target};
+pub use options::{Entry, Options};
+pub use output::replace_file;
+pub use project::{File, Language, Project, Walk};
+pub use toolchain::{Progress, Toolchain};

@@ -24,6 +24,11 @@ impl Target {
         ("wasm32-wasi", Target { os: "Wasi", arch: "wasm32" }),
     ];
 
+    /// Its name on the command line.
+    pub fn name(&self) -> String {
+        format!("{}-{}", self.arch, self.os.to_lowercase())
+    }
+
     /// The target with this name, such as `x64-linux`.
     pub fn named(name: &str) -> Option<Target> {
         Target::ALL.into_iter().find(|(known, _)| *known == name).map(|(_, target)| target)

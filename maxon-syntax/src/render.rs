@@ -41,7 +41,7 @@ pub fn render(sources: &SourceMap, diagnostics: &[Diagnostic], format: Format) -
 fn short(sources: &SourceMap, diagnostic: &Diagnostic) -> String {
     let place = diagnostic.span.map(|span| {
         let at = sources.location(span);
-        format!("{}:{}:{}: ", sources.name(span.file), at.line, at.column)
+        format!("{}:{}:{}: ", sources.path(span.file), at.line, at.column)
     });
     let line = format!("error {}: {}{}", diagnostic.code, place.unwrap_or_default(), diagnostic.message);
     line.replace('\n', "\\n") + "\n"
@@ -51,7 +51,7 @@ fn object(sources: &SourceMap, diagnostic: &Diagnostic) -> Value {
     let place = |span: Span| {
         let (start, end) = (sources.location(span), sources[span.file].location(span.end));
         json!({
-            "file": sources.name(span.file),
+            "file": sources.path(span.file),
             "line": start.line, "column": start.column, "endLine": end.line, "endColumn": end.column,
         })
     };
@@ -103,7 +103,7 @@ impl<'a> Files<'a> for Sources<'a> {
     type Source = &'a str;
 
     fn name(&self, file: FileId) -> Result<&'a str, Error> {
-        Ok(self.0.name(file))
+        Ok(self.0.path(file))
     }
 
     fn source(&self, file: FileId) -> Result<&'a str, Error> {

@@ -69,15 +69,21 @@ pub struct Location {
 #[derive(Clone, Debug)]
 pub struct SourceFile {
     name: String,
+    path: Option<String>,
     text: String,
     line_starts: Vec<u32>,
     invalid_utf8_at: Option<usize>,
 }
 
 impl SourceFile {
-    /// The path shown to the user: relative to the compile root, with `/` between its parts.
+    /// The path from the compile root, with `/` between its parts. It decides the file's namespace.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The path that opens the file, as diagnostics and debuggers show it. By default, its name.
+    pub fn path(&self) -> &str {
+        self.path.as_deref().unwrap_or(&self.name)
     }
 
     /// The text, without any byte-order mark.
@@ -131,7 +137,7 @@ impl SourceMap {
             text.remove(0);
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        self.files.push(SourceFile { name: name.into(), text, line_starts, invalid_utf8_at: None });
+        self.files.push(SourceFile { name: name.into(), path: None, text, line_starts, invalid_utf8_at: None });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -141,6 +147,11 @@ impl SourceMap {
         let id = self.add(name, String::from_utf8_lossy(bytes));
         self.files[id.index()].invalid_utf8_at = str::from_utf8(bytes).err().map(|error| error.valid_up_to());
         id
+    }
+
+    /// Records where a file is, if its name does not open it.
+    pub fn set_path(&mut self, file: FileId, path: impl Into<String>) {
+        self.files[file.index()].path = Some(path.into());
     }
 
     /// The file with this id, if it belongs to this map.
@@ -156,6 +167,11 @@ impl SourceMap {
     /// The name of a file.
     pub fn name(&self, file: FileId) -> &str {
         self[file].name()
+    }
+
+    /// The path that opens a file.
+    pub fn path(&self, file: FileId) -> &str {
+        self[file].path()
     }
 
     /// The text that a span covers.

@@ -1,0 +1,97 @@
+//! Builds the runtime archive that the compiler embeds, and records the version of the source.
+//!
+//! Stable Cargo cannot depend on another crate's static library, so this runs Cargo again, on a one-line crate that
+//! wraps `maxon-rt`. The archive is optimised in every profile, since it is part of the user's program.
+
+use std::error::Error;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+fn main() -> Result<()> {
+    let runtime = PathBuf::from(env::var("DEP_MAXON_RT_ROOT")?);
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for input in ["src", "include", "Cargo.toml"] {
+        println!("cargo::rerun-if-changed={}", runtime.join(input).display());
+    }
+
+    // `out` is `TARGET/PROFILE/build/PACKAGE/out`. One build of the runtime serves every profile and feature set.
+    let workshop = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target directory")?.join("maxon-runtime");
+    write_wrapper(&workshop, &runtime)?;
+    let archive = fs::read(build(&workshop)?)?;
+    let header = fs::read(runtime.join("include/maxon_rt.h"))?;
+    fs::write(out.join("libmaxon_rt.a"), &archive)?;
+    fs::write(out.join("maxon_rt.h"), &header)?;
+
+    let mut hasher = DefaultHasher::new();
+    (archive, header).hash(&mut hasher);
+    println!("cargo::rustc-env=MAXON_RUNTIME_ID={:016x}", hasher.finish());
+    println!("cargo::rustc-env=MAXON_REVISION={}", revision().unwrap_or_else(|| "unknown unknown".into()));
+    Ok(())
+}
+
+fn write_wrapper(workshop: &Path, runtime: &Path) -> Result<()> {
+    let manifest = format!(
+        r#"[package]
+name = "maxon-runtime"
+edition = "2024"
+
+[lib]
+path = "lib.rs"
+crate-type = ["staticlib"]
+
+[dependencies]
+maxon-rt = {{ path = {runtime:?} }}
+
+[profile.runtime]
+inherits = "release"
+panic = "abort"
+lto = "fat"
+
+[workspace]
+"#
+    );
+    fs::create_dir_all(workshop)?;
+    write_if_changed(&workshop.join("Cargo.toml"), &manifest)?;
+    write_if_changed(&workshop.join("lib.rs"), "extern crate maxon_rt;\n")?;
+    // The runtime's dependencies get the versions that it was tested with.
+    if let Some(lock) = runtime.ancestors().take(2).map(|folder| folder.join("Cargo.lock")).find(|lock| lock.exists()) {
+        fs::write(workshop.join("Cargo.lock"), fs::read(lock)?)?;
+    }
+    Ok(())
+}
+
+fn write_if_changed(path: &Path, text: &str) -> Result<()> {
+    if fs::read_to_string(path).ok().as_deref() != Some(text) {
+        fs::write(path, text)?;
+    }
+    Ok(())
+}
+
+/// Builds the wrapper, and returns the path of its archive.
+fn build(workshop: &Path) -> Result<PathBuf> {
+    let (target, products) = (env::var("TARGET")?, workshop.join("target"));
+    let status = Command::new(env::var("CARGO")?)
+        .args(["build", "--profile=runtime", "--target", &target])
+        .current_dir(workshop)
+        .env("CARGO_TARGET_DIR", &products)
+        .env("CARGO_BUILD_BUILD_DIR", &products)
+        // Lints, coverage and sanitizers that were meant for the compiler must not reach users' programs.
+        .env_remove("RUSTC_WORKSPACE_WRAPPER")
+        .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .status()?;
+    if !status.success() {
+        return Err("the Maxon runtime did not build".into());
+    }
+    Ok(products.join(target).join("runtime/libmaxon_runtime.a"))
+}
+
+/// The commit and its date, if this crate's source is tracked by Git.
+fn revision() -> Option<String> {
+    let git = |args: &[&str]| Command::new("git").args(args).output().ok().filter(|output| output.status.success());
+    git(&["ls-files", "--error-unmatch", "build.rs"])?;
+    Some(String::from_utf8(git(&["log", "-1", "--format=%h %cs"])?.stdout).ok()?.trim().to_owned())
+}

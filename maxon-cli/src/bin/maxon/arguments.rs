@@ -1,0 +1,227 @@
+//! The grammar of the command line. Doc comments here are the text of `--help`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::sync::LazyLock;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+use maxon_cli::{Options, Result, Target, Toolchain};
+
+use crate::console::Console;
+
+static VERSION: LazyLock<String> = LazyLock::new(|| {
+    format!("{} ({}) ({})", env!("CARGO_PKG_VERSION"), env!("MAXON_REVISION"), Target::default().name())
+});
+
+/// Compiles Maxon programs to native executables, through C.
+#[derive(Parser)]
+#[command(name = "maxon", version = VERSION.as_str(), args_override_self = true)]
+#[command(after_help = "`maxon FILE [ARGS]...` is short for `maxon execute FILE [ARGS]...`.")]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+    #[command(flatten)]
+    pub reporting: Reporting,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Produce an executable
+    Build(Build),
+    /// Report a program's errors without building it
+    Check(Check),
+    /// Run a source file, a directory, or a task of ./tasks.maxon
+    Run(Run),
+    /// Run a source file or a directory
+    Execute(Run),
+    /// Show the build caches, or empty them
+    Cache { action: Option<CacheAction> },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the version
+    Version,
+    #[command(external_subcommand)]
+    Script(Vec<OsString>),
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Reporting")]
+pub struct Reporting {
+    /// How to write diagnostics
+    #[arg(long, global = true, value_name = "FORMAT", default_value = "human")]
+    pub message_format: MessageFormat,
+    /// When to use colour; `auto` heeds NO_COLOR
+    #[arg(long, global = true, value_name = "WHEN", default_value = "auto")]
+    pub color: ColorChoice,
+    /// How much progress to show: none, error, info, debug or trace
+    #[arg(long, global = true, value_name = "[CATEGORY:]LEVEL", value_parser = log_level)]
+    pub log: Option<LogLevel>,
+}
+
+#[derive(Args)]
+pub struct Build {
+    /// Files and directories that form one program, or a target of ./project.maxon
+    pub paths: Vec<PathBuf>,
+    /// Where to write the result
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Print a stage's result instead; `--emit=c -o DIR` writes a directory that `make` builds
+    #[arg(long, value_name = "STAGE")]
+    pub emit: Option<Stage>,
+    /// Also write the prepared MIR to OUTPUT.ir
+    #[arg(long)]
+    pub emit_ir: bool,
+    /// Has no effect: there is no debug side file to leave out
+    #[arg(long, hide = true)]
+    pub no_debug_info: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Files and directories that form one program
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Print a stage's result
+    #[arg(long, value_name = "STAGE")]
+    pub emit: Option<Stage>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args, Default)]
+pub struct Run {
+    #[command(flatten)]
+    pub settings: Settings,
+    /// What to run, then its arguments
+    #[arg(trailing_var_arg = true, value_name = "PATH [ARGS]", value_hint = ValueHint::AnyPath)]
+    pub words: Vec<OsString>,
+}
+
+/// How a program is compiled, whatever is then done with it.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Compilation")]
+pub struct Settings {
+    /// The machine to compile for [default: this one]
+    #[arg(long, value_parser = target_parser())]
+    pub target: Option<Target>,
+    /// Replace the value of a top-level string constant
+    #[arg(long = "define", value_name = "NAME=VALUE", value_parser = definition)]
+    pub defines: Vec<(String, String)>,
+    /// Leave out optimisation, and let a debugger step through the source
+    #[arg(long)]
+    pub debug: bool,
+    /// The program's default reactor; MAXON_REACTOR overrides it [auto, io-uring, polling]
+    #[arg(long, value_name = "NAME")]
+    pub reactor: Option<String>,
+    /// The program's default scheduler; MAXON_SCHEDULER overrides it
+    #[arg(long, value_name = "NAME", value_parser = ["native", "may", "sim"])]
+    pub scheduler: Option<String>,
+    /// The C compiler [default: $CC, or cc]
+    #[arg(long, value_name = "COMMAND")]
+    pub cc: Option<String>,
+    /// Link this build of maxon-rt in place of the embedded one
+    #[arg(long, value_name = "ARCHIVE")]
+    pub runtime: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Stage {
+    /// The syntax trees
+    Ast,
+    /// The typed program
+    Hir,
+    /// The control-flow graphs that the analyses read
+    Mir,
+    /// The same, as the back end gets them
+    PreparedMir,
+    /// The C
+    C,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MessageFormat {
+    Human,
+    Short,
+    Json,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, ValueEnum)]
+pub enum LogLevel {
+    None,
+    Error,
+    Info,
+    Debug,
+    Trace,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum CacheAction {
+    /// Remove every cached build
+    Clear,
+}
+
+impl Arguments {
+    /// Reads the process's arguments. If they ask for help or make no sense, answers and gives the exit status.
+    pub fn read() -> std::result::Result<Arguments, ExitCode> {
+        Arguments::try_parse().map_err(|error| {
+            match error.get(ContextKind::InvalidArg).map(ToString::to_string) {
+                Some(option) if error.kind() == ErrorKind::UnknownArgument && option.starts_with('-') => {
+                    let similar = error.get(ContextKind::SuggestedArg);
+                    let hint = similar.map(|similar| format!("\n  did you mean {similar}?")).unwrap_or_default();
+                    eprintln!("error: unknown option: {option}{hint}");
+                }
+                _ => drop(error.print()),
+            }
+            let command = std::env::args_os().skip(1).find(|word| !word.as_encoded_bytes().starts_with(b"-"));
+            match command {
+                _ if !error.use_stderr() => ExitCode::SUCCESS,
+                Some(command) if command == "test" => ExitCode::from(2),
+                _ => ExitCode::FAILURE,
+            }
+        })
+    }
+}
+
+impl Settings {
+    pub fn options(&self) -> Result<Options> {
+        // Another runtime may bring reactors of its own.
+        if let (Some(reactor), None) = (self.reactor.as_deref(), &self.runtime)
+            && !matches!(reactor, "auto" | "io-uring" | "polling")
+        {
+            return Err(maxon_cli::Error::Usage(format!(
+                "there is no reactor `{reactor}`; use auto, io-uring or polling"
+            )));
+        }
+        let Settings { target, defines, debug, reactor, scheduler, .. } = self.clone();
+        Ok(Options { target: target.unwrap_or_default(), defines, debug, reactor, scheduler, ..Options::default() })
+    }
+
+    pub fn toolchain(&self, console: &Console) -> Result<Toolchain> {
+        let toolchain = Toolchain::from_env()?.with_cc(self.cc.as_deref().unwrap_or_default())?;
+        Ok(Toolchain { runtime: self.runtime.clone(), observer: console.observer(), ..toolchain })
+    }
+}
+
+fn target_parser() -> impl TypedValueParser<Value = Target> {
+    PossibleValuesParser::new(Target::ALL.map(|(name, _)| name)).try_map(|name| Target::named(&name).ok_or("unknown"))
+}
+
+pub fn definition(text: &str) -> std::result::Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("write NAME=VALUE")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+/// Every category is accepted, and all share one level.
+fn log_level(text: &str) -> std::result::Result<LogLevel, String> {
+    const CATEGORIES: [&str; 8] = ["compiler", "lexer", "parser", "semantic", "ir", "codegen", "binary", "testing"];
+    let (category, level) = text.split_once(':').unwrap_or((CATEGORIES[0], text));
+    if !CATEGORIES.contains(&category) {
+        return Err(format!("the categories are {}", CATEGORIES.join(", ")));
+    }
+    LogLevel::from_str(level, true).map_err(|_| "the levels are none, error, info, debug and trace".into())
+}

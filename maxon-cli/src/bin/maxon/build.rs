@@ -1,0 +1,113 @@
+//! `maxon build` and `maxon check`.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use maxon_cli::syntax::{self, ParseOptions};
+use maxon_cli::{
+    Compilation, Error, Language, Options, Project, Report, Result, compile, on_compiler_threads, replace_file,
+};
+
+use crate::arguments::{Build, Check, Stage};
+use crate::console::Console;
+
+pub fn build(request: Build, console: &Console) -> Result<ExitCode> {
+    build_paths(&request, console)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+pub fn check(request: &Check, console: &Console) -> Result<()> {
+    let (project, options) = (Project::load(&request.paths)?, request.settings.options()?);
+    match request.emit {
+        Some(stage) => console.print(stage_text(stage, &project, &options)?),
+        None => kept(console.with_progress(|| compile(&project, &options))).accepted().map(drop),
+    }
+}
+
+/// Builds the program that the request's paths name.
+pub fn build_paths(request: &Build, console: &Console) -> Result<()> {
+    let (project, options) = (Project::load(&request.paths)?, request.settings.options()?);
+    let default = default_output(&request.paths[0])?;
+    let output = request.output.as_ref().unwrap_or(&default);
+    match (request.emit, &request.output) {
+        (Some(stage), None) => return console.print(stage_text(stage, &project, &options)?),
+        (Some(Stage::C), Some(folder)) => {
+            let name = default.file_name().unwrap_or_default().to_string_lossy();
+            compile(&project, &options).export(&request.settings.toolchain(console)?, folder, &name)?;
+        }
+        (Some(stage), Some(file)) => {
+            project.protect(file)?;
+            replace_file(file, stage_text(stage, &project, &options)?)?;
+        }
+        (None, _) => console.with_progress(|| {
+            project.protect(output)?;
+            let compilation = kept(compile(&project, &options));
+            compilation.accepted()?;
+            compilation.build(&request.settings.toolchain(console)?, output)?;
+            if request.emit_ir {
+                replace_file(&output.with_added_extension("ir"), compilation.prepared()?.to_string())?;
+            }
+            Ok(())
+        })?,
+    }
+    console.print(format_args!("Compiled -> {}\n", output.display()))
+}
+
+/// Keeps a compilation until the process ends, which frees it faster than dropping it would.
+pub fn kept(compilation: Compilation) -> &'static Compilation {
+    Box::leak(Box::new(compilation))
+}
+
+/// `dir/x.maxon` gives `dir/x`, and the directory `app` gives `app/app`.
+fn default_output(first: &Path) -> Result<PathBuf> {
+    if !first.is_dir() {
+        return Ok(first.with_extension(""));
+    }
+    let real = first.canonicalize().map_err(Error::io("read", first))?;
+    Ok(first.join(real.file_name().unwrap_or("program".as_ref())))
+}
+
+fn stage_text(stage: Stage, project: &Project, options: &Options) -> Result<String> {
+    if project.language() != Language::Maxon && matches!(stage, Stage::Ast | Stage::Hir) {
+        return Err(Error::Usage("only a Maxon program has this stage; try --emit=mir".into()));
+    }
+    on_compiler_threads(|| match stage {
+        Stage::Ast => syntax_trees(project, options),
+        Stage::Hir => {
+            let compilation = compile(project, options);
+            compilation.accepted()?;
+            Ok(compilation.hir().map(users_items).unwrap_or_default())
+        }
+        Stage::Mir => Ok(compile(project, options).accepted()?.0.to_string()),
+        Stage::PreparedMir => Ok(compile(project, options).prepared()?.to_string()),
+        Stage::C => {
+            let program = compile(project, options).to_c()?;
+            let files = [&program.header].into_iter().chain(&program.units);
+            Ok(files.map(|file| format!("/* ==== {} ==== */\n{}", file.name, file.text)).collect())
+        }
+    })
+}
+
+fn syntax_trees(project: &Project, options: &Options) -> Result<String> {
+    let sources = project.source_map();
+    let parsed = syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: vec![] });
+    if !parsed.diagnostics.is_empty() {
+        return Err(Error::Refused(Report { sources: sources.into(), diagnostics: parsed.diagnostics }));
+    }
+    Ok(parsed.files.iter().map(|file| format!("// {}\n{file:#?}\n", sources.path(file.file))).collect())
+}
+
+/// The declarations of the user's own, without the library's.
+fn users_items(program: &maxon_cli::sema::hir::Program) -> String {
+    let mut text = String::new();
+    let mut add = |is_library: bool, id: &dyn std::fmt::Debug, item: &dyn std::fmt::Debug| {
+        if !is_library {
+            let _ = writeln!(text, "{id:?} = {item:#?}");
+        }
+    };
+    program.adts.iter().for_each(|(id, adt)| add(adt.is_library, &id, adt));
+    program.globals.iter().for_each(|(id, global)| add(global.is_library, &id, global));
+    program.functions.iter().for_each(|(id, function)| add(function.is_library, &id, function));
+    text
+}

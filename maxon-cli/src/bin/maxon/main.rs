@@ -1,0 +1,46 @@
+//! The `maxon` command: reads the command line, calls the library and prints what happened.
+
+mod arguments;
+mod build;
+mod cache;
+mod console;
+mod run;
+
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use maxon_cli::Result;
+
+use crate::arguments::{Arguments, Command};
+use crate::console::Console;
+
+fn main() -> ExitCode {
+    let arguments = match Arguments::read() {
+        Ok(arguments) => arguments,
+        Err(status) => return status,
+    };
+    let console = Console::new(&arguments.reporting);
+    dispatch(arguments.command, &console).unwrap_or_else(|error| {
+        console.error(&error);
+        ExitCode::FAILURE
+    })
+}
+
+fn dispatch(command: Option<Command>, console: &Console) -> Result<ExitCode> {
+    match command {
+        None => console.print(Arguments::command().render_help())?,
+        Some(Command::Build(request)) => return build::build(request, console),
+        Some(Command::Check(request)) => build::check(&request, console)?,
+        Some(Command::Run(request)) => return run::run(&request, console),
+        Some(Command::Execute(request)) => return run::execute(&request, console),
+        Some(Command::Script(words)) => return run::script(words, console),
+        Some(Command::Cache { action }) => cache::manage(action, console)?,
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "maxon", &mut script);
+            console.print(String::from_utf8_lossy(&script))?;
+        }
+        Some(Command::Version) => console.print(Arguments::command().render_version())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,163 @@
+//! One run of the compiler's stages over a project.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use maxon_codegen_c::CProgram;
+use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Program};
+use maxon_sema::hir;
+use maxon_syntax::{Diagnostic, SourceMap, Target};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::cache::Shelf;
+use crate::frontend::{self, Lowered};
+use crate::{Error, Options, Project, Report, Result, Toolchain, export, output};
+
+/// The stack of each compiler thread: address space enough for the deepest tree that the parser accepts.
+const STACK_SIZE: usize = 1 << 30;
+
+/// A project that has been parsed, checked and analysed, whether or not it was accepted.
+#[derive(Debug)]
+pub struct Compilation {
+    options: Options,
+    sources: Arc<SourceMap>,
+    hir: Option<hir::Program>,
+    analyzed: Option<(Program, Facts)>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// Runs every stage that can refuse `project`. It touches no file.
+pub fn compile(project: &Project, options: &Options) -> Compilation {
+    on_compiler_threads(|| {
+        let Lowered { sources, hir, mir, mut diagnostics, unused } = frontend::lower(project, options);
+        let rules = AnalysisOptions { sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
+        let analyzed = mir.map(|mir| {
+            let (facts, found) = maxon_mir::analyze(&mir, &rules);
+            diagnostics.extend(found);
+            (mir, facts)
+        });
+        if diagnostics.is_empty() {
+            diagnostics = unused;
+        }
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
+        Compilation { options: options.clone(), sources: Arc::new(sources), hir, analyzed, diagnostics }
+    })
+}
+
+/// The path of an executable of `project` in the toolchain's cache. It is built only if the source, the options, the
+/// compiler or the C toolchain differ from those of every earlier call.
+///
+/// # Errors
+/// As [`Compilation::build`].
+pub fn cached_executable(project: &Project, options: &Options, toolchain: &Toolchain) -> Result<PathBuf> {
+    let compiler = std::env::current_exe().map_err(Error::io("find", "the compiler's own executable"))?;
+    let mut key = toolchain.link_key(options.debug)?.file(&compiler).text(format!("{options:?}"));
+    for file in &project.files {
+        key = key.text(&file.name).text(&file.bytes).text(file.path.as_os_str().as_encoded_bytes());
+    }
+    toolchain.cache.entry(Shelf::Programs, &key.name(), |path| {
+        toolchain.link(&compile(project, options).native_c()?, options.debug, path)
+    })
+}
+
+/// Runs `work` on the compiler's thread pool, whose stacks are large enough for any program within the limits.
+/// `RAYON_NUM_THREADS` sets its size. Use it to call a stage's crate yourself.
+///
+/// # Panics
+/// If the system refuses the threads.
+pub fn on_compiler_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: LazyLock<ThreadPool> = LazyLock::new(|| {
+        let pool = ThreadPoolBuilder::new().stack_size(STACK_SIZE).thread_name(|index| format!("maxon-{index}"));
+        pool.build().expect("the system should start the compiler's threads")
+    });
+    POOL.install(work)
+}
+
+impl Compilation {
+    /// Every fault found, in source order. The program is accepted if there is none.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// The project's files, then the standard library's.
+    pub fn sources(&self) -> &SourceMap {
+        &self.sources
+    }
+
+    /// The typed HIR of a Maxon program.
+    pub fn hir(&self) -> Option<&hir::Program> {
+        self.hir.as_ref()
+    }
+
+    /// The source MIR and what the analyses know of it. A refused program has these too, unless it could not be lowered.
+    pub fn analyzed(&self) -> Option<(&Program, &Facts)> {
+        self.analyzed.as_ref().map(|(mir, facts)| (mir, facts))
+    }
+
+    /// The source MIR and its facts, if the program is accepted.
+    ///
+    /// # Errors
+    /// With the diagnostics, if it is not.
+    pub fn accepted(&self) -> Result<(&Program, &Facts)> {
+        self.analyzed().filter(|_| self.diagnostics.is_empty()).ok_or_else(|| self.refusal(self.diagnostics.clone()))
+    }
+
+    /// The MIR that the back end sees: monomorphic, optimised, and with every count step written out.
+    ///
+    /// # Errors
+    /// If the program is refused.
+    pub fn prepared(&self) -> Result<Program> {
+        let (mir, facts) = self.accepted()?;
+        if mir.entry.is_none() {
+            return Err(Error::coded(3001, "this program has no function to start in".into()));
+        }
+        let verify = self.options.verify || cfg!(debug_assertions);
+        let options = PrepareOptions { optimize: !self.options.debug, verify };
+        on_compiler_threads(|| maxon_mir::prepare(mir, facts, &options)).map_err(|found| self.refusal(found))
+    }
+
+    /// The program as C.
+    ///
+    /// # Errors
+    /// If the program is refused.
+    pub fn to_c(&self) -> Result<CProgram> {
+        let prepared = self.prepared()?;
+        let Options { debug, reactor, scheduler, .. } = self.options.clone();
+        let options = maxon_codegen_c::Options { debug, reactor, scheduler };
+        Ok(on_compiler_threads(|| maxon_codegen_c::emit(&prepared, &self.sources, &options)))
+    }
+
+    /// Writes an executable, creating its directory if need be. A failure leaves an earlier file there whole.
+    ///
+    /// # Errors
+    /// If the program is refused or is for another target, the C compiler fails, or `path` cannot be written.
+    pub fn build(&self, toolchain: &Toolchain, path: impl AsRef<Path>) -> Result<()> {
+        let program = self.native_c()?;
+        output::produce(path.as_ref(), |draft| toolchain.link(&program, self.options.debug, draft))
+    }
+
+    /// Writes the C, the runtime and a Makefile to `folder`, where `make` then builds an executable called `name`.
+    ///
+    /// # Errors
+    /// If the program is refused or is for another target, or `folder` cannot be written or has a Makefile of its own.
+    pub fn export(&self, toolchain: &Toolchain, folder: impl AsRef<Path>, name: &str) -> Result<()> {
+        export::write(&self.native_c()?, self.options.debug, toolchain.runtime.as_deref(), folder.as_ref(), name)
+    }
+
+    /// The C, if the embedded runtime can be linked with it.
+    fn native_c(&self) -> Result<CProgram> {
+        self.accepted()?;
+        let target = &self.options.target;
+        if *target != Target::default() {
+            let (target, host) = (target.name(), Target::default().name());
+            let message =
+                format!("cannot produce {target} programs yet, only {host}; `maxon check` works for any target");
+            return Err(Error::Usage(message));
+        }
+        self.to_c()
+    }
+
+    fn refusal(&self, diagnostics: Vec<Diagnostic>) -> Error {
+        Error::Refused(Report { sources: Arc::clone(&self.sources), diagnostics })
+    }
+}

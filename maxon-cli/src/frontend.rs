@@ -1,0 +1,69 @@
+//! From source text to source MIR, through the front end of the project's language.
+
+use maxon_mir::Program;
+use maxon_mir::ir::Id;
+use maxon_sema::hir;
+use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, SourceMap, Span};
+
+use crate::{Entry, Language, Options, Project};
+
+/// What a front end makes of a project.
+pub(crate) struct Lowered {
+    pub sources: SourceMap,
+    pub hir: Option<hir::Program>,
+    /// Absent if the source is too damaged for its flow to mean anything.
+    pub mir: Option<Program>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Needless exports, which count only in a program that has no other fault.
+    pub unused: Vec<Diagnostic>,
+}
+
+pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
+    let sources = project.source_map();
+    let mut files = (0..).map(FileId).zip(&project.files);
+    if let Some((id, stranger)) = files.find(|(_, file)| file.language() != project.language()) {
+        let (first, its, other) = (&project.files[0].name, project.language(), stranger.language());
+        let message = format!("this file is {other:?}, but {first} is {its:?}: a program is in one language");
+        let diagnostics = vec![Diagnostic::new(Code(2015), Span::new(id, 0..0), message)];
+        return Lowered { sources, hir: None, mir: None, diagnostics, unused: vec![] };
+    }
+    match project.language() {
+        Language::Maxon | Language::Atoll => maxon(sources, options),
+    }
+}
+
+fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
+    let library = maxon_sema::library::add_to(&mut sources);
+    let parsed =
+        maxon_syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: library.clone() });
+    let (needs_main, defines) = (options.entry == Entry::Main, options.defines.clone());
+    let rules = maxon_sema::Options { library, needs_main, defines, ..Default::default() };
+    let maxon_sema::Checked { program: hir, mut diagnostics, unused, .. } =
+        maxon_sema::check(&sources, &parsed, &rules);
+    let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
+    if let (Entry::Function(name), Some(mir)) = (&options.entry, &mut mir) {
+        match entry_point(&hir, name) {
+            Ok(entry) => mir.entry = Some(Id::at(entry.index())),
+            Err(error) => diagnostics.push(*error),
+        }
+    }
+    diagnostics.extend(parsed.diagnostics);
+    Lowered { sources, hir: Some(hir), mir, diagnostics, unused }
+}
+
+/// The top-level function called `name`, if a program can start in it.
+fn entry_point(program: &hir::Program, name: &str) -> Result<hir::FunctionId, Box<Diagnostic>> {
+    let wanted = format!("write `function {name}() returns ExitCode`");
+    let mut named = program.functions.iter().filter(|(_, function)| !function.is_library && function.name == name);
+    let Some((id, function)) = named.find(|(_, function)| function.params.is_empty()) else {
+        let message = format!("there is no function `{name}` without parameters to start in");
+        return Err(Box::new(Diagnostic::new(Code(3001), None, message).with_help(wanted)));
+    };
+    let fault =
+        |code, what| Box::new(Diagnostic::new(Code(code), function.span, format!("`{name}` {what}")).with_help(wanted));
+    match function.result {
+        _ if function.throws.is_some() => Err(fault(3054, "is where the program starts, so it cannot throw")),
+        hir::Type::Int(hir::IntType { alias: Some(alias), .. }) if program.aliases[alias].name == "ExitCode" => Ok(id),
+        _ => Err(fault(3002, "is where the program starts, so it must return `ExitCode`")),
+    }
+}

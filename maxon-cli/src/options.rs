@@ -1,0 +1,39 @@
+//! What a compilation depends on besides its source.
+
+use std::sync::Arc;
+
+use maxon_mir::Rule;
+use maxon_syntax::Target;
+
+/// How to compile. The default is an optimised program for this machine that starts in `main`.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The machine to check the program for. Only this machine's target can be built.
+    pub target: Target,
+    /// Where the program starts.
+    pub entry: Entry,
+    /// Names of top-level string constants, each with the value that replaces its own.
+    pub defines: Vec<(String, String)>,
+    /// Leave out optimisation, and let a debugger step through the source.
+    pub debug: bool,
+    /// The program's default reactor, if not `auto`.
+    pub reactor: Option<String>,
+    /// The program's default scheduler, if not `native`.
+    pub scheduler: Option<String>,
+    /// Analyses of your own, which run and report like the language's.
+    pub rules: Vec<Arc<dyn Rule>>,
+    /// Check the MIR after every pass, as a debug build of the compiler always does.
+    pub verify: bool,
+}
+
+/// Where a program starts.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Entry {
+    /// In `main`.
+    #[default]
+    Main,
+    /// In another top-level function that takes nothing and returns `ExitCode`.
+    Function(String),
+    /// Nowhere: the source is only checked, and needs no `main`.
+    None,
+}

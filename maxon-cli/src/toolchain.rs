@@ -1,0 +1,225 @@
+//! From C to an executable: units are compiled in parallel, cached by content, and linked with the runtime.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{env, fmt, fs};
+
+use maxon_codegen_c::CProgram;
+use rayon::prelude::*;
+
+use crate::cache::{Key, Shelf};
+use crate::{Cache, Error, Result, on_compiler_threads, runtime};
+
+/// The most lines of a C compiler's complaint that an error repeats.
+const MAX_QUOTED_LINES: usize = 30;
+
+/// The C compiler, its flags, and the cache of what it has made.
+#[derive(Clone)]
+pub struct Toolchain {
+    /// The C compiler's command: a program and any arguments, as in `["ccache", "gcc"]`.
+    pub cc: Vec<String>,
+    /// Flags for compiling and linking. They follow ours, so they win.
+    pub cflags: Vec<String>,
+    /// Flags for linking.
+    pub ldflags: Vec<String>,
+    /// A build of `maxon-rt` to link in place of the embedded one.
+    pub runtime: Option<PathBuf>,
+    /// Where objects and executables are kept.
+    pub cache: Cache,
+    /// Told of each step of a build, from any thread.
+    pub observer: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
+}
+
+/// A step of a build.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Progress<'a> {
+    /// So many units are compiled, or were found in the cache.
+    Units {
+        /// How many are ready.
+        done: usize,
+        /// How many the program has.
+        total: usize,
+    },
+    /// A unit is not in the cache, and this command is about to compile it.
+    Compiling(&'a Command),
+    /// This command is about to link the program.
+    Linking(&'a Command),
+}
+
+impl Toolchain {
+    /// The system's `cc`, with no flags of the user's.
+    pub fn new(cache: Cache) -> Toolchain {
+        Toolchain {
+            cc: vec!["cc".into()],
+            cflags: vec![],
+            ldflags: vec![],
+            runtime: None,
+            cache,
+            observer: Arc::new(|_| ()),
+        }
+    }
+
+    /// The toolchain that `CC`, `CFLAGS` and `LDFLAGS` describe, with the user's cache.
+    ///
+    /// # Errors
+    /// If one of them has an unclosed quote, or there is no place for the cache.
+    pub fn from_env() -> Result<Toolchain> {
+        let variable = |name| env::var(name).unwrap_or_default();
+        let (cflags, ldflags) = (words("CFLAGS", &variable("CFLAGS"))?, words("LDFLAGS", &variable("LDFLAGS"))?);
+        Toolchain { cflags, ldflags, ..Toolchain::new(Cache::from_env()?) }.with_cc(&variable("CC"))
+    }
+
+    /// Uses another C compiler: a path, or a command that is split into words as by a shell. A blank one changes nothing.
+    ///
+    /// # Errors
+    /// If it has an unclosed quote.
+    pub fn with_cc(self, command: &str) -> Result<Toolchain> {
+        let cc = if Path::new(command).is_file() {
+            vec![command.into()]
+        } else {
+            words("the C compiler's command", command)?
+        };
+        Ok(if cc.is_empty() { self } else { Toolchain { cc, ..self } })
+    }
+
+    /// Compiles `program` and links it into the executable `output`.
+    ///
+    /// # Errors
+    /// If the C compiler is missing or fails, or the cache cannot be written.
+    pub fn link(&self, program: &CProgram, debug: bool, output: &Path) -> Result<()> {
+        let archive = self.archive()?;
+        let objects = self.objects(program, debug)?;
+        // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
+        let linker = if self.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { self.cc.clone() };
+        let mut command = command(&linker);
+        command.args(link_flags(debug)).args(&self.cflags).args(objects).arg(archive);
+        command.args(&self.ldflags).args(runtime::LIBRARIES).arg("-o").arg(output);
+        (self.observer)(Progress::Linking(&command));
+        run(command, &linker, "link the program")
+    }
+
+    /// Everything besides the C that an executable depends on.
+    pub(crate) fn link_key(&self, debug: bool) -> Result<Key> {
+        let key = self.compile_key(debug)?.text(format!("{:?}", self.ldflags));
+        Ok(self.runtime.iter().fold(key, |key, archive| key.file(archive)))
+    }
+
+    /// Everything besides the C that an object depends on.
+    fn compile_key(&self, debug: bool) -> Result<Key> {
+        let mut key =
+            Key::default().text(runtime::ID).text(format!("{:?}", (&self.cc, compile_flags(debug), &self.cflags)));
+        if debug {
+            // A debugger finds the source from the directory that the object records.
+            key = key.text(format!("{:?}", env::current_dir().map_err(Error::io("find", "the working directory"))?));
+        }
+        Ok(self.programs().fold(key, |key, program| key.file(&program)))
+    }
+
+    /// The real paths of the programs that the C compiler's command names.
+    fn programs(&self) -> impl Iterator<Item = PathBuf> {
+        self.cc.iter().filter_map(|word| which::which(word).ok()?.canonicalize().ok())
+    }
+
+    fn is_tcc(&self) -> bool {
+        self.programs().any(|program| is_tcc(&program))
+    }
+
+    fn archive(&self) -> Result<PathBuf> {
+        if let Some(archive) = &self.runtime {
+            return archive.canonicalize().map_err(Error::io("read the runtime", archive));
+        }
+        let name = format!("{}-{}", runtime::ID, runtime::ARCHIVE_NAME);
+        self.cache
+            .entry(Shelf::Runtime, &name, |path| fs::write(path, runtime::ARCHIVE).map_err(Error::io("write", path)))
+    }
+
+    fn objects(&self, program: &CProgram, debug: bool) -> Result<Vec<PathBuf>> {
+        let key = self.compile_key(debug)?.text(&program.header.text);
+        let (done, total) = (AtomicUsize::new(0), program.units.len());
+        (self.observer)(Progress::Units { done: 0, total });
+        let object = |unit: &maxon_codegen_c::CFile| {
+            let name = key.clone().text(&unit.text).name() + ".o";
+            let path = self.cache.entry(Shelf::Objects, &name, |object| {
+                // The draft is alone in a directory that goes away with it.
+                let header = (program.header.name.as_str(), program.header.text.as_str());
+                for (name, text) in [(runtime::HEADER_NAME, runtime::HEADER), header, (&unit.name, &unit.text)] {
+                    fs::write(object.with_file_name(name), text)
+                        .map_err(Error::io("write", object.with_file_name(name)))?;
+                }
+                let mut command = command(&self.cc);
+                command.args(compile_flags(debug)).args(&self.cflags);
+                command.arg("-c").arg(object.with_file_name(&unit.name)).arg("-o").arg(object);
+                (self.observer)(Progress::Compiling(&command));
+                run(command, &self.cc, "compile the program")
+            })?;
+            (self.observer)(Progress::Units { done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
+            Ok(path)
+        };
+        on_compiler_threads(|| program.units.par_iter().with_max_len(1).map(object).collect())
+    }
+}
+
+impl fmt::Debug for Toolchain {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Toolchain");
+        fields.field("cc", &self.cc).field("cflags", &self.cflags).field("ldflags", &self.ldflags);
+        fields.field("runtime", &self.runtime).field("cache", &self.cache).finish_non_exhaustive()
+    }
+}
+
+/// Our flags for compiling. gcc, clang and tcc all take them.
+pub(crate) fn compile_flags(debug: bool) -> Vec<&'static str> {
+    // A fused multiply-add would make a program's arithmetic depend on the machine.
+    let always = ["-std=c11", "-fno-math-errno", "-ffp-contract=off", "-fno-strict-aliasing"];
+    let level: &[_] = if debug { &["-O0", "-g"] } else { &["-O2"] };
+    [&always[..], level].concat()
+}
+
+/// Our flags for linking. The symbol table stays, since a panic's trace reads it.
+pub(crate) fn link_flags(debug: bool) -> Vec<&'static str> {
+    if cfg!(target_os = "macos") {
+        return vec!["-Wl,-dead_strip"];
+    }
+    let always = ["-static-libgcc", "-Wl,--gc-sections,--as-needed,-z,noexecstack"];
+    always.into_iter().chain((!debug).then_some("-Wl,--strip-debug")).collect()
+}
+
+fn is_tcc(program: &Path) -> bool {
+    program.file_name().is_some_and(|name| name.to_string_lossy().split(['-', '.']).any(|part| part == "tcc"))
+}
+
+fn linker_for_tcc() -> Result<String> {
+    let usable =
+        |name: &&str| which::which(name).is_ok_and(|path| path.canonicalize().is_ok_and(|path| !is_tcc(&path)));
+    ["cc", "gcc", "clang"].into_iter().find(usable).map(str::to_owned).ok_or_else(|| Error::CCompiler {
+        command: "tcc".into(),
+        problem: "cannot link Maxon's runtime by itself; install gcc or clang, which will be used only to link".into(),
+    })
+}
+
+fn words(what: &str, text: &str) -> Result<Vec<String>> {
+    shlex::split(text).ok_or_else(|| Error::Usage(format!("{what} has an unclosed quote: {text}")))
+}
+
+fn command(words: &[String]) -> Command {
+    let mut command = Command::new(words.first().map_or("cc", String::as_str));
+    command.args(words.iter().skip(1)).stdin(Stdio::null());
+    command
+}
+
+fn run(mut command: Command, words: &[String], purpose: &str) -> Result<()> {
+    const ADVICE: &str = "name a working one with --cc or CC";
+    let problem = match command.output() {
+        Ok(output) if output.status.success() => return Ok(()),
+        Ok(output) => {
+            let complaint = String::from_utf8_lossy(&output.stderr);
+            let quoted: String = complaint.lines().take(MAX_QUOTED_LINES).map(|line| format!("\n  {line}")).collect();
+            format!("failed to {purpose} ({}); check CFLAGS and LDFLAGS, or {ADVICE}{quoted}", output.status)
+        }
+        Err(error) => format!("cannot be started: {error}; install gcc or clang, or {ADVICE}"),
+    };
+    Err(Error::CCompiler { command: words.join(" "), problem })
+}
