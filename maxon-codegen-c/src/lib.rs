@@ -1,1 +1,84 @@
-//! The maxon-codegen-c crate.
+//! Writes prepared MIR as C11 that calls the Maxon runtime.
+//!
+//! This crate decides no rule of the language. Its input says what to compute and when to step each count; it
+//! chooses only layouts, names, stack checks and the split into translation units.
+//!
+//! ```
+//! use maxon_mir::ir::{Builder, Code, Function, Operand, Program, TerminatorKind, Ty};
+//! use maxon_syntax::{SourceMap, Span};
+//!
+//! let mut body = Builder::new([], Span::default());
+//! body.terminate(TerminatorKind::Return(Operand::Int(7)));
+//! let signature = Function::new("main", Span::default(), vec![], Ty::INT, None);
+//! let mut program = Program::default();
+//! program.entry = Some(program.functions.alloc(Function { code: Code::Body(body.finish()), ..signature }));
+//!
+//! let c = maxon_codegen_c::emit(&program, &SourceMap::new(), &Default::default());
+//! assert!(c.units[0].text.contains("static MxInt fn_main(MxContext *cx) {"));
+//! assert!(c.units[0].text.contains("return 7;"));
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod function;
+mod names;
+mod spelling;
+mod stack;
+mod startup;
+mod support;
+mod text;
+mod units;
+
+use maxon_mir::Program;
+use maxon_syntax::SourceMap;
+
+/// What may vary in the C for one program.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Map the C back to the source with `#line`.
+    pub debug: bool,
+    /// The reactor that the program uses unless its environment names another.
+    pub reactor: Option<String>,
+    /// The scheduler that the program uses unless its environment names another.
+    pub scheduler: Option<String>,
+}
+
+/// A program as C.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CProgram {
+    /// What every unit includes. It is the same for all programs, and includes the runtime's `maxon_rt.h`.
+    pub header: CFile,
+    /// The translation units. Each declares just what it uses, so an edit changes few. The first defines `main`.
+    pub units: Vec<CFile>,
+}
+
+/// A C source file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CFile {
+    /// Its name, with no directory.
+    pub name: String,
+    /// Its contents.
+    pub text: String,
+}
+
+const HEADER: &str = "maxon_prelude.h";
+
+/// Writes a program that [`maxon_mir::prepare()`] has made. `sources` gives the lines that panics name.
+pub fn emit(program: &Program, sources: &SourceMap, options: &Options) -> CProgram {
+    let (names, stack) = (names::Names::of(program), stack::Plan::of(program));
+    let split = units::split(program, sources, &names);
+    let input = Input { program, sources, options, names: &names, stack: &stack, is_one_unit: split.len() == 1 };
+    let header = CFile { name: HEADER.into(), text: include_str!("maxon_prelude.h").into() };
+    CProgram { header, units: units::write(input, &split) }
+}
+
+/// Everything that is decided before any C is written.
+#[derive(Clone, Copy)]
+struct Input<'a> {
+    program: &'a Program,
+    sources: &'a SourceMap,
+    options: &'a Options,
+    names: &'a names::Names,
+    stack: &'a stack::Plan,
+    is_one_unit: bool,
+}

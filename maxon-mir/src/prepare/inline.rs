@@ -75,8 +75,8 @@ fn policy(origin: Origin, body: &Body, optimize: bool) -> Policy {
             Policy::Always
         }
         _ if !optimize => Policy::Never,
-        ..=SMALL => Policy::Anywhere,
-        ..=SMALL_IN_LOOP => Policy::InLoops,
+        size if size <= SMALL => Policy::Anywhere,
+        size if size <= SMALL_IN_LOOP => Policy::InLoops,
         _ => Policy::Never,
     }
 }

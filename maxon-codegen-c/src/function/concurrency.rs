@@ -1,0 +1,143 @@
+//! Coroutines, tasks, services and messages, as calls of the runtime.
+
+use maxon_mir::ir::{Argument, Concurrency, FunctionId, LocalId, Message, Mode, Rvalue, Ty};
+
+use super::Writer;
+use crate::support::{Item, Role, Root, frame_arguments, walk_arguments};
+
+impl Writer<'_> {
+    /// Writes an operation that cannot fail.
+    pub fn concurrent_operation(&mut self, target: LocalId, value: &Rvalue) {
+        match value {
+            Rvalue::Start(concurrency, call) => self.nested("", |this| {
+                this.new_frame(call.function().expect("only a known function is started"), Role::Started, &call.args);
+                let start = if *concurrency == Concurrency::Task { "mx_task_spawn" } else { "mx_async" };
+                this.assign(target, &format!("{start}(cx, frame)"));
+            }),
+            Rvalue::Send(message) => self.nested("", |this| {
+                let (service, role) = this.address_message(message);
+                this.new_frame(message.handler.id, role, &message.args);
+                match this.type_of(target) {
+                    Ty::Unit => this.line(format!("mx_send(cx, {service}, frame);")),
+                    _ => this.assign(target, &format!("mx_ask(cx, {service}, frame)")),
+                }
+            }),
+            Rvalue::Await(promise) => self.nested("", |this| {
+                this.wait("mx_await", *promise);
+                this.take_outcome(target, "frame");
+                this.line("mx_frame_free(cx, frame);");
+            }),
+            Rvalue::Cancel(promise) => {
+                let (promise, site) = (self.value(*promise), self.statics.site(self.span));
+                self.line(format!("mx_cancel(cx, {promise}, {site});"));
+            }
+            Rvalue::Spawn(state) => {
+                let ty = self.type_of(state.value);
+                self.walk(std::slice::from_ref(state), &self.c.input.program.type_name(ty));
+                let cast = if self.c.is_counted(ty) { "" } else { "(void *)(intptr_t)" };
+                let (service, state) = (self.c.need(Item::ServiceType(ty.clone())), self.tight(state.value));
+                self.assign(target, &format!("mx_spawn(cx, &{service}, {cast}{state})"));
+            }
+            Rvalue::Shutdown(handle) => {
+                let handle = self.value(*handle);
+                self.line(format!("mx_shutdown(cx, {handle});"));
+            }
+            _ => unreachable!("prepared MIR does not assign {value:?}"),
+        }
+    }
+
+    /// Writes a wait that can fail, and gives the condition under which it has.
+    pub fn concurrent_attempt(&mut self, operation: &Rvalue, value: LocalId, error: LocalId) -> String {
+        let failed = self.statics.flag();
+        self.nested("", |this| {
+            let frame = match operation {
+                Rvalue::Join(promise) => {
+                    this.wait("mx_task_await", *promise);
+                    this.line(format!("{failed} = frame == NULL;"));
+                    return this.nested("if (frame != NULL)", |this| {
+                        this.take_outcome(value, "frame");
+                        this.line("mx_frame_free(cx, frame);");
+                    });
+                }
+                Rvalue::Await(promise) => {
+                    this.wait("mx_await", *promise);
+                    "frame"
+                }
+                Rvalue::Request(message) => {
+                    this.request(message);
+                    "&frame"
+                }
+                _ => unreachable!("{operation:?} cannot fail"),
+            };
+            this.line(format!("{failed} = mx_failed({frame});"));
+            this.nested(&format!("if ({failed})"), |this| this.take_outcome(error, frame));
+            this.nested("else", |this| this.take_outcome(value, frame));
+            if matches!(operation, Rvalue::Await(_)) {
+                this.line("mx_frame_free(cx, frame);");
+            }
+        });
+        failed
+    }
+
+    fn wait(&mut self, function: &str, promise: LocalId) {
+        let (promise, site) = (self.value(promise), self.statics.site(self.span));
+        self.line(format!("void *frame = {function}(cx, {promise}, {site});"));
+    }
+
+    fn take_outcome(&mut self, target: LocalId, frame: &str) {
+        if *self.type_of(target) != Ty::Unit {
+            let ty = self.c.ty(self.type_of(target));
+            self.assign(target, &format!("mx_outcome({ty}, {frame})"));
+        }
+    }
+
+    /// The frame of a message that is awaited at once lies on the sender's stack.
+    fn request(&mut self, message: &Message) {
+        let ((service, role), entry) = (self.address_message(message), message.handler.id);
+        let (frame, task) = (self.c.need(Item::Frame(entry, role)), self.c.need(Item::TaskType(entry, role)));
+        self.line(format!("struct {frame} frame;"));
+        self.fill_frame("frame.", entry, role, &message.args);
+        let site = self.statics.site(self.span);
+        self.line(format!("mx_call(cx, {service}, &{task}, &frame, {site});"));
+    }
+
+    /// Checks a message's arguments and gives it a count of the lent ones. Gives its service and its entry's role.
+    fn address_message(&mut self, message: &Message) -> (String, Role) {
+        self.walk(&message.args, &self.c.input.program.functions[message.handler.id].name);
+        for arg in message.args.iter().filter(|arg| arg.mode == Mode::Lent) {
+            let (ty, value) = (self.type_of(arg.value), self.value(arg.value));
+            if self.c.is_counted(ty) {
+                let retain = self.c.retain(ty, &value);
+                self.line(retain);
+            }
+        }
+        (self.value(message.handle.value), Role::Message { stopped: message.stopped })
+    }
+
+    fn walk(&mut self, args: &[Argument], message: &str) {
+        let counted = args.iter().filter(|arg| self.c.is_counted(self.body.type_of(arg.value))).collect::<Vec<_>>();
+        let root = |arg: &Argument| Root {
+            ty: self.type_of(arg.value),
+            value: self.value(arg.value),
+            is_lent: arg.mode == Mode::Lent,
+        };
+        let roots = counted.into_iter().map(root).collect();
+        if let Some(walk) = walk_arguments(&mut self.c, roots, message, || self.statics.site(self.span)) {
+            self.line(walk);
+        }
+    }
+
+    fn new_frame(&mut self, entry: FunctionId, role: Role, args: &[Argument]) {
+        let (frame, task) = (self.c.need(Item::Frame(entry, role)), self.c.need(Item::TaskType(entry, role)));
+        self.line(format!("struct {frame} *frame = mx_frame_new(cx, &{task});"));
+        self.fill_frame("frame->", entry, role, args);
+    }
+
+    fn fill_frame(&mut self, frame: &str, entry: FunctionId, role: Role, args: &[Argument]) {
+        for ((_, name), value) in
+            frame_arguments(&self.c.input.program.functions[entry], role).zip(self.arguments(args))
+        {
+            self.line(format!("{frame}{name} = {value};"));
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Intrinsics: most are one expression, and those that write an array or may panic are statements.
+
+use maxon_mir::ir::{Intrinsic, LocalId, Operand, Ty, Width};
+
+use super::Writer;
+use super::expression::Expr;
+use crate::spelling::Speller;
+use crate::support::Item;
+use crate::text::{braced, declaration, list, string_literal};
+
+/// The C function that takes just an intrinsic's operands, if there is one.
+fn plain_function(intrinsic: Intrinsic) -> Option<&'static str> {
+    Some(match intrinsic {
+        Intrinsic::FloatBits => "mx_float_bits",
+        Intrinsic::FloatFromBits => "mx_float_from_bits",
+        Intrinsic::Abs => "fabs",
+        Intrinsic::Sqrt => "sqrt",
+        Intrinsic::Floor => "floor",
+        Intrinsic::Ceil => "ceil",
+        Intrinsic::Round => "rint",
+        Intrinsic::Min => "mx_min",
+        Intrinsic::Max => "mx_max",
+        Intrinsic::Trunc => "mx_trunc",
+        Intrinsic::Sin => "sin",
+        Intrinsic::Cos => "cos",
+        Intrinsic::Tan => "tan",
+        Intrinsic::Atan => "atan",
+        Intrinsic::Atan2 => "atan2",
+        Intrinsic::Exp => "exp",
+        Intrinsic::Log => "log",
+        Intrinsic::Log2 => "log2",
+        Intrinsic::Log10 => "log10",
+        Intrinsic::Pow => "pow",
+        Intrinsic::TrailingZeros => "mx_trailing_zeros",
+        Intrinsic::Mix => "mx_mix",
+        Intrinsic::ShiftRightUnsigned => "mx_shr_unsigned",
+        _ => return None,
+    })
+}
+
+impl<'a> Writer<'a> {
+    pub fn element_type(&self, array: impl Into<Operand>) -> &'a Ty {
+        self.type_of(array).children().next().expect("an array has an element type")
+    }
+
+    fn values(&mut self, operands: &[Operand]) -> String {
+        list(operands.iter().map(|&operand| self.value(operand)))
+    }
+
+    pub fn intrinsic_expression(&mut self, intrinsic: Intrinsic, operands: &[Operand], result: &Ty) -> Option<Expr> {
+        Some(Expr::Tight(match intrinsic {
+            _ if let Some(function) = plain_function(intrinsic) => format!("{function}({})", self.values(operands)),
+            Intrinsic::ArrayNew => "mx_array_new(cx)".into(),
+            Intrinsic::ArrayLength | Intrinsic::StringLength => format!("{}->length", self.tight(operands[0])),
+            Intrinsic::ArrayCapacity => format!("{}->capacity", self.tight(operands[0])),
+            Intrinsic::ArrayGet => {
+                let element = self.element_type(operands[0]);
+                let read = format!("mx_at({}, {})", self.c.ty(element), self.values(operands));
+                let is_narrow = matches!(element, Ty::Int(width) if *width != Width::I64);
+                return Some(if is_narrow { Expr::Loose(format!("(MxInt){read}")) } else { Expr::Tight(read) });
+            }
+            Intrinsic::ArrayPop => {
+                format!("mx_pop({}, {})", self.c.ty(self.element_type(operands[0])), self.value(operands[0]))
+            }
+            Intrinsic::StringByte => {
+                return Some(Expr::Loose(format!(
+                    "(MxInt){}->bytes[{}]",
+                    self.tight(operands[0]),
+                    self.value(operands[1])
+                )));
+            }
+            Intrinsic::StringEquals => format!("mx_string_equals(cx, {})", self.values(operands)),
+            Intrinsic::Retype => {
+                return Some(Expr::Loose(format!("({}){}", self.c.ty(result), self.tight(operands[0]))));
+            }
+            Intrinsic::PromiseToken => format!("mx_promise_token(cx, {})", self.values(operands)),
+            Intrinsic::PromiseTransfer => format!("mx_promise_transfer(cx, {})", self.values(operands)),
+            Intrinsic::AwaitAny | Intrinsic::AwaitWithin => {
+                format!("mx_{}(cx, {}, {})", intrinsic.name(), self.values(operands), self.statics.site(self.span))
+            }
+            _ => return None,
+        }))
+    }
+
+    pub fn intrinsic_statement(&mut self, intrinsic: Intrinsic, operands: &[Operand], target: LocalId) {
+        let statement = match intrinsic {
+            Intrinsic::CheckIndex => {
+                let (index, site) = (self.tight(operands[0]), self.statics.site(self.span));
+                format!("if (MX_UNLIKELY({index} < 0)) mx_panic_range(cx, {site}, \"ElementIndex\");")
+            }
+            Intrinsic::Uncopyable => {
+                let name = string_literal(self.c.input.program.type_name(self.type_of(operands[0])));
+                format!("(void){};\nmx_abort_uncopyable(cx, {name});", self.tight(operands[0]))
+            }
+            _ => return self.write_array(intrinsic, operands, target),
+        };
+        self.line(statement);
+    }
+
+    fn write_array(&mut self, intrinsic: Intrinsic, operands: &[Operand], target: LocalId) {
+        let element = self.element_type(operands[0]);
+        let (ty, array, is_counted) = (self.c.ty(element), self.tight(operands[0]), self.c.is_counted(element));
+        let rest: Vec<_> = operands[1..].iter().map(|&operand| self.value(operand)).collect();
+        let all = format!("{array}, {}", rest.join(", "));
+        let statement = match intrinsic {
+            Intrinsic::ArraySet => self.c.store(element, &format!("mx_at({ty}, {array}, {})", rest[0]), &rest[1]),
+            Intrinsic::ArrayPush => format!("mx_push(cx, {ty}, {all});"),
+            Intrinsic::ArrayInsert => {
+                format!("*({ty} *)mx_array_open(cx, {array}, {}, sizeof({ty})) = {};", rest[0], rest[1])
+            }
+            // The index may be the target, so it is read twice before that is assigned.
+            Intrinsic::ArrayRemove => {
+                return self.nested("", |this| {
+                    this.line(format!("{} = mx_at({ty}, {all});", declaration(&ty, "mx_removed")));
+                    this.line(format!("mx_array_close({all}, sizeof({ty}));"));
+                    this.assign(target, "mx_removed");
+                });
+            }
+            Intrinsic::ArrayReserve => format!("mx_array_reserve(cx, {all}, sizeof({ty}));"),
+            Intrinsic::ArrayTruncate if is_counted => {
+                format!("{}(cx, {all});", self.c.need(Item::Truncate(self.type_of(operands[0]).clone())))
+            }
+            Intrinsic::ArrayTruncate => format!("{array}->length = {};", rest[0]),
+            Intrinsic::ArrayExtendZeroed => format!("mx_array_extend_zeroed(cx, {all}, sizeof({ty}));"),
+            Intrinsic::ArraySwap => format!("mx_swap({ty}, {all});"),
+            Intrinsic::ArrayAppendRange => {
+                if is_counted {
+                    let item = format!("mx_at({ty}, {}, mx_index)", rest[0]);
+                    let retain = Speller::unless_empty(element, &item, &self.c.retain(element, &item));
+                    let each = format!("for (MxInt mx_index = {}; mx_index < {}; mx_index++)", rest[1], rest[2]);
+                    self.line(braced(&each, [retain]));
+                }
+                format!("mx_array_append(cx, {all}, sizeof({ty}));")
+            }
+            _ => unreachable!("{intrinsic:?} is an expression"),
+        };
+        self.line(statement);
+    }
+}

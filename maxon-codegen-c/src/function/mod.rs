@@ -1,0 +1,150 @@
+//! Writes one function: its stack check, its variables, and then its blocks in order.
+
+mod concurrency;
+mod control;
+mod expression;
+mod folding;
+mod intrinsic;
+mod statement;
+mod statics;
+
+use std::fmt::Write;
+
+use maxon_mir::ir::{Body, FunctionId, Id, LocalId, Rvalue, Storage, Ty};
+use maxon_syntax::Span;
+
+use crate::Input;
+use crate::spelling::{Speller, call, empty, local_names};
+use crate::support::Item;
+use crate::text::{braced, string_literal};
+use statics::Statics;
+
+/// The C of one body, under construction.
+struct Writer<'a> {
+    c: Speller<'a>,
+    id: FunctionId,
+    body: &'a Body,
+    names: Vec<String>,
+    /// How often each local is read.
+    reads: Vec<u32>,
+    /// For each temporary that is written in the place of its one use, its value.
+    folded: Vec<Option<&'a Rvalue>>,
+    /// Whether the C mentions each local, which must then be declared.
+    mentioned: Vec<bool>,
+    statics: Statics<'a>,
+    /// The source of the statement being written.
+    span: Span,
+    depth: usize,
+    text: String,
+}
+
+/// The definition of a function that has a body, and what must be declared before it.
+pub(crate) fn write(input: Input<'_>, id: FunctionId) -> (String, Vec<Item>) {
+    let function = &input.program.functions[id];
+    let body = function.body().expect("only functions with a body are written");
+    let reads = body.use_counts();
+    let mut writer = Writer {
+        c: Speller::new(input),
+        id,
+        body,
+        names: local_names(function),
+        folded: folding::choose(input.program, body, &reads),
+        reads,
+        mentioned: vec![false; body.locals.len()],
+        statics: Statics::new(input, function),
+        span: function.span,
+        depth: 1,
+        text: String::new(),
+    };
+    writer.blocks();
+    let code = std::mem::take(&mut writer.text);
+    (writer.definition(&code), writer.c.needs)
+}
+
+/// The C function that has the code of a function.
+pub(crate) fn body_name(input: Input<'_>, id: FunctionId) -> String {
+    let prefix = if input.stack.check(id).is_some_and(|check| check.is_separate) { "body_" } else { "" };
+    format!("{prefix}{}", input.names.function(id))
+}
+
+impl Writer<'_> {
+    fn definition(&mut self, code: &str) -> String {
+        let (input, signature) = (self.c.input, self.c.signature(self.id));
+        let head = format!("{}{}", self.c.linkage(), signature.head(&self.c.function(self.id)));
+        let check = input.stack.check(self.id).map(|check| {
+            let slow = signature.forward(&call(&self.c.need(Item::SlowEntry(self.id)), signature.arguments("")));
+            let slow = if signature.result == "void" { format!("{{ {slow} return; }}") } else { slow };
+            (check.is_separate, format!("if (mx_stack_low(cx, {})) {slow}", check.need))
+        });
+        (self.span, self.depth) = (input.program.functions[self.id].span, 0);
+        let mut wrapper = String::new();
+        let mut prologue = self.declarations(code);
+        match check {
+            Some((true, check)) => {
+                let name = body_name(input, self.id);
+                self.line(format!("static MX_NOINLINE {} {{", signature.head(&name)));
+                let run = signature.forward(&call(&name, signature.arguments("")));
+                wrapper = format!("\n\n{}", braced(&head, [check, run]));
+            }
+            check => {
+                self.line(format!("{head} {{"));
+                prologue.extend(check.map(|(_, check)| check));
+            }
+        }
+        self.depth = 1;
+        prologue.into_iter().for_each(|line| self.line(line));
+        format!("{}{code}}}{wrapper}", self.text)
+    }
+
+    /// Every variable starts empty: a cell must, and C compilers cannot always see that the others are assigned.
+    fn declarations(&mut self, code: &str) -> Vec<String> {
+        let function = &self.c.input.program.functions[self.id];
+        let mut lines = self.statics.take_declarations();
+        let mut unread = Vec::new();
+        for (id, local) in self.body.locals.iter() {
+            let (name, is_param) = (&self.names[id.index()], id.index() < function.params.len());
+            let is_mentioned = self.mentioned[id.index()];
+            if is_mentioned && !is_param {
+                lines.push(format!("{} = {};", self.c.declare(&local.ty, name), empty(&local.ty)));
+            }
+            let may_be_unread = self.reads[id.index()] == 0 || local.storage == Storage::Cell;
+            if (is_param && !is_mentioned) || (is_mentioned && may_be_unread) {
+                unread.push(name.as_str());
+            }
+        }
+        let outputs =
+            [("result", "*result = ", Some(&function.result)), ("error", "*error = ", function.error.as_ref())];
+        for (name, store, ty) in outputs.into_iter().filter(|_| function.error.is_some()) {
+            unread.extend(Some(name).filter(|_| ty != Some(&Ty::Unit) && !code.contains(store)));
+        }
+        unread.push("cx");
+        lines.push(unread.iter().map(|name| format!("(void){name};")).collect::<Vec<_>>().join(" "));
+        lines
+    }
+
+    /// The variable of a local: its value, or the address that it holds if it is a reference.
+    fn variable(&mut self, local: LocalId) -> String {
+        self.mentioned[local.index()] = true;
+        self.names[local.index()].clone()
+    }
+
+    /// Writes one or more lines at the current depth.
+    fn line(&mut self, lines: impl AsRef<str>) {
+        let file = self.c.input.sources.get(self.span.file).filter(|_| self.c.input.options.debug);
+        for line in lines.as_ref().lines() {
+            if let Some(file) = file {
+                _ = writeln!(self.text, "#line {} {}", file.line(self.span.start), string_literal(file.name()));
+            }
+            _ = writeln!(self.text, "{:indent$}{line}", "", indent = 4 * self.depth);
+        }
+    }
+
+    /// Writes `head {`, whatever `inside` writes, and `}`.
+    fn nested(&mut self, head: &str, inside: impl FnOnce(&mut Self)) {
+        self.line(format!("{head} {{").trim_start());
+        self.depth += 1;
+        inside(self);
+        self.depth -= 1;
+        self.line("}");
+    }
+}

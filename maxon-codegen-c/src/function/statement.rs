@@ -1,0 +1,185 @@
+//! Statements, and the operations that take more than one line of C.
+
+use maxon_mir::ir::{
+    Argument, Call, Check, Format, FunctionId, Id, LocalId, Operand, Part, Place, Radix, Rvalue, Statement,
+    StatementKind, Storage, Ty,
+};
+
+use super::Writer;
+use crate::spelling::empty;
+use crate::support::Item;
+use crate::text::{float_literal, int_literal, list, string_literal};
+
+/// The room that an interpolation sets aside for a number.
+const NUMBER_ROOM: usize = 12;
+
+impl Writer<'_> {
+    pub fn statement(&mut self, statement: &Statement) {
+        self.span = statement.span;
+        let line = match &statement.kind {
+            StatementKind::Assign(target, _) if self.folded[target.index()].is_some() => return,
+            StatementKind::Assign(target, value) => return self.operation(*target, value),
+            StatementKind::Store(place, value) => {
+                let ((place, ty), value) = (self.place(*place), self.value(*value));
+                self.c.store(ty, &place, &value)
+            }
+            StatementKind::Check(value, check) => self.check(*value, check),
+            StatementKind::End(cell) if self.c.is_counted(self.type_of(*cell)) => {
+                let (place, ty) = self.place(Place::Local(*cell));
+                self.c.store(ty, &place, empty(ty))
+            }
+            StatementKind::End(_) | StatementKind::Discard { .. } => return,
+            StatementKind::Retain(local) => {
+                let value = self.value(*local);
+                self.c.retain(self.type_of(*local), &value)
+            }
+            StatementKind::Release(local) => {
+                let value = self.value(*local);
+                self.c.release(self.type_of(*local), &value)
+            }
+            StatementKind::Poll => "mx_poll(cx);".into(),
+        };
+        self.line(line);
+    }
+
+    /// Evaluates an expression, and keeps its value if anything reads the target.
+    pub fn assign(&mut self, target: LocalId, value: &str) {
+        let local = &self.body.locals[target];
+        let is_kept = local.ty != Ty::Unit && (self.reads[target.index()] > 0 || local.name.is_some());
+        let line = if is_kept { format!("{} = {value};", self.variable(target)) } else { format!("(void)({value});") };
+        self.line(line);
+    }
+
+    fn operation(&mut self, target: LocalId, value: &Rvalue) {
+        match value {
+            Rvalue::Use(operand) if *self.type_of(*operand) == Ty::Unit => {}
+            _ if let Some(expression) = self.expression(value, target) => self.assign(target, &expression.text()),
+            Rvalue::Move(source) => {
+                let (place, ty) = self.place(Place::Local(*source));
+                self.assign(target, &place);
+                if self.body.locals[*source].storage == Storage::Cell {
+                    self.line(format!("{place} = {};", empty(ty)));
+                }
+            }
+            Rvalue::Call(call) => self.plain_call(target, call),
+            Rvalue::Interpolate(parts) => self.interpolate(target, parts),
+            Rvalue::Array(items) => self.array(target, items),
+            Rvalue::Closure(function, captures) => self.closure(target, function.id, captures),
+            Rvalue::Intrinsic(intrinsic, operands) => self.intrinsic_statement(*intrinsic, operands, target),
+            _ => self.concurrent_operation(target, value),
+        }
+    }
+
+    fn plain_call(&mut self, target: LocalId, call: &Call) {
+        let text = self.call(call, Vec::new());
+        if *self.type_of(target) == Ty::Unit {
+            self.line(text + ";")
+        } else {
+            self.assign(target, &text)
+        }
+        self.keep_frame(call);
+    }
+
+    pub fn keep_frame(&mut self, call: &Call) {
+        if self.c.input.stack.recurses(self.c.input.program, self.id, self.body, call) {
+            self.line("MX_KEEP_FRAME();");
+        }
+    }
+
+    fn check(&mut self, operand: Operand, check: &Check) -> String {
+        let (value, site) = (self.tight(operand), self.statics.site(self.span));
+        let (fails, alias) = match check {
+            Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) mx_panic_shift(cx, {site});"),
+            Check::IntRange { low, high: i64::MAX, alias } => {
+                (format!("MX_UNLIKELY({value} < {})", int_literal(*low)), alias)
+            }
+            Check::IntRange { low, high, alias } => {
+                (format!("mx_outside({value}, {}, {})", int_literal(*low), int_literal(*high)), alias)
+            }
+            Check::FloatRange { low, high, alias } => {
+                (format!("MX_UNLIKELY({value} < {} || {value} > {})", float_literal(*low), float_literal(*high)), alias)
+            }
+        };
+        format!("if ({fails}) mx_panic_range(cx, {site}, {});", string_literal(&**alias))
+    }
+
+    fn interpolate(&mut self, target: LocalId, parts: &[Part]) {
+        let (mut fixed, mut lengths) = (0, String::new());
+        for part in parts {
+            match part {
+                Part::Text(bytes) => fixed += bytes.len(),
+                Part::Value(text, _) if self.type_of(*text).is_text() => {
+                    lengths += &format!(" + {}->length", self.tight(*text));
+                }
+                Part::Value(..) => fixed += NUMBER_ROOM,
+            }
+        }
+        let string = self.variable(target);
+        self.line(format!("{string} = mx_string_new(cx, {fixed}{lengths});"));
+        for part in parts {
+            let (suffix, args) = match part {
+                Part::Text(bytes) => ("_bytes", format!("{}, {}", string_literal(bytes), bytes.len())),
+                Part::Value(value, format) => {
+                    let (suffix, more) = appender(self.type_of(*value), *format);
+                    (suffix, self.value(*value) + &more)
+                }
+            };
+            self.line(format!("mx_string_append{suffix}(cx, {string}, {args});"));
+        }
+    }
+
+    fn array(&mut self, target: LocalId, items: &[Argument]) {
+        let (element, count) = (self.c.ty(self.element_type(target)), items.len());
+        let is_constant = |item: &Argument| match item.value {
+            Operand::Float(value) => value.is_finite(),
+            value => value.local().is_none(),
+        };
+        let values = self.arguments(items);
+        if count > 0 && items.iter().all(is_constant) {
+            let rows: Vec<_> = values.chunks(16).map(|row| row.join(", ")).collect();
+            let initializer = format!("[] = {{{}}}", rows.join(",\n    "));
+            let table = self.statics.constant(&format!("const {element}"), "table", &initializer);
+            return self.assign(target, &format!("mx_array_from(cx, {table}, {count}, sizeof({element}))"));
+        }
+        let array = self.variable(target);
+        self.line(format!("{array} = mx_array_with(cx, {count}, sizeof({element}));"));
+        for (index, value) in values.iter().enumerate() {
+            self.line(format!("mx_at({element}, {array}, {index}) = {value};"));
+        }
+    }
+
+    /// A closure that captures never outlives the frame that makes it.
+    fn closure(&mut self, target: LocalId, function: FunctionId, captures: &[LocalId]) {
+        let (closure, thunk) = (self.statics.closure(captures.len()), self.c.need(Item::Thunk(function)));
+        self.line(format!("{closure}[0].code = (MxCode){thunk};"));
+        for (index, &capture) in (1..).zip(captures) {
+            let address = self.address(Place::Local(capture));
+            self.line(format!("{closure}[{index}].capture = {address};"));
+        }
+        self.assign(target, &closure);
+    }
+}
+
+/// The suffix of the runtime function that appends such a value, and its arguments after the value.
+fn appender(ty: &Ty, format: Format) -> (&'static str, String) {
+    let radix = match format.radix {
+        Radix::Decimal => None,
+        Radix::LowerHex => Some("MX_FORMAT_HEX"),
+        Radix::UpperHex => Some("MX_FORMAT_UPPER_HEX"),
+        Radix::Octal => Some("MX_FORMAT_OCTAL"),
+        Radix::Binary => Some("MX_FORMAT_BINARY"),
+    };
+    let flags = [format.zero_pad.then_some("MX_FORMAT_ZERO"), format.unsigned.then_some("MX_FORMAT_UNSIGNED"), radix];
+    let flags = flags.into_iter().flatten().map(String::from).reduce(|all, flag| format!("{all} | {flag}"));
+    let (width, flags) = (format.width.to_string(), flags.unwrap_or("0".into()));
+    match (ty, format == Format::default()) {
+        (Ty::String | Ty::Character, _) => ("", String::new()),
+        (Ty::Bool, _) => ("_bool", String::new()),
+        (Ty::Float, true) => ("_float", String::new()),
+        (Ty::Float, false) => {
+            ("_float_format", format!(", {}", list([width, format.places.map_or(-1, i64::from).to_string(), flags])))
+        }
+        (_, true) => ("_int", String::new()),
+        (_, false) => ("_int_format", format!(", {width}, {flags}")),
+    }
+}

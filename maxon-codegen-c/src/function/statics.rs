@@ -1,0 +1,66 @@
+//! The data that a function declares for itself: source positions, constant text and tables, and closures.
+
+use maxon_mir::ir::Function;
+use maxon_syntax::Span;
+use rustc_hash::FxHashMap;
+
+use crate::Input;
+use crate::text::{declaration, string_literal};
+
+pub(super) struct Statics<'a> {
+    input: Input<'a>,
+    function: &'a Function,
+    declarations: Vec<String>,
+    /// The name of each constant, by its type and its initialiser.
+    constants: FxHashMap<(String, String), String>,
+}
+
+impl<'a> Statics<'a> {
+    pub fn new(input: Input<'a>, function: &'a Function) -> Statics<'a> {
+        Statics { input, function, declarations: Vec::new(), constants: FxHashMap::default() }
+    }
+
+    pub fn take_declarations(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.declarations)
+    }
+
+    /// The name of a static. `rest` follows the name in its declaration.
+    pub fn constant(&mut self, ty: &str, stem: &str, rest: &str) -> String {
+        let name = self.constants.entry((ty.into(), rest.into())).or_insert_with(|| {
+            let name = format!("mx_{stem}_{}", self.declarations.len());
+            self.declarations.push(format!("static {}{rest};", declaration(ty, &name)));
+            name
+        });
+        name.clone()
+    }
+
+    /// The name of room in the frame for a closure with so many captures.
+    pub fn closure(&mut self, captures: usize) -> String {
+        let name = format!("mx_closure_{}", self.declarations.len());
+        self.declarations.push(format!("MxClosure {name}[{}];", captures + 1));
+        name
+    }
+
+    /// The name of a new `bool` variable.
+    pub fn flag(&mut self) -> String {
+        let name = format!("mx_failed_{}", self.declarations.len());
+        self.declarations.push(format!("bool {name} = false;"));
+        name
+    }
+
+    /// A pointer to the `MxSite` of a source position.
+    pub fn site(&mut self, span: Span) -> String {
+        let Some(file) = self.input.sources.get(span.file) else { return "NULL".into() };
+        let name = string_literal(file.name().rsplit('/').next().unwrap_or_default());
+        let (line, function) = (file.line(span.start), string_literal(self.function_at(span)));
+        format!("&{}", self.constant("const MxSite", "site", &format!(" = {{{name}, {line}, {function}}}")))
+    }
+
+    /// The innermost source function around a position, which may have been inlined into this one.
+    fn function_at(&self, span: Span) -> &'a str {
+        let all = &self.input.program.source_functions;
+        let earlier = &all[..all.partition_point(|(extent, _)| (extent.file, extent.start) <= (span.file, span.start))];
+        let mut in_file = earlier.iter().rev().take_while(|(extent, _)| extent.file == span.file);
+        in_file.find(|(extent, _)| extent.contains(span)).map_or(&self.function.name, |(_, name)| name)
+    }
+}

@@ -1,0 +1,185 @@
+/* The operations that the C of a Maxon program is written in. */
+#ifndef MAXON_PRELUDE_H
+#define MAXON_PRELUDE_H
+
+#include "maxon_rt.h"
+
+/* A Maxon program may compare a value with itself, or with a constant that it can never have. */
+#if MX_GNU
+#pragma GCC diagnostic ignored "-Wtautological-compare"
+#pragma GCC diagnostic ignored "-Wtype-limits"
+#endif
+
+/* ---- Values -------------------------------------------------------------------------------- */
+
+/* Where `int64_t` is `long`, a store to a field or an element cannot alias a count or a length. */
+typedef long long MxInt;
+typedef unsigned long long MxUint;
+typedef char MxUnit;
+
+/* A function value points to its code, which the addresses of its captured variables follow. */
+typedef void (*MxCode)(void);
+typedef union MxClosure {
+    MxCode code;
+    void *capture;
+} MxClosure;
+
+/* A value held at an interface type. The tag 0 is no value. */
+typedef struct MxDynamic {
+    MxInt tag;
+    union {
+        MxInt integer;
+        double real;
+        void *pointer;
+    } as;
+} MxDynamic;
+
+#define MX_NO_DYNAMIC ((MxDynamic){0, {0}})
+
+/* After a recursive call: keeps it a call, so that endless recursion overflows the stack. */
+#if MX_GNU
+#define MX_KEEP_FRAME() __asm__ volatile("")
+#else
+#define MX_KEEP_FRAME() ((void)0)
+#endif
+
+/* ---- Integers, which wrap ------------------------------------------------------------------ */
+
+#define mx_add(a, b) ((MxInt)((MxUint)(a) + (MxUint)(b)))
+#define mx_sub(a, b) ((MxInt)((MxUint)(a) - (MxUint)(b)))
+#define mx_mul(a, b) ((MxInt)((MxUint)(a) * (MxUint)(b)))
+#define mx_outside(value, low, high) MX_UNLIKELY((MxUint)(value) - (MxUint)(low) > (MxUint)(high) - (MxUint)(low))
+
+/* The divisor is never zero. */
+MX_INLINE MxInt mx_div(MxContext *cx, MxInt a, MxInt b, const MxSite *site) {
+    if (MX_UNLIKELY(b == -1 && a == INT64_MIN)) mx_panic_overflow(cx, site);
+    return a / b;
+}
+MX_INLINE MxInt mx_rem(MxInt a, MxInt b) { return MX_UNLIKELY(b == -1) ? 0 : a % b; }
+MX_INLINE MxInt mx_div_unsigned(MxInt a, MxInt b) { return (MxInt)((MxUint)a / (MxUint)b); }
+MX_INLINE MxInt mx_rem_unsigned(MxInt a, MxInt b) { return (MxInt)((MxUint)a % (MxUint)b); }
+
+MX_INLINE MxInt mx_shl(MxInt a, MxInt n) { return (MxUint)n < 64 ? (MxInt)((MxUint)a << n) : 0; }
+MX_INLINE MxInt mx_shr(MxInt a, MxInt n) { return a >> ((MxUint)n < 64 ? n : 63); }
+MX_INLINE MxInt mx_shr_unsigned(MxInt a, MxInt n) { return (MxUint)n < 64 ? (MxInt)((MxUint)a >> n) : 0; }
+
+MX_INLINE MxInt mx_trailing_zeros(MxInt a) {
+    if (a == 0) return 64;
+#if MX_GNU
+    return __builtin_ctzll((MxUint)a);
+#else
+    MxInt count = 0;
+    while ((((MxUint)a >> count) & 1) == 0) count++;
+    return count;
+#endif
+}
+
+/* The two halves of the 128-bit product, xor-ed. */
+MX_INLINE MxInt mx_mix(MxInt a, MxInt b) {
+#ifdef __SIZEOF_INT128__
+    __extension__ unsigned __int128 product = (unsigned __int128)(MxUint)a * (MxUint)b;
+    return (MxInt)((MxUint)product ^ (MxUint)(product >> 64));
+#else
+    MxUint a_low = (uint32_t)a, a_high = (MxUint)a >> 32, b_low = (uint32_t)b, b_high = (MxUint)b >> 32;
+    MxUint first = a_high * b_low + (a_low * b_low >> 32), second = a_low * b_high + (uint32_t)first;
+    return (MxInt)((MxUint)a * (MxUint)b ^ (a_high * b_high + (first >> 32) + (second >> 32)));
+#endif
+}
+
+/* ---- Floats -------------------------------------------------------------------------------- */
+
+/* Declared here because <math.h> takes many names that a program may want. */
+double fabs(double), sqrt(double), floor(double), ceil(double), rint(double);
+double sin(double), cos(double), tan(double), atan(double), atan2(double, double);
+double exp(double), log(double), log2(double), log10(double), pow(double, double);
+
+typedef union MxFloatBits {
+    double real;
+    MxInt bits;
+} MxFloatBits;
+
+MX_INLINE MxInt mx_float_bits(double a) { return (MxFloatBits){.real = a}.bits; }
+MX_INLINE double mx_float_from_bits(MxInt a) { return (MxFloatBits){.bits = a}.real; }
+MX_INLINE double mx_min(double a, double b) { return a < b ? a : b; }
+MX_INLINE double mx_max(double a, double b) { return a > b ? a : b; }
+
+/* Saturates, and gives 0 for NaN. */
+MX_INLINE MxInt mx_trunc(double a) {
+    if (MX_LIKELY(fabs(a) < 9223372036854775808.0)) return (MxInt)a;
+    return a > 0 ? INT64_MAX : a < 0 ? INT64_MIN : 0;
+}
+
+/* ---- Arrays. Nothing here checks an index or steps a count. -------------------------------- */
+
+#define mx_at(T, array, index) (((T *)(array)->data)[index])
+
+/* Adds `count` uninitialised elements, and returns the first. */
+MX_INLINE void *mx_array_extend(MxContext *cx, MxArray *array, MxInt count, size_t size) {
+    int64_t length = array->length;
+    if (MX_UNLIKELY(count > array->capacity - length)) {
+        mx_array_grow(cx, array, count > INT64_MAX - length ? INT64_MAX : length + count, size);
+    }
+    array->length = length + count;
+    return (char *)array->data + (size_t)length * size;
+}
+
+#define mx_push(cx, T, array, value) (*(T *)mx_array_extend(cx, array, 1, sizeof(T)) = (value))
+#define mx_pop(T, array) mx_at(T, array, --(array)->length)
+
+/* An array of `length` uninitialised elements. */
+MX_INLINE MxArray *mx_array_with(MxContext *cx, MxInt length, size_t size) {
+    MxArray *array = mx_array_new(cx);
+    if (length > 0) mx_array_reserve(cx, array, length, size);
+    array->length = length;
+    return array;
+}
+
+MX_INLINE MxArray *mx_array_from(MxContext *cx, const void *elements, MxInt length, size_t size) {
+    MxArray *array = mx_array_with(cx, length, size);
+    mx_memcpy(array->data, elements, (size_t)length * size);
+    return array;
+}
+
+/* Opens a gap of one element, and returns it. */
+MX_INLINE void *mx_array_open(MxContext *cx, MxArray *array, MxInt index, size_t size) {
+    size_t behind = (size_t)(array->length - index) * size;
+    char *gap = (char *)mx_array_extend(cx, array, 1, size) - behind;
+    mx_memmove(gap + size, gap, behind);
+    return gap;
+}
+
+MX_INLINE void mx_array_close(MxArray *array, MxInt index, size_t size) {
+    char *gap = (char *)array->data + (size_t)index * size;
+    array->length--;
+    mx_memmove(gap, gap + size, (size_t)(array->length - index) * size);
+}
+
+MX_INLINE void mx_array_extend_zeroed(MxContext *cx, MxArray *array, MxInt length, size_t size) {
+    MxInt count = length - array->length;
+    if (count > 0) mx_memset(mx_array_extend(cx, array, count, size), 0, (size_t)count * size);
+}
+
+/* `source` may be `array` itself. */
+MX_INLINE void mx_array_append(MxContext *cx, MxArray *array, MxArray *source, MxInt start, MxInt end, size_t size) {
+    if (start >= end) return;
+    void *room = mx_array_extend(cx, array, end - start, size);
+    mx_memcpy(room, (char *)source->data + (size_t)start * size, (size_t)(end - start) * size);
+}
+
+#define mx_swap(T, array, i, j) \
+    do { \
+        T *mx_items = (T *)(array)->data; \
+        T mx_held = mx_items[i]; \
+        mx_items[i] = mx_items[j]; \
+        mx_items[j] = mx_held; \
+    } while (0)
+
+/* ---- The frames of coroutines, messages and tasks ------------------------------------------ */
+
+/* A frame with an outcome starts with whether it failed, and then has the value or the error. */
+#define mx_failed(frame) (*(int64_t *)(frame) != 0)
+#define mx_outcome(T, frame) (*(T *)((int64_t *)(frame) + 1))
+
+MX_INLINE void mx_walk_root(MxWalk *walk, MxRoot root) { mx_walk_edge(walk, root.object, root.type); }
+
+#endif

@@ -1,0 +1,214 @@
+//! How types, functions and count steps are spelled, with a record of the declarations that those spellings need.
+
+use maxon_mir::ir::{AdtId, AdtKind, Code, Function, FunctionId, GlobalId, Member, Passing, Ty, Width};
+
+use crate::support::Item;
+use crate::text::{declaration, list, pointer_to};
+use crate::{Input, names};
+
+/// Spells things for one piece of C, and remembers what must be declared before it.
+pub(crate) struct Speller<'a> {
+    pub input: Input<'a>,
+    pub needs: Vec<Item>,
+}
+
+/// A C function's parameters after `cx`, each a type and a name, and its result type.
+pub(crate) struct Signature {
+    pub params: Vec<(String, String)>,
+    pub result: String,
+}
+
+impl Signature {
+    pub fn head(&self, name: &str) -> String {
+        let params = self.params.iter().map(|(ty, name)| declaration(ty, name));
+        declaration(&self.result, &format!("{name}({})", list(["MxContext *cx".into()].into_iter().chain(params))))
+    }
+
+    /// The parameters' names, each after `prefix`.
+    pub fn arguments(&self, prefix: &str) -> impl Iterator<Item = String> {
+        self.params.iter().map(move |(_, name)| format!("{prefix}{name}"))
+    }
+
+    /// A statement that makes a call with this result type and returns what it gives.
+    pub fn forward(&self, call: &str) -> String {
+        if self.result == "void" { format!("{call};") } else { format!("return {call};") }
+    }
+}
+
+/// A call that passes the context on.
+pub(crate) fn call(function: &str, args: impl IntoIterator<Item = String>) -> String {
+    format!("{function}({})", list(["cx".into()].into_iter().chain(args)))
+}
+
+/// The value of a variable that holds nothing.
+pub(crate) fn empty(ty: &Ty) -> &'static str {
+    match ty {
+        Ty::Unit | Ty::Int(_) => "0",
+        Ty::Float => "0.0",
+        Ty::Bool => "false",
+        Ty::Dynamic(_) => "MX_NO_DYNAMIC",
+        _ => "NULL",
+    }
+}
+
+/// The member of an `MxDynamic` that holds a `ty`.
+pub(crate) fn dynamic_member(ty: &Ty) -> &'static str {
+    match ty {
+        Ty::Unit | Ty::Bool | Ty::Int(_) => "integer",
+        Ty::Float => "real",
+        _ => "pointer",
+    }
+}
+
+/// The names of a function's locals, which start with its parameters.
+pub(crate) fn local_names(function: &Function) -> Vec<String> {
+    let locals = function.body().into_iter().flat_map(|body| body.locals.values());
+    names::members(locals.map(|local| local.name.as_deref()).collect::<Vec<_>>().into_iter(), "t")
+}
+
+impl<'a> Speller<'a> {
+    pub fn new(input: Input<'a>) -> Speller<'a> {
+        Speller { input, needs: Vec::new() }
+    }
+
+    /// The name of a supporting declaration.
+    pub fn need(&mut self, item: Item) -> String {
+        let name = item.name(self.input);
+        self.needs.push(item);
+        name
+    }
+
+    pub fn is_counted(&self, ty: &Ty) -> bool {
+        self.input.program.is_counted(ty)
+    }
+
+    /// The type of a variable, field or element.
+    pub fn ty(&mut self, ty: &Ty) -> String {
+        match ty {
+            Ty::Adt(id, _) => return format!("struct {} *", self.need(Item::Struct(*id))),
+            Ty::Bool => "bool",
+            Ty::Int(Width::U8) => "uint8_t",
+            Ty::Int(Width::U16) => "uint16_t",
+            Ty::Int(Width::U32) => "uint32_t",
+            Ty::Int(Width::I64) => "MxInt",
+            Ty::Float => "double",
+            Ty::CString => "const char *",
+            Ty::String | Ty::Character => "MxString *",
+            Ty::Resource => "MxResource *",
+            Ty::Array(_) => "MxArray *",
+            Ty::Function(_) => "MxClosure *",
+            Ty::Dynamic(_) => "MxDynamic",
+            Ty::Promise(_) => "MxPromise *",
+            Ty::Handle(_) => "MxService *",
+            Ty::Unit => "MxUnit",
+            Ty::Tuple(_) | Ty::Sum(_) | Ty::Param(_) | Ty::Count(_) => unreachable!("prepared MIR has no {ty:?}"),
+        }
+        .into()
+    }
+
+    pub fn result_type(&mut self, ty: &Ty) -> String {
+        if *ty == Ty::Unit { "void".into() } else { self.ty(ty) }
+    }
+
+    pub fn declare(&mut self, ty: &Ty, name: &str) -> String {
+        declaration(&self.ty(ty), name)
+    }
+
+    pub fn function(&mut self, id: FunctionId) -> String {
+        match &self.input.program.functions[id].code {
+            Code::Runtime(runtime) => runtime.symbol.clone(),
+            _ => self.need(Item::Prototype(id)),
+        }
+    }
+
+    pub fn global(&mut self, id: GlobalId) -> String {
+        self.need(Item::Global(id))
+    }
+
+    /// What goes before the declaration of one of the program's own functions or globals.
+    pub fn linkage(&self) -> &'static str {
+        if self.input.is_one_unit { "static " } else { "" }
+    }
+
+    /// A function that can fail returns whether it succeeded, and writes its result or its error through a pointer.
+    pub fn signature(&mut self, id: FunctionId) -> Signature {
+        let function = &self.input.program.functions[id];
+        let mut params = Vec::new();
+        for (param, name) in function.params.iter().zip(local_names(function)) {
+            let ty = self.ty(&param.ty);
+            params.push((if param.passing == Passing::Reference { pointer_to(&ty) } else { ty }, name));
+        }
+        let Some(error) = &function.error else {
+            return Signature { params, result: self.result_type(&function.result) };
+        };
+        for (ty, name) in [(&function.result, "result"), (error, "error")] {
+            if *ty != Ty::Unit {
+                params.push((pointer_to(&self.ty(ty)), name.into()));
+            }
+        }
+        Signature { params, result: "bool".into() }
+    }
+
+    /// The C names of a union's cases.
+    pub fn cases(&self, adt: AdtId) -> Vec<String> {
+        names::members(self.input.program.adts[adt].cases.iter().map(|case| Some(&*case.name)), "case")
+    }
+
+    /// The C names of one case's fields.
+    pub fn fields(&self, adt: AdtId, case: u32) -> Vec<String> {
+        let fields = self.input.program.adts[adt].cases[case as usize].fields.iter();
+        names::members(fields.map(|field| Some(&*field.name)), "item")
+    }
+
+    /// What goes between `->` and the name of a field of this case.
+    pub fn case_path(&self, adt: AdtId, case: u32) -> String {
+        match self.input.program.adts[adt].kind {
+            AdtKind::Union => format!("as.{}.", self.cases(adt)[case as usize]),
+            _ => String::new(),
+        }
+    }
+
+    /// What follows `->` to reach a field.
+    pub fn member(&mut self, adt: AdtId, member: Member) -> String {
+        self.need(Item::Struct(adt));
+        self.case_path(adt, member.case) + &self.fields(adt, member.case)[member.index as usize]
+    }
+
+    /// A statement that adds an owner to a value.
+    pub fn retain(&mut self, ty: &Ty, value: &str) -> String {
+        match ty {
+            Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::RetainDynamic)),
+            Ty::Handle(_) => format!("mx_service_retain(cx, {value});"),
+            Ty::Promise(_) => format!("if ({value} != NULL) mx_retain({value});"),
+            _ => format!("mx_retain({value});"),
+        }
+    }
+
+    /// A statement that removes an owner from a value.
+    pub fn release(&mut self, ty: &Ty, value: &str) -> String {
+        match ty {
+            Ty::String | Ty::Character => format!("mx_string_release(cx, {value});"),
+            Ty::Handle(_) => format!("mx_service_release(cx, {value});"),
+            Ty::Promise(_) => format!("mx_promise_release(cx, {value});"),
+            Ty::Resource => format!("if (mx_release({value})) mx_resource_destroy(cx, {value});"),
+            Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::ReleaseDynamic)),
+            _ => format!("if (mx_release({value})) {}(cx, {value});", self.need(Item::Drop(ty.clone()))),
+        }
+    }
+
+    /// Guards a count step on a variable or element that may be empty.
+    pub fn unless_empty(ty: &Ty, value: &str, step: &str) -> String {
+        match ty {
+            Ty::Dynamic(_) | Ty::Promise(_) => step.into(),
+            _ => format!("if ({value} != NULL) {{ {step} }}"),
+        }
+    }
+
+    /// A statement that stores a value, and then releases any that was there.
+    pub fn store(&mut self, ty: &Ty, place: &str, value: &str) -> String {
+        if !self.is_counted(ty) {
+            return format!("{place} = {value};");
+        }
+        format!("{}(cx, &{place}, {value});", self.need(Item::Replace(ty.clone())))
+    }
+}

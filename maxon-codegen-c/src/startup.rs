@@ -1,0 +1,92 @@
+//! C's `main`, and the description of the program that it hands to the runtime.
+
+use maxon_mir::ir::{FunctionId, Origin, Ty};
+
+use crate::spelling::{Speller, empty};
+use crate::support::Item;
+use crate::text::{braced, string_literal};
+
+pub(crate) fn write(c: &mut Speller<'_>) -> String {
+    let (program, options) = (c.input.program, c.input.options);
+    let spawns = program.is_parallel();
+    let mut parts = Vec::new();
+    let mut fields = vec![".abi_version = MX_ABI_VERSION,".into(), format!(".spawns = {spawns},")];
+    let mut callback = |field: &str, result: &str, mut lines: Vec<String>| {
+        lines.insert(0, "(void)cx;".into());
+        parts.push(braced(&format!("static {result} program_{field}(MxContext *cx)"), lines));
+        fields.push(format!(".{field} = program_{field},"));
+    };
+    if let Some(startup) = program.startup {
+        callback("init_globals", "void", init_globals(c, startup, spawns));
+        callback("drop_globals", "void", drop_globals(c));
+    }
+    callback("main", "int64_t", program.entry.map_or(vec!["return 0;".into()], |entry| run_entry(c, entry)));
+    for (field, choice) in [("reactor", &options.reactor), ("scheduler", &options.scheduler)] {
+        fields.extend(choice.iter().map(|choice| format!(".{field} = {},", string_literal(choice))));
+    }
+    let symbols = symbols(c);
+    if !symbols.is_empty() {
+        fields.push(format!(".symbols = program_symbols,\n.symbol_count = {},", symbols.len()));
+        parts.push(braced("static const MxSymbol program_symbols[] =", symbols) + ";");
+    }
+    let description = braced("static const MxProgram program =", fields) + ";";
+    parts
+        .push(braced("int main(int argc, char **argv)", [description, "return mx_main(argc, argv, &program);".into()]));
+    if !c.input.is_one_unit {
+        let globals =
+            program.globals.iter().map(|(id, global)| c.declare(&global.ty, c.input.names.global(id)) + ";\n");
+        parts.insert(0, globals.collect());
+    }
+    parts.join("\n\n")
+}
+
+/// In a program that spawns, every green thread may read a `let`, so its counts must be atomic.
+fn init_globals(c: &mut Speller<'_>, startup: FunctionId, spawns: bool) -> Vec<String> {
+    let program = c.input.program;
+    let mut lines = vec![format!("{}(cx);", c.function(startup))];
+    for (id, global) in program.globals.iter().filter(|(_, global)| spawns && !global.mutable) {
+        let stays_on_main =
+            program.holds(&global.ty, |ty| matches!(ty, Ty::Promise(_) | Ty::Resource | Ty::Dynamic(_)));
+        if c.is_counted(&global.ty) && !stays_on_main && !matches!(global.ty, Ty::Handle(_)) {
+            lines.push(format!(
+                "mx_walk_share(cx, {}, &{});",
+                c.global(id),
+                c.need(Item::Descriptor(global.ty.clone()))
+            ));
+        }
+    }
+    lines
+}
+
+fn drop_globals(c: &mut Speller<'_>) -> Vec<String> {
+    let program = c.input.program;
+    let counted = program.globals.iter().rev().filter(|(_, global)| program.is_counted(&global.ty));
+    let drop = |(id, global): (_, &maxon_mir::ir::Global)| {
+        let name = c.global(id);
+        c.store(&global.ty, &name, empty(&global.ty))
+    };
+    counted.map(drop).collect()
+}
+
+/// An entry point with no result ends with 0, and one that fails with 1.
+fn run_entry(c: &mut Speller<'_>, entry: FunctionId) -> Vec<String> {
+    let (function, name) = (&c.input.program.functions[entry], c.function(entry));
+    let has_code = function.result != Ty::Unit;
+    let Some(error) = &function.error else {
+        return if has_code { vec![format!("return {name}(cx);")] } else { vec![format!("{name}(cx);\nreturn 0;")] };
+    };
+    let mut lines = vec![format!("MxInt code = 0;\n{} = {};", c.declare(error, "error"), empty(error))];
+    lines.push(format!("if ({name}(cx, {}&error)) return code;", if has_code { "&code, " } else { "" }));
+    lines.extend(c.is_counted(error).then(|| c.release(error, "error")));
+    lines.push("return 1;".into());
+    lines
+}
+
+/// The functions that a panic's trace shows.
+fn symbols(c: &Speller<'_>) -> Vec<String> {
+    let written = c.input.program.functions.iter().filter(|(_, function)| function.origin == Origin::User);
+    let symbol = |(id, function): (_, &maxon_mir::ir::Function)| {
+        format!("{{\"{}\", {}}},", crate::function::body_name(c.input, id), string_literal(&function.name))
+    };
+    written.map(symbol).collect()
+}

@@ -1,0 +1,108 @@
+//! What the runtime runs later: the frames and callbacks of coroutines, tasks and messages, and services' states.
+
+use maxon_mir::ir::{Function, FunctionId, Ty};
+
+use super::{Item, Sections, walking};
+use crate::spelling::{Speller, call, local_names};
+use crate::text::{braced, string_literal};
+
+/// What an entry function is run as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// A coroutine or a task.
+    Started,
+    /// A message, whose first parameter is the service's state. `stopped` makes the error of an abandoned one.
+    Message { stopped: Option<FunctionId> },
+}
+
+/// The types and names of the arguments that an entry function's frame holds.
+pub(crate) fn frame_arguments(function: &Function, role: Role) -> impl Iterator<Item = (&Ty, String)> {
+    let all = function.params.iter().map(|param| &param.ty).zip(local_names(function));
+    all.skip(usize::from(role != Role::Started))
+}
+
+/// The members of a frame's `outcome`.
+fn outcomes(function: &Function) -> impl Iterator<Item = (&Ty, &'static str)> {
+    let all = [(&function.result, "value")].into_iter().chain(function.error.iter().map(|error| (error, "error")));
+    all.filter(|(ty, _)| **ty != Ty::Unit)
+}
+
+pub(super) fn frame(c: &mut Speller<'_>, out: &mut Sections, name: &str, id: FunctionId, role: Role) {
+    let function = &c.input.program.functions[id];
+    let outcomes: Vec<_> = outcomes(function).map(|(ty, name)| c.declare(ty, name) + ";").collect();
+    let arguments: Vec<_> = frame_arguments(function, role).map(|(ty, name)| c.declare(ty, &name) + ";").collect();
+    let has_flag = !outcomes.is_empty() || function.error.is_some() || arguments.is_empty();
+    let outcome = (!outcomes.is_empty()).then(|| braced("union", outcomes) + " outcome;");
+    out.structure(name, has_flag.then(|| "int64_t failed;".to_owned()).into_iter().chain(outcome).chain(arguments));
+}
+
+pub(super) fn task_type(c: &mut Speller<'_>, out: &mut Sections, name: &str, id: FunctionId, role: Role) {
+    let function = &c.input.program.functions[id];
+    let frame = format!("struct {}", c.need(Item::Frame(id, role)));
+    let mut callback = |verb: &str, state: &str, mut lines: Vec<String>| {
+        if lines.is_empty() {
+            return "NULL".to_owned();
+        }
+        let uses_frame = lines.iter().any(|line| line.contains("frame->"));
+        lines.insert(0, if uses_frame { format!("{frame} *frame = pointer;") } else { "(void)pointer;".into() });
+        out.helper(&format!("static void {verb}_{name}(MxContext *cx, {state}void *pointer)"), lines);
+        format!("{verb}_{name}")
+    };
+    let run = callback("run", "void *state, ", run(c, id, role));
+    let abandon = callback("abandon", "", abandon(c, function, role));
+    let discard = callback("discard", "", each_outcome(function, |ty, it| c.is_counted(ty).then(|| c.release(ty, it))));
+    let shown = string_literal(&function.name);
+    out.data +=
+        &format!("static const MxTaskType {name} = {{sizeof({frame}), {run}, {abandon}, {discard}, {shown}}};\n");
+}
+
+fn run(c: &mut Speller<'_>, id: FunctionId, role: Role) -> Vec<String> {
+    let function = &c.input.program.functions[id];
+    let mut lines = Vec::new();
+    let mut args: Vec<_> = frame_arguments(function, role).map(|(_, name)| format!("frame->{name}")).collect();
+    match role {
+        Role::Started => lines.push("(void)state;".into()),
+        Role::Message { .. } if c.is_counted(&function.params[0].ty) => args.insert(0, "state".into()),
+        Role::Message { .. } => args.insert(0, "(intptr_t)state".into()),
+    }
+    let assigned = match (&function.error, &function.result) {
+        (Some(_), _) => {
+            args.extend(outcomes(function).map(|(_, name)| format!("&frame->outcome.{name}")));
+            "frame->failed = !"
+        }
+        (None, Ty::Unit) => "",
+        (None, _) => "frame->outcome.value = ",
+    };
+    lines.push(format!("{assigned}{};", call(&c.function(id), args)));
+    if role != Role::Started {
+        lines.extend(each_outcome(function, |ty, reply| walking::walk_reply(c, ty, reply, &function.name)));
+    }
+    lines
+}
+
+fn abandon(c: &mut Speller<'_>, function: &Function, role: Role) -> Vec<String> {
+    let program = c.input.program;
+    let counted = frame_arguments(function, role).filter(|(ty, _)| program.is_counted(ty));
+    let mut lines: Vec<_> = counted.map(|(ty, name)| c.release(ty, &format!("frame->{name}"))).collect();
+    if let Role::Message { stopped: Some(stopped) } = role {
+        lines.push(format!("frame->failed = true;\nframe->outcome.error = {}(cx);", c.function(stopped)));
+    }
+    lines
+}
+
+/// The statements that `visit` gives for the value or the error, whichever a finished frame holds.
+fn each_outcome(function: &Function, mut visit: impl FnMut(&Ty, &str) -> Option<String>) -> Vec<String> {
+    let guarded = |(ty, name): (&Ty, &str)| {
+        let step = visit(ty, &format!("frame->outcome.{name}"))?;
+        let test = if name == "error" { "if (frame->failed)" } else { "if (!frame->failed)" };
+        Some(if function.error.is_some() { braced(test, [step]) } else { step })
+    };
+    outcomes(function).filter_map(guarded).collect()
+}
+
+pub(super) fn service_type(c: &mut Speller<'_>, out: &mut Sections, name: &str, state: &Ty) {
+    let release = if c.is_counted(state) { c.release(state, "state") } else { "(void)state;".into() };
+    out.helper(&format!("static void stop_{name}(MxContext *cx, void *state)"), vec![release]);
+    let shown = string_literal(c.input.program.type_name(state));
+    out.data += &format!("static const MxServiceType {name} = {{{shown}, stop_{name}}};\n");
+}

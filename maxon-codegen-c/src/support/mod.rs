@@ -1,0 +1,147 @@
+//! The declarations and helper functions that the program's functions rely on.
+//!
+//! Each is an [`Item`], written on demand into every unit that needs it. Helpers are `static`, and nothing depends on
+//! their addresses, so units need not share them.
+
+mod counting;
+mod entries;
+mod frames;
+mod layout;
+mod walking;
+
+use std::collections::VecDeque;
+
+use maxon_mir::ir::{AdtId, FunctionId, GlobalId, Ty};
+use rustc_hash::FxHashSet;
+
+pub(crate) use frames::{Role, frame_arguments};
+pub(crate) use walking::{Root, walk_arguments};
+
+use crate::Input;
+use crate::spelling::Speller;
+use crate::text::braced;
+
+/// Something that has a name at file scope.
+#[derive(Clone, Debug)]
+pub(crate) enum Item {
+    /// The layout of a record or union.
+    Struct(AdtId),
+    /// Makes a record, or one case of a union.
+    Constructor(AdtId, u32),
+    Prototype(FunctionId),
+    Global(GlobalId),
+    /// Frees a record, union or array whose last owner has gone.
+    Drop(Ty),
+    /// Stores a counted value and releases the old one.
+    Replace(Ty),
+    /// Releases the elements of an array from some length on.
+    Truncate(Ty),
+    RetainDynamic,
+    ReleaseDynamic,
+    /// The `MxType` that lets the runtime walk a value.
+    Descriptor(Ty),
+    /// Gives the `MxRoot` of a dynamic value.
+    DynamicRoot,
+    /// The `struct` with an entry function's arguments and outcome.
+    Frame(FunctionId, Role),
+    /// The `MxTaskType` of an entry function.
+    TaskType(FunctionId, Role),
+    /// The `MxServiceType` for this type of state.
+    ServiceType(Ty),
+    /// Calls a function in the way that every function value is called.
+    Thunk(FunctionId),
+    /// What a function does when its stack check fails.
+    SlowEntry(FunctionId),
+}
+
+impl Item {
+    /// Its name in C. Two items with one name are the same.
+    pub fn name(&self, input: Input<'_>) -> String {
+        let names = input.names;
+        match self {
+            Item::Struct(adt) => names.adt(*adt).into(),
+            Item::Constructor(adt, case) => match input.program.adts[*adt].cases.len() {
+                1 => format!("new_{}", names.adt(*adt)),
+                _ => format!("new_{}__{}_case", names.adt(*adt), Speller::new(input).cases(*adt)[*case as usize]),
+            },
+            Item::Prototype(function) => names.function(*function).into(),
+            Item::Global(global) => names.global(*global).into(),
+            Item::Drop(ty) => format!("drop_{}", names.ty(ty)),
+            Item::Replace(ty) => format!("replace_{}", names.ty(ty)),
+            Item::Truncate(ty) => format!("truncate_{}", names.ty(ty)),
+            Item::RetainDynamic => "retain_Dynamic".into(),
+            Item::ReleaseDynamic => "release_Dynamic".into(),
+            Item::Descriptor(ty) => format!("type_{}", names.ty(ty)),
+            Item::DynamicRoot => "root_Dynamic".into(),
+            Item::Frame(function, _) => format!("frame_{}", names.function(*function)),
+            Item::TaskType(function, _) => format!("task_{}", names.function(*function)),
+            Item::ServiceType(ty) => format!("service_{}", names.ty(ty)),
+            Item::Thunk(function) => format!("call_{}", names.function(*function)),
+            Item::SlowEntry(function) => format!("enter_{}", names.function(*function)),
+        }
+    }
+}
+
+/// A unit's declarations. Each section uses only those before it, so the order within one is free.
+#[derive(Default)]
+struct Sections {
+    structs: String,
+    prototypes: String,
+    data: String,
+    helpers: String,
+}
+
+impl Sections {
+    fn structure(&mut self, tag: &str, members: impl IntoIterator<Item = String>) {
+        self.structs += &(braced(&format!("struct {tag}"), members) + ";\n\n");
+    }
+
+    fn helper(&mut self, head: &str, mut lines: Vec<String>) {
+        if head.contains("MxContext *cx") && !lines.iter().any(|line| line.contains("(cx")) {
+            lines.insert(0, "(void)cx;".into());
+        }
+        self.prototypes += &format!("{head};\n");
+        self.helpers += &(braced(head, lines) + "\n\n");
+    }
+}
+
+/// Declares `needs`, and all that those need in turn.
+pub(crate) fn write(input: Input<'_>, needs: impl Iterator<Item = Item>) -> String {
+    let (mut pending, mut seen, mut out) = (needs.collect::<VecDeque<_>>(), FxHashSet::default(), Sections::default());
+    while let Some(item) = pending.pop_front() {
+        let name = item.name(input);
+        if seen.insert((std::mem::discriminant(&item), name.clone())) {
+            let mut speller = Speller::new(input);
+            define(&mut speller, &mut out, &name, &item);
+            pending.extend(speller.needs);
+        }
+    }
+    let sections = [out.structs, out.prototypes, out.data, out.helpers];
+    sections.iter().filter(|text| !text.is_empty()).map(|text| format!("{}\n\n", text.trim_end())).collect()
+}
+
+fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
+    match item {
+        Item::Struct(adt) => layout::structure(c, out, name, *adt),
+        Item::Constructor(adt, case) => layout::constructor(c, out, name, *adt, *case),
+        Item::Prototype(function) => {
+            out.prototypes += &format!("{}{};\n", c.linkage(), c.signature(*function).head(name))
+        }
+        Item::Global(global) => {
+            let linkage = if c.input.is_one_unit { "static" } else { "extern" };
+            out.data += &format!("{linkage} {};\n", c.declare(&c.input.program.globals[*global].ty, name));
+        }
+        Item::Drop(ty) => counting::drop(c, out, name, ty),
+        Item::Replace(ty) => counting::replace(c, out, name, ty),
+        Item::Truncate(ty) => counting::truncate(c, out, name, ty),
+        Item::RetainDynamic => counting::step_dynamic(c, out, name, Speller::retain),
+        Item::ReleaseDynamic => counting::step_dynamic(c, out, name, Speller::release),
+        Item::Descriptor(ty) => walking::descriptor(c, out, name, ty),
+        Item::DynamicRoot => walking::dynamic_root(c, out, name),
+        Item::Frame(function, role) => frames::frame(c, out, name, *function, *role),
+        Item::TaskType(function, role) => frames::task_type(c, out, name, *function, *role),
+        Item::ServiceType(state) => frames::service_type(c, out, name, state),
+        Item::Thunk(function) => entries::thunk(c, out, name, *function),
+        Item::SlowEntry(function) => entries::slow_entry(c, out, name, *function),
+    }
+}
