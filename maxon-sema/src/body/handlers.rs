@@ -1,0 +1,194 @@
+//! Rules on the shape of checked code around errors: how a handler matches its error, and needless look-ups.
+
+use maxon_syntax::Diagnostic;
+
+use super::Checker;
+use crate::findings::error;
+use crate::hir::{BinaryOp, Callee, Expr, ExprId, ExprKind, JumpTarget, LocalId, Operands, Type};
+
+type Exprs = la_arena::Arena<Expr>;
+
+impl Checker<'_, '_> {
+    /// A try block's handler matches its error; one that may hold a payload among several types, exactly once.
+    pub(super) fn require_match(&mut self, handler: ExprId, caught: LocalId) {
+        if !self.is_sound() {
+            return;
+        }
+        let (local, decls) = (&self.locals.arena[caught], self.decls);
+        let has_payload = |member: &Type| !decls.is_scalar(member);
+        let mut walk = MatchCount { exprs: &self.exprs, caught, inner_targets: Vec::new(), catching: 0 };
+        let diagnostic = if walk.first_match(handler).is_none() {
+            self.locals.facts[caught].is_used = true;
+            error(3084, local.span, format!("this handler never matches `{}`", local.name))
+                .with_help(format!("say what each error means, in a `match {}`", local.name))
+        } else if matches!(&local.ty, Type::ErrorSet(members) if members.iter().any(has_payload))
+            && let Err(diagnostic) = walk.after(handler, State::Pending)
+        {
+            diagnostic.with_help(format!("match `{}` exactly once on every path through the handler", local.name))
+        } else {
+            return;
+        };
+        self.report(diagnostic);
+    }
+
+    /// Refuses `if map.contains(key)` whose block begins with `try map.get(key) otherwise`.
+    pub(super) fn refuse_double_lookup(&mut self, condition: ExprId, block: ExprId) {
+        let Some(tested) = self.method_arguments(condition, ".contains") else { return };
+        let ExprKind::Block(statements, _) = &self.exprs[block].kind else { return };
+        let first = statements.first().and_then(|&first| self.exprs[first].kind.children().last().copied());
+        let Some(ExprKind::Try(attempt)) = first.map(|value| &self.exprs[value].kind) else { return };
+        let is_same = |(a, b): (&ExprId, &ExprId)| is_same_value(&self.exprs, *a, *b);
+        if self.method_arguments(attempt.body, ".get").is_some_and(|read| read.iter().zip(&tested).all(is_same))
+            && self.decls.known.element_of(self.ty(tested[0])).is_none()
+        {
+            let lookup = self.span(attempt.body);
+            let diagnostic = error(3087, self.span(condition), "this looks the key up twice");
+            let help = format!("do it once: `if let value = try {}`", self.quote(lookup));
+            self.report(diagnostic.with_label(lookup, "the second time").with_help(help));
+        }
+    }
+
+    /// The receiver and only argument of a call to a method whose name ends so.
+    fn method_arguments(&self, id: ExprId, suffix: &str) -> Option<[ExprId; 2]> {
+        let ExprKind::Call(call) = &self.exprs[id].kind else { return None };
+        let (Callee::Function(function, _), [receiver, key]) = (&call.callee, &call.args[..]) else { return None };
+        let function = &self.decls.program.functions[*function];
+        (function.has_receiver && function.name.ends_with(suffix)).then_some([receiver.value, key.value])
+    }
+}
+
+fn is_same_value(exprs: &Exprs, a: ExprId, b: ExprId) -> bool {
+    match (&exprs[a].kind, &exprs[b].kind) {
+        (ExprKind::Local(a), ExprKind::Local(b)) => a == b,
+        (ExprKind::Global(a), ExprKind::Global(b)) => a == b,
+        (ExprKind::Int(a), ExprKind::Int(b)) => a == b,
+        (ExprKind::Text(a), ExprKind::Text(b)) => a == b,
+        (ExprKind::Field(a, x), ExprKind::Field(b, y)) => x == y && is_same_value(exprs, *a, *b),
+        (ExprKind::RangeCheck(_, a), ExprKind::RangeCheck(_, b)) => is_same_value(exprs, *a, *b),
+        _ => false,
+    }
+}
+
+/// Whether the error has been matched on the paths that reach a point.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Pending,
+    Matched,
+    /// No path gets here.
+    Left,
+}
+
+/// Follows the paths through a handler.
+struct MatchCount<'e> {
+    exprs: &'e Exprs,
+    caught: LocalId,
+    /// The loops and matches that were opened inside the handler, which a jump can name without leaving it.
+    inner_targets: Vec<JumpTarget>,
+    /// The number of try blocks that were opened inside the handler.
+    catching: u32,
+}
+
+type Walk = Result<State, Box<Diagnostic>>;
+
+impl MatchCount<'_> {
+    fn is_match(&self, id: ExprId) -> bool {
+        let ExprKind::Match(matched) = &self.exprs[id].kind else { return false };
+        let is_written = self.exprs[matched.subject].span != self.exprs[id].span;
+        is_written && matches!(self.exprs[matched.subject].kind, ExprKind::Local(local) if local == self.caught)
+    }
+
+    fn first_match(&self, root: ExprId) -> Option<ExprId> {
+        let mut pending = vec![root];
+        while let Some(id) = pending.pop() {
+            if self.is_match(id) {
+                return Some(id);
+            }
+            pending.extend(self.exprs[id].kind.children().into_iter().rev());
+        }
+        None
+    }
+
+    fn refuse(&self, id: ExprId, message: &str) -> Walk {
+        Err(Box::new(error(3161, self.exprs[id].span, message)))
+    }
+
+    fn after(&mut self, id: ExprId, mut state: State) -> Walk {
+        if state != State::Pending {
+            let again = self.first_match(id).filter(|_| state == State::Matched);
+            let state = if self.exprs[id].ty == Type::Never { State::Left } else { state };
+            return again.map_or(Ok(state), |again| self.refuse(again, "the error is matched a second time here"));
+        }
+        match &self.exprs[id].kind {
+            ExprKind::If(condition, then, otherwise) => {
+                let state = self.after(*condition, state)?;
+                let ends = [self.after(*then, state)?, otherwise.map_or(Ok(state), |it| self.after(it, state))?];
+                self.join(id, &ends)
+            }
+            ExprKind::Match(matched) => {
+                let state = if self.is_match(id) { State::Matched } else { self.after(matched.subject, state)? };
+                self.inner_targets.push(matched.target);
+                let (mut ends, mut fallen) = (Vec::new(), State::Left);
+                for arm in &matched.arms {
+                    let start = self.join(arm.body, &[state, std::mem::replace(&mut fallen, State::Left)])?;
+                    let end = self.after(arm.body, start)?;
+                    if arm.falls_through { fallen = end } else { ends.push(end) }
+                }
+                self.join(id, &ends)
+            }
+            ExprKind::Loop(looped) => {
+                self.inner_targets.push(looped.target);
+                match self.first_match(id) {
+                    Some(inside) => self.refuse(inside, "a loop may match the error many times, or never"),
+                    None => self.after(looped.body, state).map(|_| state),
+                }
+            }
+            ExprKind::Binary(BinaryOp::And | BinaryOp::Or, Operands::Bool, left, right) => {
+                let state = self.after(*left, state)?;
+                let ends = [state, self.after(*right, state)?];
+                self.join(id, &ends)
+            }
+            ExprKind::Try(attempt) => {
+                self.catching += 1;
+                let done = self.after(attempt.body, state)?;
+                self.catching -= 1;
+                let failed = if attempt.covers_operands { state } else { done };
+                let success = attempt.success.map_or(Ok(done), |success| self.after(success, done))?;
+                let ends = [success, self.after(attempt.handler, failed)?];
+                self.join(id, &ends)
+            }
+            kind => {
+                for child in kind.children() {
+                    state = self.after(child, state)?;
+                }
+                match self.leaves(id) {
+                    true if state == State::Pending => self.refuse(id, "this leaves before the error is matched"),
+                    _ if self.exprs[id].ty == Type::Never => Ok(State::Left),
+                    _ => Ok(state),
+                }
+            }
+        }
+    }
+
+    /// Whether the expression itself can leave the handler, other than by a panic.
+    fn leaves(&self, id: ExprId) -> bool {
+        match &self.exprs[id].kind {
+            ExprKind::Return(_) => true,
+            ExprKind::Break(target) | ExprKind::Continue(target) => !self.inner_targets.contains(target),
+            _ if self.catching > 0 => false,
+            ExprKind::Call(call) => call.throws.is_some(),
+            ExprKind::Await(promise) => self.exprs[*promise].ty.args().get(1) != Some(&Type::Never),
+            kind => {
+                matches!(kind, ExprKind::Throw(_) | ExprKind::Binary(BinaryOp::CheckedDiv | BinaryOp::CheckedRem, ..))
+            }
+        }
+    }
+
+    fn join(&self, id: ExprId, ends: &[State]) -> Walk {
+        match (ends.contains(&State::Pending), ends.contains(&State::Matched)) {
+            (true, true) => self.refuse(id, "only some of the paths through this match the error"),
+            (true, false) => Ok(State::Pending),
+            (false, true) => Ok(State::Matched),
+            (false, false) => Ok(State::Left),
+        }
+    }
+}

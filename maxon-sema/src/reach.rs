@@ -1,0 +1,164 @@
+//! Checks every body of the program, and those of the library that it reaches.
+//!
+//! The work goes in rounds. A round checks its functions in parallel; what they use makes up the next. A requirement
+//! that is called reaches its witness in each type that can stand behind a type parameter or an interface value.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::body::{CheckedBody, check_function};
+use crate::decl::{Backing, Declarations, Derived, Source};
+use crate::findings::Findings;
+use crate::globals::Initializers;
+use crate::hir::{
+    AdtId, Body, Callee, Conversion, ExprKind, FunctionBody, FunctionId, GlobalId, RequirementId, Service, Type,
+    TypeConstructor, Witness,
+};
+
+/// What one body needs of the rest of the program.
+#[derive(Debug, Default)]
+pub(crate) struct Uses {
+    functions: Vec<FunctionId>,
+    globals: Vec<GlobalId>,
+    requirements: Vec<RequirementId>,
+    /// The types that are given as type arguments or converted to an interface.
+    abstracted: Vec<TypeConstructor>,
+    spawned: Vec<AdtId>,
+}
+
+impl Uses {
+    pub fn of(body: &Body) -> Uses {
+        let mut uses = Uses::default();
+        for expr in body.exprs.values() {
+            match &expr.kind {
+                ExprKind::Function(function, type_args) => uses.function(*function, type_args),
+                ExprKind::Global(global) => uses.globals.push(*global),
+                ExprKind::Convert(Conversion::ToInterface, value) => uses.abstract_over(&body.exprs[*value].ty),
+                ExprKind::Record(_) => expr.ty.args().iter().for_each(|arg| uses.abstract_over(arg)),
+                ExprKind::Call(call) | ExprKind::Async(call) | ExprKind::Spawn(call) | ExprKind::Send(call) => {
+                    match &call.callee {
+                        Callee::Function(function, type_args) => uses.function(*function, type_args),
+                        Callee::Requirement(requirement, types) => {
+                            uses.requirements.push(*requirement);
+                            types.iter().for_each(|ty| uses.abstract_over(ty));
+                        }
+                        Callee::Value(_) => {}
+                    }
+                }
+                _ => {}
+            }
+            if let (ExprKind::Spawn(_), Type::Handle(service, _)) = (&expr.kind, &expr.ty) {
+                uses.spawned.push(*service);
+            }
+        }
+        uses
+    }
+
+    fn function(&mut self, function: FunctionId, type_args: &[Type]) {
+        self.functions.push(function);
+        type_args.iter().for_each(|ty| self.abstract_over(ty));
+    }
+
+    fn abstract_over(&mut self, ty: &Type) {
+        self.abstracted.extend(if *ty == Type::Unbound { Some(TypeConstructor::Int) } else { ty.constructor() });
+        ty.args().iter().for_each(|arg| self.abstract_over(arg));
+    }
+}
+
+pub(crate) fn check_bodies(
+    decls: &mut Declarations<'_>,
+    initializers: Initializers,
+    whole_library: bool,
+    findings: &mut Findings,
+) {
+    let mut reach = Reach { initializers, ..Reach::default() };
+    let mut uses = roots(decls, whole_library);
+    while !(uses.functions.is_empty() && uses.globals.is_empty()) {
+        let round = reach.next_round(decls, uses);
+        uses = Uses::default();
+        for (id, checked) in round {
+            findings.absorb(checked.findings);
+            decls.program.functions[id].body = checked.body.map_or(FunctionBody::Faulty, FunctionBody::Checked);
+            reach.note(checked.uses, &mut uses);
+        }
+        reach.add_witnesses(decls, &mut uses);
+    }
+    let service = |&adt: &AdtId| Service { adt, messages: decls.adts[adt].messages.clone() };
+    decls.program.services = reach.services.iter().map(service).collect();
+}
+
+/// All that the program's own files declare, and every hand-written `clone`, which any deep copy may meet.
+fn roots(decls: &mut Declarations<'_>, whole_library: bool) -> Uses {
+    let mut uses = Uses::default();
+    for (id, function) in decls.program.functions.iter().filter(|(_, it)| whole_library || !it.is_library) {
+        let is_written = match decls.functions[id].source {
+            Source::Derived(adt, Derived::RawValue) => matches!(decls.enums[adt].backing, Backing::Computed(_)),
+            Source::Default(_) => true,
+            _ => !function.is_synthetic,
+        };
+        uses.functions.extend(is_written.then_some(id));
+    }
+    for (id, global) in decls.program.globals.iter() {
+        uses.globals.extend((!global.is_library && decls.globals[id].constant.is_none()).then_some(id));
+    }
+    for adt in decls.adts.iter().map(|(id, _)| id).collect::<Vec<_>>() {
+        decls.program.adts[adt].clone = decls.written_clone(adt);
+        uses.functions.extend(decls.program.adts[adt].clone);
+    }
+    uses
+}
+
+#[derive(Default)]
+struct Reach {
+    initializers: Initializers,
+    functions: FxHashSet<FunctionId>,
+    requirements: BTreeSet<RequirementId>,
+    abstracted: FxHashSet<TypeConstructor>,
+    witnessed: FxHashSet<(TypeConstructor, RequirementId)>,
+    services: BTreeSet<AdtId>,
+}
+
+impl Reach {
+    /// Checks what `uses` names for the first time.
+    fn next_round(&mut self, decls: &mut Declarations<'_>, uses: Uses) -> Vec<(FunctionId, CheckedBody)> {
+        let is_open = |id: FunctionId| matches!(decls.program.functions[id].body, FunctionBody::Unreached);
+        let fresh: Vec<_> = uses.functions.into_iter().filter(|&id| is_open(id) && self.functions.insert(id)).collect();
+        let shared = &*decls;
+        let mut round: Vec<_> = fresh.into_par_iter().map(|id| (id, check_function(shared, id))).collect();
+        for global in uses.globals {
+            if let Some((function, checked)) = self.initializers.remove(&global) {
+                decls.program.globals[global].initializer = Some(function);
+                round.push((function, checked));
+            }
+        }
+        round
+    }
+
+    fn note(&mut self, found: Uses, next: &mut Uses) {
+        next.functions.extend(found.functions);
+        next.globals.extend(found.globals);
+        self.requirements.extend(found.requirements);
+        self.abstracted.extend(found.abstracted);
+        self.services.extend(found.spawned);
+    }
+
+    fn add_witnesses(&mut self, decls: &mut Declarations<'_>, next: &mut Uses) {
+        let mut found = Uses::default();
+        for &requirement in &self.requirements {
+            let interface = &decls.program.interfaces[decls.program.requirements[requirement].interface];
+            for &constructor in &interface.conformers {
+                let is_users = matches!(constructor, TypeConstructor::Adt(adt) if !decls.program.adts[adt].is_library);
+                if (is_users || self.abstracted.contains(&constructor))
+                    && self.witnessed.insert((constructor, requirement))
+                    && let Some((function, type_args)) = decls.implementations.get(&(constructor, requirement)).cloned()
+                {
+                    found.function(function, &type_args);
+                    decls.program.witnesses.push(Witness { constructor, requirement, function, type_args });
+                }
+            }
+        }
+        self.note(found, next);
+    }
+}
