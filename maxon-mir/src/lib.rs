@@ -9,6 +9,7 @@
 mod checks;
 pub mod dataflow;
 pub mod facts;
+pub mod graph;
 pub mod ir;
 mod lower;
 mod prepare;

@@ -133,7 +133,7 @@ impl Writer<'_> {
         let file = self.c.input.sources.get(self.span.file).filter(|_| self.c.input.options.debug);
         for line in lines.as_ref().lines() {
             if let Some(file) = file {
-                _ = writeln!(self.text, "#line {} {}", file.line(self.span.start), string_literal(file.name()));
+                _ = writeln!(self.text, "#line {} {}", file.line(self.span.start), string_literal(file.path()));
             }
             _ = writeln!(self.text, "{:indent$}{line}", "", indent = 4 * self.depth);
         }

@@ -7,6 +7,7 @@ mod awaits;
 mod calls;
 mod effects;
 mod initializers;
+mod ownership;
 mod provenance;
 mod summary;
 
@@ -14,6 +15,7 @@ pub use awaits::{AwaitEdge, AwaitGraph};
 pub use calls::{CallEdge, CallGraph, CallKind, CallNode, Reach};
 pub use effects::Effects;
 pub use initializers::{Initializers, accessed_globals};
+pub use ownership::{OwnershipGraph, Relation, RelationKind, Value};
 pub use provenance::{Provenance, Source, Subject};
 pub use summary::{Path, Root, Selector, Summary, WriteKind};
 

@@ -34,6 +34,11 @@ impl Objects {
         self.entry(object).root
     }
 
+    /// The object of a root, if the function uses it.
+    pub fn find(&self, root: Root) -> Option<Object> {
+        self.roots.get(&root).copied()
+    }
+
     /// The object from which this one is reached, and the step, unless it is a root.
     pub fn parent(&self, object: Object) -> Option<(Object, Selector)> {
         self.entry(object).parent

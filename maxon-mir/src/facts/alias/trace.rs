@@ -72,6 +72,8 @@ pub struct Keep {
     pub span: Span,
     /// The new holder.
     pub keeper: Keeper,
+    /// The records in which it is put, if the holder is a record.
+    pub holders: ObjectSet,
     /// The records.
     pub objects: ObjectSet,
 }

@@ -94,7 +94,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             self.record_write(heap, at, target.into(), Writer::Rebind, heap.value(target));
             let (outside, value) = (self.root(Root::Outside), operation.rvalue.copied_local().unwrap_or(target));
             heap.link(&self.objects, &outside, Selector::Element, &results.value);
-            self.keep(heap, at, Argument::plain(value, operation.span), Keeper::Store, &results.value);
+            self.keep(heap, at, Argument::plain(value, operation.span), (Keeper::Store, &outside), &results.value);
         }
         heap.set(target, &results.value);
         // A `var` borrows only from its declaration.
@@ -186,7 +186,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             }
             heap.clear(&self.objects, &made, step);
             heap.link(&self.objects, &made, step, &value);
-            self.keep(heap, at, part, keeper, &value);
+            self.keep(heap, at, part, (keeper, &made), &value);
         }
         made
     }
@@ -217,15 +217,15 @@ impl<'a, 'b> Transfer<'a, 'b> {
             let stored = heap.value(value);
             heap.clear(&self.objects, &holders, step);
             heap.link(&self.objects, &holders, step, &stored);
-            self.keep(heap, at, Argument::plain(value, span), Keeper::Store, &stored);
+            self.keep(heap, at, Argument::plain(value, span), (Keeper::Store, &holders), &stored);
         }
     }
 
-    fn keep(&mut self, heap: &mut Heap, at: Location, value: Argument, keeper: Keeper, objects: &ObjectSet) {
-        if keeper.is_lasting() {
+    fn keep(&mut self, heap: &mut Heap, at: Location, value: Argument, by: (Keeper, &ObjectSet), objects: &ObjectSet) {
+        if by.0.is_lasting() {
             heap.shared.union(objects);
         }
-        self.record_keep(at, value, keeper, objects);
+        self.record_keep(at, value, by, objects);
     }
 }
 
@@ -263,7 +263,8 @@ impl Analysis for Transfer<'_, '_> {
             self.store(heap, at, place, value, body.span_at(at));
         } else if let Some(exit @ (TerminatorKind::Return(value) | TerminatorKind::Throw(value))) = body.terminator(at)
         {
-            self.keep(heap, at, Argument::plain(*value, body.span_at(at)), Keeper::Caller, &heap.value(*value));
+            let caller = (Keeper::Caller, &ObjectSet::default());
+            self.keep(heap, at, Argument::plain(*value, body.span_at(at)), caller, &heap.value(*value));
             self.record_exit(heap, at, *value, matches!(exit, TerminatorKind::Throw(_)));
         }
         if body.statement(at).is_some() {

@@ -62,7 +62,7 @@ impl<'a> Transfer<'a, '_> {
         }
         for (index, arg) in call.args.iter().enumerate() {
             let value = heap.value(arg.value);
-            self.keep(heap, at, *arg, Keeper::Coroutine, &value);
+            self.keep(heap, at, *arg, (Keeper::Coroutine, &made), &value);
             if site.summary.writes_param(index).is_some() {
                 heap.shared.union(&value);
             }
@@ -119,7 +119,8 @@ impl<'a> Transfer<'a, '_> {
             match site.argument(held.root) {
                 Some(arg) if holder.root != held.root => {
                     let is_view = site.in_library && holder.root.is_new() && *step != Selector::Element;
-                    self.keep(heap, site.at, arg, if is_view { Keeper::View } else { Keeper::Callee }, &values);
+                    let keeper = if is_view { Keeper::View } else { Keeper::Callee };
+                    self.keep(heap, site.at, arg, (keeper, &holders), &values);
                 }
                 _ => {}
             }

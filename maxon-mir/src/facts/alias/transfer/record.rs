@@ -55,10 +55,22 @@ impl Transfer<'_, '_> {
         });
     }
 
-    pub(super) fn record_keep(&mut self, at: Location, kept: Argument, keeper: Keeper, objects: &ObjectSet) {
+    pub(super) fn record_keep(
+        &mut self,
+        at: Location,
+        kept: Argument,
+        (keeper, holders): (Keeper, &ObjectSet),
+        objects: &ObjectSet,
+    ) {
         if !objects.is_empty() {
             self.record(at, |_| {
-                Event::Keep(Keep { value: kept.value, span: kept.span, keeper, objects: objects.clone() })
+                Event::Keep(Keep {
+                    value: kept.value,
+                    span: kept.span,
+                    keeper,
+                    holders: holders.clone(),
+                    objects: objects.clone(),
+                })
             });
         }
     }
