@@ -48,7 +48,8 @@ fn check_leaks(runtime: &Runtime) {
         let reason = format_args!("{promises} promise(s) were neither awaited nor dropped when the program ended");
         fatal::stop(Exit::UnconsumedPromise, reason);
     }
-    let blocks: i64 = runtime.workers.iter().map(|worker| worker.heap.live_blocks()).sum();
+    // One block is the record of `main`'s own green thread.
+    let blocks = runtime.workers.iter().map(|worker| worker.heap.live_blocks()).sum::<i64>() - 1;
     if blocks != 0 {
         fatal::stop(Exit::Leak, format_args!("memory leak: {blocks} block(s) were still allocated at exit"));
     }

@@ -1,0 +1,170 @@
+/* What every scheduler must do. */
+#include <stdatomic.h>
+
+#include "scenarios.h"
+
+TASK(add) { frame->result = *state += frame->number; }
+
+TASK(nap) {
+    mx_sleep(cx, frame->number);
+    say(cx, "%d ", (int)frame->number);
+    frame->result = frame->number;
+}
+
+TASK(next_in_order) { CHECK(frame->number == (*state)++); }
+
+static void messages_keep_their_order(MxContext *cx) {
+    MxService *service = spawn(cx);
+    for (int64_t number = 0; number < 20000; number++) mx_send(cx, service, frame_of(cx, &next_in_order, number, NULL));
+    say(cx, "%d", (int)call(cx, service, &add, 0, NULL));
+    mx_service_release(cx, service);
+}
+
+static void sleepers_wake_by_deadline(MxContext *cx) {
+    MxPromise *naps[3];
+    for (int index = 0; index < 3; index++) naps[index] = mx_async(cx, frame_of(cx, &nap, 200 - 100 * index, NULL));
+    for (int index = 0; index < 3; index++) CHECK(finish(cx, naps[index]) == 200 - 100 * index);
+}
+
+TASK(doze) { mx_sleep(cx, frame->number); }
+
+static void a_dropped_sleeper_wakes_early(MxContext *cx) {
+    MxPromise *started = mx_async(cx, frame_of(cx, &nap, 3600000, NULL));
+    CHECK(!mx_await_within(cx, started, 1, NULL));
+    mx_promise_release(cx, mx_async(cx, frame_of(cx, &nap, 1, NULL)));
+    mx_promise_release(cx, started);
+}
+
+static void shutdown_answers_later_messages(MxContext *cx) {
+    MxService *service = spawn(cx);
+    MxPromise *before = mx_ask(cx, service, frame_of(cx, &add, 5, NULL));
+    mx_shutdown(cx, service);
+    MxPromise *after = mx_ask(cx, service, frame_of(cx, &add, 1, NULL));
+    int first = (int)finish(cx, before);
+    say(cx, "%d %d", first, (int)finish(cx, after));
+    mx_service_release(cx, service);
+}
+
+static void services_drain_after_main(MxContext *cx) {
+    MxService *service = spawn(cx);
+    mx_send(cx, service, frame_of(cx, &nap, 5, NULL));
+    mx_send(cx, service, frame_of(cx, &nap, 1, NULL));
+    mx_service_release(cx, service);
+}
+
+static atomic_bool released;
+
+TASK(spin) {
+    while (!released) mx_poll(cx);
+}
+
+static void a_busy_service_is_preempted(MxContext *cx) {
+    MxService *services[] = {spawn(cx), spawn(cx), spawn(cx)};
+    for (int index = 0; index < 3; index++) mx_send(cx, services[index], frame_of(cx, &spin, 0, NULL));
+    for (int round = 0; round < 3; round++) mx_sleep(cx, 1);
+    released = true;
+    for (int index = 0; index < 3; index++) mx_service_release(cx, services[index]);
+    say(cx, "woke");
+}
+
+static atomic_long handled;
+
+TASK(slow_count) {
+    for (volatile int step = 0; step < 2000; step++) continue;
+    handled++;
+}
+
+static void a_flood_is_held_back(MxContext *cx) {
+    MxService *service = spawn(cx);
+    long longest = 0;
+    for (long sent = 1; sent <= 60000; sent++) {
+        mx_send(cx, service, frame_of(cx, &slow_count, 0, NULL));
+        if (sent - handled > longest) longest = sent - handled;
+    }
+    say(cx, longest < 20000 ? "bounded" : "%ld queued", longest);
+    mx_service_release(cx, service);
+}
+
+static void a_stalled_receiver_blocks_nobody(MxContext *cx) {
+    MxService *service = spawn(cx);
+    mx_send(cx, service, frame_of(cx, &spin, 0, NULL));
+    for (int sent = 0; sent < 10000; sent++) mx_send(cx, service, frame_of(cx, &add, 1, NULL));
+    released = true;
+    say(cx, "%d", (int)call(cx, service, &add, 0, NULL));
+    mx_service_release(cx, service);
+}
+
+/* More of each than a mapping apiece would allow. */
+static void many_wait_at_once(MxContext *cx) {
+    enum { COUNT = 70000 };
+    static MxPromise *sleepers[COUNT];
+    static MxService *services[COUNT];
+    for (int index = 0; index < COUNT; index++) {
+        sleepers[index] = mx_async(cx, frame_of(cx, &doze, 3600000, NULL));
+        services[index] = spawn(cx);
+    }
+    mx_yield(cx);
+    int64_t total = 0;
+    for (int index = 0; index < COUNT; index++) {
+        total += call(cx, services[index], &add, 1, NULL);
+        mx_service_release(cx, services[index]);
+        mx_promise_release(cx, sleepers[index]);
+    }
+    say(cx, "%d", (int)total);
+}
+
+static void descend(MxContext *cx, void *argument) {
+    Frame *frame = argument, inner = {0, frame->number - 1, NULL};
+    if (mx_stack_low(cx, 0) && mx_enter_slow(cx, 0)) {
+        mx_grow(cx, 0, descend, frame);
+    } else if (frame->number == 0) {
+        mx_sleep(cx, 1);
+    } else {
+        descend(cx, &inner);
+        frame->result = inner.result + 1;
+    }
+}
+
+TASK(recurse) { descend(cx, frame); }
+
+static void stacks_grow(MxContext *cx) {
+    MxService *service = spawn(cx);
+    int in_coroutine = (int)finish(cx, mx_async(cx, frame_of(cx, &recurse, 500000, NULL)));
+    say(cx, "%d %d", in_coroutine, (int)finish(cx, mx_ask(cx, service, frame_of(cx, &recurse, 500000, NULL))));
+    mx_service_release(cx, service);
+}
+
+static void a_stack_overflows(MxContext *cx) { finish(cx, mx_async(cx, frame_of(cx, &recurse, -1, NULL))); }
+
+TASK(announce) { say(cx, "%d", (int)frame->number); }
+
+static void services_race(MxContext *cx) {
+    for (int number = 0; number < 8; number++) {
+        MxService *service = spawn(cx);
+        mx_send(cx, service, frame_of(cx, &announce, number, NULL));
+        mx_service_release(cx, service);
+    }
+}
+
+static void an_hour_passes(MxContext *cx) {
+    int64_t start = mx_clock_nanos(cx);
+    mx_sleep(cx, 3600000);
+    say(cx, "%d", (int)((mx_clock_nanos(cx) - start) / 1000000000));
+}
+
+const Scenario scheduling_scenarios[] = {
+    {"messages keep their order", messages_keep_their_order},
+    {"sleepers wake by deadline", sleepers_wake_by_deadline},
+    {"a dropped sleeper wakes early", a_dropped_sleeper_wakes_early},
+    {"shutdown answers later messages", shutdown_answers_later_messages},
+    {"services drain after main", services_drain_after_main},
+    {"a busy service is preempted", a_busy_service_is_preempted},
+    {"a flood is held back", a_flood_is_held_back},
+    {"a stalled receiver blocks nobody", a_stalled_receiver_blocks_nobody},
+    {"many wait at once", many_wait_at_once},
+    {"stacks grow", stacks_grow},
+    {"a stack overflows", a_stack_overflows},
+    {"services race", services_race},
+    {"an hour passes", an_hour_passes},
+    {NULL, NULL},
+};
