@@ -6,7 +6,7 @@ typedef struct {
 } Body;
 
 static Body orbiting(double radius, double mass) {
-    return (Body){radius, 0, 0, 0, radius == 0 ? 0 : sqrt(1 / radius), mass, mass};
+    return (Body){radius, 0, 0, 0, radius == 0 ? 0 : sqrt(1 / radius), 0.001 * radius, mass};
 }
 
 static void advance(Body *bodies, int count, double dt) {

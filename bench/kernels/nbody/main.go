@@ -12,7 +12,7 @@ func orbiting(radius, mass float64) Body {
 	if radius != 0 {
 		speed = math.Sqrt(1 / radius)
 	}
-	return Body{x: radius, vy: speed, vz: mass, mass: mass}
+	return Body{x: radius, vy: speed, vz: 0.001 * radius, mass: mass}
 }
 
 func advance(bodies []Body, dt float64) {
