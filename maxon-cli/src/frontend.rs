@@ -5,7 +5,7 @@ use maxon_mir::ir::Id;
 use maxon_sema::hir;
 use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, SourceMap, Span};
 
-use crate::{Entry, Language, Options, Project};
+use crate::{Entry, Language, Options, Project, test_entry};
 
 /// What a front end makes of a project.
 pub(crate) struct Lowered {
@@ -41,11 +41,13 @@ fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
     let maxon_sema::Checked { program: hir, mut diagnostics, unused, .. } =
         maxon_sema::check(&sources, &parsed, &rules);
     let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
-    if let (Entry::Function(name), Some(mir)) = (&options.entry, &mut mir) {
-        match entry_point(&hir, name) {
+    match (&options.entry, &mut mir) {
+        (Entry::Function(name), Some(mir)) => match entry_point(&hir, name) {
             Ok(entry) => mir.entry = Some(Id::at(entry.index())),
             Err(error) => diagnostics.push(*error),
-        }
+        },
+        (Entry::Tests, Some(mir)) => test_entry::add(mir, &hir.tests),
+        _ => {}
     }
     diagnostics.extend(parsed.diagnostics);
     Lowered { sources, hir: Some(hir), mir, diagnostics, unused }

@@ -28,6 +28,7 @@ mod options;
 mod output;
 mod project;
 mod runtime;
+mod test_entry;
 mod toolchain;
 
 pub use cache::{Cache, CacheUsage};
@@ -40,4 +41,5 @@ pub use maxon_syntax::{self as syntax, Diagnostic, Format, Target};
 pub use options::{Entry, Options};
 pub use output::replace_file;
 pub use project::{File, Language, Project, Walk};
+pub use test_entry::{TestEvent, TestEventKind};
 pub use toolchain::{Progress, Toolchain};

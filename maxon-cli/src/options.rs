@@ -34,6 +34,9 @@ pub enum Entry {
     Main,
     /// In another top-level function that takes nothing and returns `ExitCode`.
     Function(String),
+    /// In a function that runs `test` declarations and reports [`TestEvent`](crate::TestEvent)s. The program's one
+    /// argument has a `1` for each test to run and a `0` for each other.
+    Tests,
     /// Nowhere: the source is only checked, and needs no `main`.
     None,
 }

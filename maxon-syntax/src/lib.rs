@@ -23,6 +23,7 @@
 pub mod ast;
 mod conditional;
 mod diagnostic;
+mod format;
 mod lexer;
 mod literal;
 mod parser;
@@ -33,6 +34,7 @@ mod token;
 
 pub use conditional::Target;
 pub use diagnostic::{Code, Diagnostic, Label};
+pub use format::format;
 pub use lexer::{Lexed, lex};
 use rayon::prelude::*;
 pub use render::{Format, render};
@@ -86,7 +88,7 @@ fn parse_file(id: FileId, file: &SourceFile, names: &Interner, options: &ParseOp
     parser::parse(id, file.text(), lexed, names, options.library.contains(&id))
 }
 
-fn unreadable(id: FileId, file: &SourceFile) -> Option<Diagnostic> {
+pub(crate) fn unreadable(id: FileId, file: &SourceFile) -> Option<Diagnostic> {
     if file.text().len() > SourceMap::MAX_FILE_SIZE {
         return Some(Diagnostic::new(Code(2015), None, format!("{} is larger than 1 GiB", file.name())));
     }

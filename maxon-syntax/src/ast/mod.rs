@@ -32,8 +32,19 @@ pub struct Ast {
     pub stmts: Arena<Stmt>,
     /// Every comment, in source order, delimiters included.
     pub comments: Vec<Span>,
+    /// Every body of lines, inner ones first.
+    pub bodies: Vec<Body>,
     /// Whether the parser skipped text that it could not read, so that declarations or uses may be missing.
     pub damaged: bool,
+}
+
+/// Where the lines of a block, a `match` or a declaration lie.
+#[derive(Clone, Copy, Debug)]
+pub struct Body {
+    /// The line break that ends its header.
+    pub opening: Span,
+    /// The closing `end` with its label.
+    pub end: Span,
 }
 
 impl Index<ExprId> for Ast {

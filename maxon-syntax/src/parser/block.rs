@@ -1,7 +1,7 @@
 //! Labels, bodies of lines up to an `end`, and recovery from a line that cannot be parsed.
 
 use super::{Parse, Parser, Reported};
-use crate::ast::{Block, Ident, Stmt, StmtId, StmtKind};
+use crate::ast::{Block, Body, Ident, Stmt, StmtId, StmtKind};
 use crate::token::Kind;
 use crate::{Code, Diagnostic, Span};
 
@@ -60,13 +60,17 @@ impl Parser<'_> {
     ) -> Parse<Span> {
         self.nested(|parser| {
             parser.open.push(label);
+            let opening =
+                parser.tokens[parser.at - usize::from(parser.tokens[parser.at - 1].kind == Kind::Newline)].span;
             parser.skip_newlines();
             while !parser.at(Kind::Eof) && !ends(parser) {
                 parser.recovering(&mut line);
                 parser.skip_newlines();
             }
             parser.open.pop();
-            Ok(parser.end(label, wrong_label))
+            let end = parser.end(label, wrong_label);
+            parser.ast.bodies.push(Body { opening, end });
+            Ok(end)
         })
     }
 

@@ -1,6 +1,7 @@
 //! The grammar of the command line. Doc comments here are the text of `--help`.
 
 use std::ffi::OsString;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::LazyLock;
@@ -37,6 +38,25 @@ pub enum Command {
     Run(Run),
     /// Run a source file or a directory
     Execute(Run),
+    /// Run the `test` declarations in a directory's *.test.maxon files
+    Test(Test),
+    /// Rewrite source files in the standard layout
+    Fmt {
+        /// A file or a directory
+        #[arg(default_value = ".")]
+        path: PathBuf,
+        /// Change nothing; exit with 1 if a file is not in that layout
+        #[arg(long)]
+        check: bool,
+    },
+    /// Print one of the graphs that the analyses work on, also for a refused program
+    Graph(Graph),
+    /// Start a project
+    Init {
+        /// Where; created if need be
+        #[arg(default_value = ".")]
+        directory: PathBuf,
+    },
     /// Show the build caches, or empty them
     Cache { action: Option<CacheAction> },
     /// Print a completion script for a shell
@@ -61,7 +81,7 @@ pub struct Reporting {
     pub log: Option<LogLevel>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default)]
 pub struct Build {
     /// Files and directories that form one program, or a target of ./project.maxon
     pub paths: Vec<PathBuf>,
@@ -100,6 +120,57 @@ pub struct Run {
     /// What to run, then its arguments
     #[arg(trailing_var_arg = true, value_name = "PATH [ARGS]", value_hint = ValueHint::AnyPath)]
     pub words: Vec<OsString>,
+}
+
+#[derive(Args)]
+pub struct Graph {
+    /// Files and directories that form one program
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// Which graph
+    #[arg(long, default_value = "calls")]
+    pub kind: GraphKind,
+    /// How to write it
+    #[arg(long, default_value = "dot")]
+    pub format: GraphFormat,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// The project
+    #[arg(default_value = ".")]
+    pub directory: PathBuf,
+    /// Only tests whose name or file contains one of these, in any case
+    #[arg(short = 't', long, value_name = "TEXT", value_delimiter = ',')]
+    pub filter: Vec<String>,
+    /// Name the tests without compiling them
+    #[arg(long)]
+    pub list: bool,
+    /// Run each test in a process of its own
+    #[arg(long)]
+    pub isolate: bool,
+    /// Start nothing more after this many failures
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "1")]
+    pub bail: Option<NonZeroUsize>,
+    /// How long one process may run
+    #[arg(long, value_name = "MS", default_value = "5000")]
+    pub timeout: NonZeroU64,
+    /// Run each test under this many schedules of the `sim` scheduler
+    #[arg(long, value_name = "N")]
+    pub seeds: Option<NonZeroU64>,
+    /// Replay the one schedule of this seed
+    #[arg(long, conflicts_with = "seeds")]
+    pub seed: Option<u64>,
+    /// Leave durations out of the report
+    #[arg(long)]
+    pub no_timing: bool,
+    /// Report in JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub settings: Settings,
 }
 
 /// How a program is compiled, whatever is then done with it.
@@ -157,6 +228,22 @@ pub enum LogLevel {
     Info,
     Debug,
     Trace,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphKind {
+    /// Which function calls which
+    Calls,
+    /// Which service awaits which
+    Awaits,
+    /// In each function, which value owns, borrows, moves or lends which
+    Ownership,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum GraphFormat {
+    Dot,
+    Json,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

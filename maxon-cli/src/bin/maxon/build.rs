@@ -2,19 +2,18 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 
-use maxon_cli::syntax::{self, ParseOptions};
+use maxon_cli::syntax::{self, ParseOptions, Parsed, SourceMap};
 use maxon_cli::{
-    Compilation, Error, Language, Options, Project, Report, Result, compile, on_compiler_threads, replace_file,
+    Compilation, Error, Language, Options, Project, Report, Result, Target, compile, on_compiler_threads, replace_file,
 };
 
 use crate::arguments::{Build, Check, Stage};
 use crate::console::Console;
+use crate::manifest;
 
-pub fn build(request: Build, console: &Console) -> Result<ExitCode> {
-    build_paths(&request, console)?;
-    Ok(ExitCode::SUCCESS)
+pub fn build(request: Build, console: &Console) -> Result<()> {
+    build_paths(&manifest::resolve(request, console)?, console)
 }
 
 pub fn check(request: &Check, console: &Console) -> Result<()> {
@@ -73,7 +72,10 @@ fn stage_text(stage: Stage, project: &Project, options: &Options) -> Result<Stri
         return Err(Error::Usage("only a Maxon program has this stage; try --emit=mir".into()));
     }
     on_compiler_threads(|| match stage {
-        Stage::Ast => syntax_trees(project, options),
+        Stage::Ast => {
+            let (sources, parsed) = parse(project, options.target.clone())?;
+            Ok(parsed.files.iter().map(|file| format!("// {}\n{file:#?}\n", sources.path(file.file))).collect())
+        }
         Stage::Hir => {
             let compilation = compile(project, options);
             compilation.accepted()?;
@@ -89,13 +91,14 @@ fn stage_text(stage: Stage, project: &Project, options: &Options) -> Result<Stri
     })
 }
 
-fn syntax_trees(project: &Project, options: &Options) -> Result<String> {
+/// The syntax trees of a project that has no syntax error.
+pub fn parse(project: &Project, target: Target) -> Result<(SourceMap, Parsed)> {
     let sources = project.source_map();
-    let parsed = syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: vec![] });
+    let parsed = on_compiler_threads(|| syntax::parse(&sources, &ParseOptions { target, library: vec![] }));
     if !parsed.diagnostics.is_empty() {
         return Err(Error::Refused(Report { sources: sources.into(), diagnostics: parsed.diagnostics }));
     }
-    Ok(parsed.files.iter().map(|file| format!("// {}\n{file:#?}\n", sources.path(file.file))).collect())
+    Ok((sources, parsed))
 }
 
 /// The declarations of the user's own, without the library's.

@@ -4,7 +4,12 @@ mod arguments;
 mod build;
 mod cache;
 mod console;
+mod format;
+mod graph;
+mod init;
+mod manifest;
 mod run;
+mod test;
 
 use std::process::ExitCode;
 
@@ -29,11 +34,15 @@ fn main() -> ExitCode {
 fn dispatch(command: Option<Command>, console: &Console) -> Result<ExitCode> {
     match command {
         None => console.print(Arguments::command().render_help())?,
-        Some(Command::Build(request)) => return build::build(request, console),
+        Some(Command::Build(request)) => build::build(request, console)?,
         Some(Command::Check(request)) => build::check(&request, console)?,
         Some(Command::Run(request)) => return run::run(&request, console),
         Some(Command::Execute(request)) => return run::execute(&request, console),
         Some(Command::Script(words)) => return run::script(words, console),
+        Some(Command::Test(request)) => return Ok(test::test(&request, console)),
+        Some(Command::Fmt { path, check }) => return format::format(&path, check, console),
+        Some(Command::Init { directory }) => init::init(&directory, console)?,
+        Some(Command::Graph(request)) => graph::graph(&request, console)?,
         Some(Command::Cache { action }) => cache::manage(action, console)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

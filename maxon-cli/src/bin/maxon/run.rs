@@ -1,17 +1,69 @@
-//! `maxon execute` and `maxon run`: build into the cache, then become the program.
+//! `maxon execute` and `maxon run`: build into the cache, then become the program; or run a task.
 
 use std::ffi::OsString;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use maxon_cli::{Error, Language, Project, Result, cached_executable};
+use maxon_cli::syntax::ast::{Decl, DeclKind, TypeKind, Visibility};
+use maxon_cli::{Error, Language, Project, Result, Target, cached_executable};
 
-use crate::arguments::Run;
+use crate::arguments::{Build, Run};
+use crate::build;
 use crate::console::Console;
+use crate::manifest::Script;
 
+const TASKS: &str = "tasks.maxon";
+
+/// A source file is executed. Any other word is a task if there is one of that name, and otherwise a path.
 pub fn run(request: &Run, console: &Console) -> Result<ExitCode> {
-    execute(request, console)
+    let word = request.words.first().map(Path::new);
+    let has_tasks = Path::new(TASKS).is_file();
+    let Some(word) = word else {
+        if !has_tasks {
+            return Err(Error::Usage(format!("there is no {TASKS} here; name a source file or a directory to run")));
+        }
+        console.print(task_names()?.iter().map(|name| format!("{name}\n")).collect::<String>())?;
+        return Ok(ExitCode::SUCCESS);
+    };
+    if !has_tasks || Language::of(word).is_some() {
+        return execute(request, console);
+    }
+    let (wanted, tasks) = (word.to_string_lossy().replace('-', "_"), task_names()?);
+    if tasks.contains(&wanted) {
+        run_task(&wanted, request, console)
+    } else if word.exists() {
+        execute(request, console)
+    } else {
+        Err(Error::Usage(format!("no task or path is called {}; the tasks are: {}", word.display(), tasks.join(", "))))
+    }
+}
+
+/// The exported functions of `tasks.maxon` that take nothing and return `ExitCode`.
+fn task_names() -> Result<Vec<String>> {
+    let parsed = build::parse(&Project::load(&[TASKS])?, Target::default())?.1;
+    let task = |decl: &Decl| {
+        let DeclKind::Function(function) = &decl.kind else { return None };
+        let TypeKind::Path(result) = &function.returns.as_ref()?.kind else { return None };
+        let returns_status = result.segments.iter().map(|segment| &parsed.names[segment.name]).eq(["ExitCode"]);
+        let is_task = decl.visibility >= Visibility::Export && function.params.is_empty() && returns_status;
+        is_task.then(|| parsed.names[function.name.name].to_owned())
+    };
+    Ok(parsed.files[0].decls.iter().filter_map(task).collect())
+}
+
+fn run_task(name: &str, request: &Run, console: &Console) -> Result<ExitCode> {
+    let script = Script { directory: Path::new(""), file: TASKS, entry: name };
+    let (status, described) = script.run(&request.words[1..], &request.settings, console)?;
+    if !status.success() {
+        // A shell reports death by a signal as 128 plus its number.
+        return Ok(ExitCode::from(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8));
+    }
+    for target in described {
+        let request = Build { settings: request.settings.clone(), ..Build::default() };
+        build::build_paths(&target.into_request(script.directory, request, console)?, console)?;
+    }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// A first word that names no command.

@@ -1,0 +1,164 @@
+//! Compiles and runs one case, and compares what happens with what should.
+
+use std::fs::{self, File};
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use libtest_mimic::Failed;
+use maxon_cli::syntax::{self, FileId, SourceMap, TokenKind};
+use maxon_cli::{Cache, Entry, Error, Format, Language, Options, Report, Toolchain, compile, on_compiler_threads};
+use wait_timeout::ChildExt;
+
+use crate::case::Case;
+
+const TIME_LIMIT: Duration = Duration::from_secs(60);
+const OTHER_BACKENDS: [(&str, &str); 4] =
+    [("MAXON_SCHEDULER", "may"), ("MAXON_SCHEDULER", "sim"), ("MAXON_REACTOR", "polling"), ("MAXON_MAX_PROCS", "1")];
+
+/// A way to build a case.
+pub enum Build {
+    Plain,
+    Debug,
+    Sanitized,
+    /// With this C compiler.
+    With(String),
+}
+
+pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
+    let options = Options {
+        target: case.expected.target.clone(),
+        entry: if case.has_main { Entry::Main } else { Entry::None },
+        defines: case.expected.defines.clone(),
+        debug: matches!(build, Build::Debug),
+        verify: true,
+        ..Options::default()
+    };
+    let compilation = compile(&case.project, &options);
+    let scratch = tempfile::tempdir()?;
+    let program = scratch.path().join("program");
+    let outcome = if case.is_built() {
+        compilation.build(&toolchain(build)?, &program)
+    } else if case.expected.errors.is_empty() {
+        compilation.accepted().map(drop)
+    } else {
+        compilation.prepared().map(drop)
+    };
+    match outcome {
+        Err(Error::Refused(report)) => return refusal(case, &report),
+        Err(error) => return Err(error.into()),
+        Ok(()) if !case.expected.errors.is_empty() => {
+            return Err(format!("accepted, despite {:?}", case.expected.errors).into());
+        }
+        Ok(()) if !case.is_executed() => return Ok(()),
+        Ok(()) => run(case, &program, None)?,
+    }
+    for backend in OTHER_BACKENDS.into_iter().filter(|_| case.expected.on_all_backends) {
+        run(case, &program, Some(backend))
+            .map_err(|fault| format!("with {backend:?}: {}", fault.message().unwrap_or_default()))?;
+    }
+    Ok(())
+}
+
+/// Formatting keeps every token and comment, and a second time changes nothing.
+pub fn formatting(case: &Case) -> Result<(), Failed> {
+    for file in case.project.files.iter().filter(|file| file.language() == Language::Maxon) {
+        let mut sources = SourceMap::new();
+        let original = sources.add_bytes("original", &file.bytes);
+        let text = match on_compiler_threads(|| syntax::format(&sources, original)) {
+            Ok(text) => text,
+            Err(_) if !case.expected.errors.is_empty() => continue,
+            Err(faults) => return Err(syntax::render(&sources, &faults, Format::Human).into()),
+        };
+        let formatted = sources.add("formatted", &text);
+        if words(&sources, original) != words(&sources, formatted) {
+            return Err(format!("formatting changed the tokens of {}:\n{text}", file.name).into());
+        }
+        if on_compiler_threads(|| syntax::format(&sources, formatted)).as_ref() != Ok(&text) {
+            return Err(format!("formatting {} again changes it:\n{text}", file.name).into());
+        }
+    }
+    Ok(())
+}
+
+/// The tokens of each line that has any, and the comments.
+fn words(sources: &SourceMap, file: FileId) -> (Vec<Vec<&str>>, Vec<&str>) {
+    let lexed = syntax::lex(file, sources[file].text());
+    let lines = lexed.tokens.split(|token| token.kind == TokenKind::Newline).filter(|line| !line.is_empty());
+    let lines = lines.map(|line| line.iter().map(|token| sources.snippet(token.span)).collect()).collect();
+    (lines, lexed.comments.iter().map(|&comment| sources.snippet(comment).trim_end()).collect())
+}
+
+fn toolchain(build: &Build) -> Result<Toolchain, Error> {
+    let cache = Cache::at(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"))?;
+    let mut toolchain = Toolchain::new(cache).with_cc(&std::env::var("CC").unwrap_or_default())?;
+    toolchain.cflags = ["-Wall", "-Wextra", "-Werror"].map(String::from).into();
+    match build {
+        Build::Plain | Build::Debug => {}
+        Build::Sanitized => {
+            toolchain.cflags =
+                ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"].map(String::from).into()
+        }
+        Build::With(cc) => return toolchain.with_cc(cc),
+    }
+    Ok(toolchain)
+}
+
+fn refusal(case: &Case, report: &Report) -> Result<(), Failed> {
+    let describe = |diagnostic: &maxon_cli::Diagnostic| match diagnostic.span {
+        Some(span) => format!("{} {}:{}", diagnostic.code, report.sources.name(span.file), report.sources.line(span)),
+        None => diagnostic.code.to_string(),
+    };
+    let mut found: Vec<String> = report.diagnostics.iter().map(describe).collect();
+    found.sort();
+    let rendered = report.render(Format::Human);
+    if found != case.expected.errors {
+        return Err(format!("expected {:?}\n   found {found:?}\n\n{rendered}", case.expected.errors).into());
+    }
+    if let Some(snapshot) = &case.snapshot {
+        expect_test::expect_file![snapshot].assert_eq(&rendered);
+    }
+    Ok(())
+}
+
+fn run(case: &Case, program: &Path, backend: Option<(&str, &str)>) -> Result<(), Failed> {
+    let (expected, folder) = (&case.expected, tempfile::tempdir()?);
+    let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|name| program.with_file_name(name));
+    fs::write(&stdin, &expected.stdin)?;
+    let mut command = Command::new(program);
+    command
+        .args(&expected.arguments)
+        .current_dir(folder.path())
+        .envs(expected.environment.iter().cloned())
+        .envs(backend);
+    let mut child =
+        command.stdin(File::open(stdin)?).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
+    let status = child.wait_timeout(TIME_LIMIT)?;
+    if status.is_none() {
+        child.kill()?;
+        child.wait()?;
+    }
+
+    let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let (stdout, stderr) = (read(stdout)?, read(stderr)?);
+    let fault = match status {
+        None => format!("still running after {TIME_LIMIT:?}"),
+        Some(status) if status.code() != Some(expected.exit) => {
+            format!("expected exit {}, found {status}", expected.exit)
+        }
+        _ if let Some(fault) = expected.stdout.as_ref().and_then(|lines| first_difference(lines, &stdout)) => fault,
+        _ if let Some(part) = expected.stderr.iter().find(|part| !stderr.contains(*part)) => {
+            format!("stderr lacks {part:?}")
+        }
+        _ if expected.stderr.is_empty() && !stderr.is_empty() => "stderr should be empty".into(),
+        _ => return Ok(()),
+    };
+    Err(format!("{fault}\n--- stdout\n{stdout}--- stderr\n{stderr}").into())
+}
+
+fn first_difference(expected: &[String], stdout: &str) -> Option<String> {
+    let found: Vec<&str> = stdout.split_terminator('\n').collect();
+    let pair = |at: usize| (at + 1, expected.get(at).map(String::as_str), found.get(at).copied());
+    let (line, expected, found) = (0..expected.len().max(found.len())).map(pair).find(|(_, a, b)| a != b)?;
+    Some(format!("line {line} of stdout: expected {expected:?}, found {found:?}"))
+}

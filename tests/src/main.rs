@@ -1,0 +1,56 @@
+//! Compiles and runs every test program, example and documented snippet. `README.md` gives the format.
+
+mod case;
+mod expectations;
+mod judge;
+mod markdown;
+
+use std::env;
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use crate::case::Case;
+use crate::judge::Build;
+
+type Test = Box<dyn FnOnce(&Case) -> Result<(), Failed> + Send>;
+
+fn main() -> ExitCode {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut cases =
+        [case::under(root, "programs"), case::under(root, "refused")].into_iter().flatten().collect::<Vec<_>>();
+    cases.extend(case::examples(&root.join("..")));
+    cases.extend(markdown::snippets(&root.join("..")));
+    let also = env::var("MAXON_TEST_ALSO").unwrap_or_default();
+    let also: Vec<&str> = also.split(',').filter(|name| !name.is_empty()).collect();
+    let trials = cases.into_iter().flat_map(|case| trials(Arc::new(case), &also)).collect();
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
+    let mut trials = Vec::new();
+    let mut add = |variant: &str, test: Test| {
+        let name = if variant.is_empty() { case.name.clone() } else { format!("{} [{variant}]", case.name) };
+        let case = Arc::clone(&case);
+        trials.push(Trial::test(name, move || test(&case)));
+    };
+    add("", Box::new(|case| judge::formatting(case).and_then(|()| judge::case(case, &Build::Plain))));
+    if case.is_sampled("resaved", 6) {
+        add("resaved", Box::new(|case| judge::case(&case.resaved(), &Build::Plain)));
+    }
+    if !case.is_executed() || !case.name.starts_with("programs/") {
+        return trials;
+    }
+    if case.is_sampled("debug", 4) {
+        add("debug", Box::new(|case| judge::case(case, &Build::Debug)));
+    }
+    for &name in also {
+        let build = if name == "sanitizers" { Build::Sanitized } else { Build::With(name.into()) };
+        if name != "sanitizers" || case.is_sampled(name, 3) {
+            add(name, Box::new(move |case| judge::case(case, &build)));
+        }
+    }
+    trials
+}
