@@ -47,7 +47,9 @@ impl Service {
     fn post(&self, number: u32, is_wake: bool) {
         let message = Box::leak(Box::new(Message { link: Link::default(), number: UnsafeCell::new(number) }));
         // SAFETY: the message is new, and only `serve` frees it.
-        if unsafe { self.inbox.post(NonNull::from(message).cast(), is_wake) }.acquired {
+        let posted = unsafe { self.inbox.post(NonNull::from(message).cast(), is_wake) };
+        assert!(is_wake || posted.backlog >= 1);
+        if posted.acquired {
             self.serve();
         }
     }

@@ -1,0 +1,122 @@
+//! Builds a workload's programs, each with its language's usual optimised settings.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::workload::{Measure, Workload};
+
+/// Runs a kernel's `main`, renamed, as the handler of a service.
+const IN_A_SERVICE: &str = "
+type KernelHost
+	static function create() returns Self
+		return Self{}
+	end 'create'
+
+	export function run() returns ExitCode
+		return kernelMain()
+	end 'run'
+end 'KernelHost'
+
+function main() returns ExitCode
+	let host = spawn KernelHost.create()
+	return try await host.run() otherwise 1
+end 'main'
+";
+
+pub struct Tools {
+    maxon: PathBuf,
+    go: PathBuf,
+    tokio_manifest: PathBuf,
+    scratch: PathBuf,
+}
+
+pub struct Contender {
+    pub name: &'static str,
+    pub program: PathBuf,
+    pub is_maxon: bool,
+    pub reactor: Option<&'static str>,
+}
+
+pub struct Built {
+    /// Maxon's come first.
+    pub contenders: Vec<Contender>,
+    pub client: Option<PathBuf>,
+}
+
+impl Tools {
+    pub fn prepare(bench: &Path, maxon: Option<PathBuf>, go: PathBuf) -> Result<Tools> {
+        let target = bench.with_file_name("target");
+        let maxon = match maxon {
+            Some(given) => given,
+            None => {
+                let build = ["build", "--release", "-p", "maxon-cli", "--target-dir"];
+                succeed(Command::new(env!("CARGO")).args(build).arg(&target).current_dir(bench))?;
+                target.join("release/maxon")
+            }
+        };
+        Ok(Tools { maxon, go, tokio_manifest: bench.join("tokio/Cargo.toml"), scratch: target.join("bench") })
+    }
+
+    pub fn build(&self, workload: &Workload) -> Result<Built> {
+        let scratch = self.scratch.join(&workload.name);
+        std::fs::create_dir_all(&scratch)?;
+        let source = workload.file("main.maxon").or_else(|| workload.file("main.atoll"));
+        let source = source.context("it has neither main.maxon nor main.atoll")?;
+        let program = self.maxon(&source, scratch.join("maxon"))?;
+        let ours =
+            |name, program: &PathBuf, reactor| Contender { name, program: program.clone(), is_maxon: true, reactor };
+        let mut contenders = match workload.measure {
+            Measure::Echo => ["io-uring", "polling"].map(|name| ours(name, &program, Some(name))).into(),
+            _ => vec![ours("Maxon", &program, None)],
+        };
+        if workload.is_kernel() {
+            let (text, hosted) = (std::fs::read_to_string(&source)?, scratch.join("in_service.maxon"));
+            let renamed = text.replace("function main(", "function kernelMain(").replace("'main'", "'kernelMain'");
+            std::fs::write(&hosted, renamed + IN_A_SERVICE)?;
+            contenders.push(ours("in a service", &self.maxon(&hosted, scratch.join("in_service"))?, None));
+        }
+        let peers = [
+            ("C", workload.file("main.c").map(|source| c(&source, scratch.join("c")))),
+            ("Go", workload.file("main.go").map(|source| self.go(&source, scratch.join("go")))),
+            ("Tokio", workload.file("main.rs").map(|_| self.tokio(&workload.name))),
+        ];
+        for (name, program) in peers {
+            contenders.extend(program.transpose()?.map(|program| Contender {
+                name,
+                program,
+                is_maxon: false,
+                reactor: None,
+            }));
+        }
+        let client = workload.file("client.c").map(|source| c(&source, scratch.join("client"))).transpose()?;
+        Ok(Built { contenders, client })
+    }
+
+    fn maxon(&self, source: &Path, program: PathBuf) -> Result<PathBuf> {
+        succeed(Command::new(&self.maxon).arg("build").arg(source).arg("-o").arg(&program)).map(|()| program)
+    }
+
+    fn go(&self, source: &Path, program: PathBuf) -> Result<PathBuf> {
+        let mut go = Command::new(&self.go);
+        go.args(["build", "-o"]).arg(&program).arg(source).env("CGO_ENABLED", "0").env("GOTOOLCHAIN", "local");
+        succeed(&mut go).context("the Go peers need Go: install it, or name it with --go").map(|()| program)
+    }
+
+    fn tokio(&self, name: &str) -> Result<PathBuf> {
+        let (mut cargo, target) = (Command::new(env!("CARGO")), self.scratch.join("tokio"));
+        cargo.args(["build", "--quiet", "--release", "--bin", name, "--manifest-path"]).arg(&self.tokio_manifest);
+        succeed(cargo.arg("--target-dir").arg(&target)).map(|()| target.join("release").join(name))
+    }
+}
+
+fn c(source: &Path, program: PathBuf) -> Result<PathBuf> {
+    succeed(Command::new("cc").arg("-O2").arg(source).args(["-lm", "-o"]).arg(&program)).map(|()| program)
+}
+
+fn succeed(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(status.success(), "{command:?} ended with {status}");
+    Ok(())
+}

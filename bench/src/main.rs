@@ -1,0 +1,55 @@
+//! The benchmark driver: builds each workload in every language that it has, checks that the outputs agree, runs the
+//! programs interleaved and prints ratios. See `bench/README.md`.
+
+mod build;
+mod measure;
+mod report;
+mod workload;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+use crate::build::Tools;
+use crate::report::Report;
+
+/// Measures Maxon against C, Go and Tokio.
+#[derive(Parser)]
+struct Options {
+    /// Run only the workloads whose names contain one of these.
+    filters: Vec<String>,
+    /// How often each program is run.
+    #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
+    rounds: u32,
+    /// A compiler to measure, in place of a release build of this checkout.
+    #[arg(long)]
+    maxon: Option<PathBuf>,
+    /// The Go command.
+    #[arg(long, default_value = "go")]
+    go: PathBuf,
+    /// Count processor time instead of elapsed time, which is steadier on a busy machine.
+    #[arg(long)]
+    cpu_time: bool,
+}
+
+fn main() -> Result<()> {
+    let options = Options::parse();
+    let bench = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let mut workloads = workload::find(&bench.join("workloads"))?;
+    workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.name.contains(filter)));
+    ensure!(!workloads.is_empty(), "no workload's name contains any of {:?}", options.filters);
+
+    let tools = Tools::prepare(bench, options.maxon, options.go)?;
+    let mut report = Report::default();
+    for workload in &workloads {
+        let built = tools.build(workload).with_context(|| format!("cannot build {}", workload.name))?;
+        for case in workload.cases() {
+            let samples = measure::interleaved(workload, &built, &case, options.rounds, options.cpu_time)
+                .with_context(|| format!("cannot measure {}", case.label))?;
+            report.case(workload, &case, &built.contenders, &samples);
+        }
+    }
+    report.summary();
+    Ok(())
+}

@@ -1,0 +1,111 @@
+//! Runs programs and takes their figures.
+
+use std::io::{BufRead, BufReader, Read};
+use std::process::{Command, Stdio};
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::build::{Built, Contender};
+use crate::workload::{Case, Measure, Workload};
+
+const STARTUP_RUNS: u32 = 100;
+
+/// The figures of one run. Less is better.
+#[derive(Clone, Copy)]
+pub struct Sample {
+    /// Seconds, bytes, or seconds for each request.
+    pub cost: f64,
+    /// The 99th percentile of a request's seconds.
+    pub tail: Option<f64>,
+}
+
+struct Run {
+    seconds: f64,
+    cpu_seconds: f64,
+    peak_bytes: f64,
+    output: String,
+}
+
+/// For each contender, a sample from each round. Each round starts with another contender.
+pub fn interleaved(
+    work: &Workload,
+    built: &Built,
+    case: &Case,
+    rounds: u32,
+    cpu_time: bool,
+) -> Result<Vec<Vec<Sample>>> {
+    let count = built.contenders.len();
+    let (mut samples, mut agreed) = (vec![Vec::new(); count], None);
+    for round in 0..if work.measure == Measure::Memory { 1 } else { rounds as usize } {
+        for index in (0..count).map(|offset| (round + offset) % count) {
+            let contender = &built.contenders[index];
+            let (sample, output) = sample(work.measure, built, contender, case, cpu_time).context(contender.name)?;
+            let (first, expected) = agreed.get_or_insert_with(|| (contender.name, output.clone()));
+            ensure!(output == *expected, "{} printed {output:?}, but {first} {expected:?}", contender.name);
+            samples[index].push(sample);
+        }
+    }
+    Ok(samples)
+}
+
+fn sample(measure: Measure, built: &Built, who: &Contender, case: &Case, cpu_time: bool) -> Result<(Sample, String)> {
+    let once = |argument: Option<u64>| run(command(who, case).args(argument.map(|number| number.to_string())));
+    let time = |run: &Run| if cpu_time { run.cpu_seconds } else { run.seconds };
+    if measure == Measure::Echo {
+        return Ok((echo(built, who, case)?, String::new()));
+    }
+    let first = once(case.argument)?;
+    let cost = match measure {
+        Measure::Startup => {
+            let runs = (0..STARTUP_RUNS).map(|_| once(case.argument).map(|run| time(&run)));
+            runs.sum::<Result<f64>>()? / f64::from(STARTUP_RUNS)
+        }
+        Measure::Memory => {
+            (first.peak_bytes - once(Some(1))?.peak_bytes) / case.argument.context("it needs `arguments`")? as f64
+        }
+        Measure::Time | Measure::Echo => time(&first),
+    };
+    Ok((Sample { cost, tail: None }, first.output))
+}
+
+fn command(who: &Contender, case: &Case) -> Command {
+    let mut command = Command::new(&who.program);
+    command.envs(
+        ["MAXON_MAX_PROCS", "GOMAXPROCS", "TOKIO_WORKER_THREADS"].map(|name| (name, case.processors.to_string())),
+    );
+    command.envs(who.reactor.map(|reactor| ("MAXON_REACTOR", reactor)));
+    command
+}
+
+fn run(command: &mut Command) -> Result<Run> {
+    let start = Instant::now();
+    let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
+    let (mut output, mut status) = (String::new(), 0);
+    child.stdout.take().context("no pipe")?.read_to_string(&mut output)?;
+    // SAFETY: all zeros is a valid `rusage`, and both pointers are to locals.
+    let (reaped, usage) = unsafe {
+        let mut usage: libc::rusage = std::mem::zeroed();
+        (libc::wait4(child.id() as libc::pid_t, &mut status, 0, &mut usage), usage)
+    };
+    let seconds = start.elapsed().as_secs_f64();
+    ensure!(reaped > 0 && status == 0, "{command:?} ended with wait status {status:#x}");
+    let cpu_seconds =
+        [usage.ru_utime, usage.ru_stime].iter().map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6).sum();
+    Ok(Run { seconds, cpu_seconds, peak_bytes: usage.ru_maxrss as f64 * 1024.0, output })
+}
+
+/// The client checks every byte that comes back.
+fn echo(built: &Built, who: &Contender, case: &Case) -> Result<Sample> {
+    let client = built.client.as_ref().context("it has no client.c")?;
+    let mut server = command(who, case).stdout(Stdio::piped()).spawn()?;
+    let port = server.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
+    let measured = port
+        .context("the server printed no port")
+        .and_then(|port| run(Command::new(client).arg(port).arg(case.argument.unwrap_or(1).to_string())));
+    server.kill()?;
+    server.wait()?;
+    let output = measured?.output;
+    let (cost, tail) = output.trim().split_once(' ').context("the client printed no figures")?;
+    Ok(Sample { cost: cost.parse()?, tail: Some(tail.parse()?) })
+}

@@ -1,0 +1,81 @@
+//! A workload: a directory with one program in several languages, and an optional `workload.toml`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use serde::Deserialize;
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Workload {
+    #[serde(skip)]
+    pub name: String,
+    #[serde(skip)]
+    pub directory: PathBuf,
+    pub measure: Measure,
+    processors: Vec<u32>,
+    /// Each is one case, and the only argument of the program that is measured or of its client.
+    arguments: Vec<u64>,
+}
+
+#[derive(Deserialize, Clone, Copy, PartialEq)]
+#[serde(rename_all = "kebab-case")]
+pub enum Measure {
+    /// From start to exit.
+    Time,
+    /// The same, as the mean of many runs, and the size of the executable.
+    Startup,
+    /// Peak resident bytes for each of as many things as the argument asks for.
+    Memory,
+    /// The program prints a port and echoes what comes to it. `client.c` measures it.
+    Echo,
+}
+
+pub struct Case {
+    pub label: String,
+    pub processors: u32,
+    pub argument: Option<u64>,
+}
+
+impl Default for Workload {
+    fn default() -> Workload {
+        let (name, directory, arguments) = Default::default();
+        Workload { name, directory, measure: Measure::Time, processors: vec![1], arguments }
+    }
+}
+
+/// In the order of their names.
+pub fn find(parent: &Path) -> Result<Vec<Workload>> {
+    let mut workloads = Vec::new();
+    for entry in parent.read_dir()? {
+        let entry = entry?;
+        let (directory, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        let settings = directory.join("workload.toml");
+        let text = if settings.exists() { std::fs::read_to_string(&settings)? } else { String::new() };
+        let described = toml::from_str(&text).with_context(|| settings.display().to_string())?;
+        workloads.push(Workload { name, directory, ..described });
+    }
+    workloads.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(workloads)
+}
+
+impl Workload {
+    pub fn file(&self, name: &str) -> Option<PathBuf> {
+        Some(self.directory.join(name)).filter(|path| path.exists())
+    }
+
+    /// Whether it is straight-line code, which is held against C.
+    pub fn is_kernel(&self) -> bool {
+        self.measure == Measure::Time && self.file("main.c").is_some()
+    }
+
+    pub fn cases(&self) -> Vec<Case> {
+        let arguments: Vec<_> = self.arguments.iter().copied().map(Some).collect();
+        let case = |argument: Option<u64>, processors| {
+            let label = argument.map_or_else(|| self.name.clone(), |argument| format!("{} {argument}", self.name));
+            Case { label, processors, argument }
+        };
+        let arguments = if arguments.is_empty() { vec![None] } else { arguments };
+        arguments.into_iter().flat_map(|argument| self.processors.iter().map(move |&n| case(argument, n))).collect()
+    }
+}

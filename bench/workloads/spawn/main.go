@@ -1,0 +1,29 @@
+package main
+
+import "fmt"
+
+type request struct {
+	amount int
+	reply  chan int
+}
+
+func counter(requests chan request) {
+	sum := 0
+	for r := range requests {
+		sum += r.amount
+		r.reply <- sum
+	}
+}
+
+func main() {
+	reply := make(chan int, 1)
+	total := 0
+	for step := range 1000000 {
+		requests := make(chan request, 1)
+		go counter(requests)
+		requests <- request{step, reply}
+		total += <-reply
+		close(requests)
+	}
+	fmt.Println(total)
+}

@@ -1,0 +1,86 @@
+/* client PORT CONNECTIONS: keeps one 64-byte request in flight on each loopback connection for a fixed time, checks
+ * each echo, and prints the seconds for each request and the 99th percentile of their latency. */
+#include <arpa/inet.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+#define CHECK(condition) ((condition) ? (void)0 : (perror(#condition), exit(1)))
+
+enum { SIZE = 64, MAX_SAMPLES = 1 << 22, BATCH = 256 };
+static const double WARM_UP = 0.08, DURATION = 0.3;
+
+typedef struct {
+    int fd;
+    size_t received;
+    double sent_at;
+    char request[SIZE], reply[SIZE];
+} Connection;
+
+static double latencies[MAX_SAMPLES];
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
+}
+
+static void ask(Connection *connection) {
+    connection->received = 0;
+    connection->sent_at = now();
+    memcpy(connection->request, &connection->sent_at, sizeof(double));
+    CHECK(send(connection->fd, connection->request, SIZE, 0) == SIZE);
+}
+
+static int ascending(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+int main(int argc, char **argv) {
+    struct rlimit files;
+    CHECK(argc == 3 && getrlimit(RLIMIT_NOFILE, &files) == 0);
+    files.rlim_cur = files.rlim_max;
+    CHECK(setrlimit(RLIMIT_NOFILE, &files) == 0);
+    struct sockaddr_in server = {AF_INET, htons((uint16_t)atoi(argv[1])), {htonl(INADDR_LOOPBACK)}, {0}};
+    int count = atoi(argv[2]), poller = epoll_create1(0), on = 1;
+    Connection *connections = calloc((size_t)count, sizeof(Connection));
+    CHECK(connections != NULL);
+    for (Connection *it = connections; it < connections + count; it++) {
+        it->fd = socket(AF_INET, SOCK_STREAM, 0);
+        CHECK(connect(it->fd, (struct sockaddr *)&server, sizeof server) == 0);
+        CHECK(setsockopt(it->fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0);
+        /* A reset at exit leaves no port in TIME_WAIT to slow the next run. */
+        CHECK(setsockopt(it->fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger)) == 0);
+        CHECK(epoll_ctl(poller, EPOLL_CTL_ADD, it->fd, &(struct epoll_event){EPOLLIN, {.ptr = it}}) == 0);
+    }
+    for (int index = 0; index < count; index++) ask(&connections[index]);
+
+    size_t samples = 0;
+    double start = now() + WARM_UP;
+    while (now() < start + DURATION && samples + BATCH <= MAX_SAMPLES) {
+        struct epoll_event events[BATCH];
+        int ready = epoll_wait(poller, events, BATCH, 5000);
+        CHECK(ready > 0);
+        for (int index = 0; index < ready; index++) {
+            Connection *it = events[index].data.ptr;
+            ssize_t got = recv(it->fd, it->reply + it->received, SIZE - it->received, 0);
+            CHECK(got > 0);
+            if ((it->received += (size_t)got) < SIZE) continue;
+            CHECK(memcmp(it->request, it->reply, SIZE) == 0);
+            double time = now();
+            if (time >= start) latencies[samples++] = time - it->sent_at;
+            ask(it);
+        }
+    }
+    double elapsed = now() - start;
+    CHECK(samples > 0);
+    qsort(latencies, samples, sizeof(double), ascending);
+    printf("%.12f %.9f\n", elapsed / (double)samples, latencies[samples * 99 / 100]);
+    return 0;
+}
