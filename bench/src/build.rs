@@ -7,24 +7,6 @@ use anyhow::{Context, Result, ensure};
 
 use crate::workload::{Measure, Workload};
 
-/// Runs a kernel's `main`, renamed, as the handler of a service.
-const IN_A_SERVICE: &str = "
-type KernelHost
-	static function create() returns Self
-		return Self{}
-	end 'create'
-
-	export function run() returns ExitCode
-		return kernelMain()
-	end 'run'
-end 'KernelHost'
-
-function main() returns ExitCode
-	let host = spawn KernelHost.create()
-	return try await host.run() otherwise 1
-end 'main'
-";
-
 pub struct Tools {
     maxon: PathBuf,
     go: PathBuf,
@@ -62,21 +44,24 @@ impl Tools {
     pub fn build(&self, workload: &Workload) -> Result<Built> {
         let scratch = self.scratch.join(&workload.name);
         std::fs::create_dir_all(&scratch)?;
-        let source = workload.file("main.maxon").or_else(|| workload.file("main.atoll"));
-        let source = source.context("it has neither main.maxon nor main.atoll")?;
-        let program = self.maxon(&source, scratch.join("maxon"))?;
-        let ours =
-            |name, program: &PathBuf, reactor| Contender { name, program: program.clone(), is_maxon: true, reactor };
-        let mut contenders = match workload.measure {
-            Measure::Echo => ["io-uring", "polling"].map(|name| ours(name, &program, Some(name))).into(),
-            _ => vec![ours("Maxon", &program, None)],
+        let ours = |name, program, reactor| Contender { name, program, is_maxon: true, reactor };
+        let mut contenders = if let Some(kernel) = workload.file("kernel.maxon") {
+            let hosted = |host: &str| {
+                let project = scratch.join(format!("{host}-source"));
+                std::fs::create_dir_all(&project)?;
+                std::fs::copy(&kernel, project.join("kernel.maxon"))?;
+                std::fs::copy(workload.directory.with_file_name(format!("{host}.maxon")), project.join("main.maxon"))?;
+                self.maxon(&project, scratch.join(host))
+            };
+            vec![ours("Maxon", hosted("direct")?, None), ours("in a service", hosted("in_service")?, None)]
+        } else {
+            let source = workload.file("main.maxon").or_else(|| workload.file("main.atoll"));
+            let program = self.maxon(&source.context("it has no Maxon or Atoll source")?, scratch.join("maxon"))?;
+            match workload.measure {
+                Measure::Echo => ["io-uring", "polling"].map(|name| ours(name, program.clone(), Some(name))).into(),
+                _ => vec![ours("Maxon", program, None)],
+            }
         };
-        if workload.is_kernel() {
-            let (text, hosted) = (std::fs::read_to_string(&source)?, scratch.join("in_service.maxon"));
-            let renamed = text.replace("function main(", "function kernelMain(").replace("'main'", "'kernelMain'");
-            std::fs::write(&hosted, renamed + IN_A_SERVICE)?;
-            contenders.push(ours("in a service", &self.maxon(&hosted, scratch.join("in_service"))?, None));
-        }
         let peers = [
             ("C", workload.file("main.c").map(|source| c(&source, scratch.join("c")))),
             ("Go", workload.file("main.go").map(|source| self.go(&source, scratch.join("go")))),

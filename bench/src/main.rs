@@ -37,7 +37,8 @@ fn main() -> Result<()> {
     let options = Options::parse();
     let bench = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut workloads = workload::find(&bench.join("workloads"))?;
-    workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.name.contains(filter)));
+    workloads.extend(workload::find(&bench.join("kernels"))?);
+    workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.matches(filter)));
     ensure!(!workloads.is_empty(), "no workload's name contains any of {:?}", options.filters);
 
     let tools = Tools::prepare(bench, options.maxon, options.go)?;

@@ -50,6 +50,9 @@ pub fn find(parent: &Path) -> Result<Vec<Workload>> {
     for entry in parent.read_dir()? {
         let entry = entry?;
         let (directory, name) = (entry.path(), entry.file_name().to_string_lossy().into_owned());
+        if !directory.is_dir() {
+            continue;
+        }
         let settings = directory.join("workload.toml");
         let text = if settings.exists() { std::fs::read_to_string(&settings)? } else { String::new() };
         let described = toml::from_str(&text).with_context(|| settings.display().to_string())?;
@@ -64,9 +67,13 @@ impl Workload {
         Some(self.directory.join(name)).filter(|path| path.exists())
     }
 
+    pub fn matches(&self, filter: &str) -> bool {
+        self.name.contains(filter) || filter == if self.is_kernel() { "kernels" } else { "workloads" }
+    }
+
     /// Whether it is straight-line code, which is held against C.
     pub fn is_kernel(&self) -> bool {
-        self.measure == Measure::Time && self.file("main.c").is_some()
+        self.file("kernel.maxon").is_some()
     }
 
     pub fn cases(&self) -> Vec<Case> {
