@@ -1,5 +1,81 @@
 //! Names and types: Maxon source in, a typed [`hir::Program`] and diagnostics out.
+//!
+//! ```
+//! use maxon_sema::{Options, check, library};
+//! use maxon_syntax::{ParseOptions, SourceMap, parse};
+//!
+//! let mut sources = SourceMap::new();
+//! sources.add("main.maxon", "function main() returns ExitCode\n\treturn 300\nend 'main'\n");
+//! let library = library::add_to(&mut sources);
+//! let parsed = parse(&sources, &ParseOptions { library: library.clone(), ..ParseOptions::default() });
+//! let checked = check(&sources, &parsed, &Options { library, needs_main: true, ..Options::default() });
+//!
+//! assert_eq!(checked.diagnostics[0].message, "300 is outside `ExitCode`, which is 0 to 255");
+//! ```
+//!
+//! Checking goes in four steps: the declarations, the globals in the order of their dependencies, the bodies in
+//! parallel, and the rules on the program as a whole. Rules that need a function's control flow or the call graph
+//! belong to `maxon-mir`.
 
 #![forbid(unsafe_code)]
 
+mod body;
+mod decl;
+mod entry;
+mod findings;
+mod globals;
 pub mod hir;
+pub mod library;
+mod order;
+mod reach;
+mod types;
+mod unused;
+
+use maxon_syntax::{Diagnostic, FileId, Parsed, SourceMap};
+
+pub use self::body::MAX_EXPRESSION_DEPTH;
+use self::findings::Findings;
+pub use self::types::MAX_TYPE_SIZE;
+
+/// What checking depends on besides the sources.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// The files of the standard library, as [`library::add_to`] returns them.
+    pub library: Vec<FileId>,
+    /// Whether the lack of a `main` is an error.
+    pub needs_main: bool,
+    /// Whether to check the library's bodies that the program does not reach.
+    pub check_whole_library: bool,
+    /// New texts for top-level string constants, by name.
+    pub defines: Vec<(String, String)>,
+}
+
+/// The outcome of checking.
+#[derive(Debug, Default)]
+pub struct Checked {
+    /// The program. It is well formed even if there are errors: a body that has one is [`hir::FunctionBody::Faulty`].
+    pub program: hir::Program,
+    /// The errors in source order, without those of the parser.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Visibility that no other file needs. These are errors only if no stage finds another.
+    pub unused: Vec<Diagnostic>,
+}
+
+/// Resolves the names and types of a parsed program, in parallel on the current rayon pool.
+///
+/// The result does not depend on the number of threads. Checking recurses as deep as the source nests, so the deepest
+/// programs need threads with stacks of some megabytes.
+pub fn check(sources: &SourceMap, parsed: &Parsed, options: &Options) -> Checked {
+    let mut findings = Findings::default();
+    let Some(mut decls) = decl::declare(sources, parsed, &options.library, &mut findings) else {
+        return Checked { diagnostics: findings.diagnostics, ..Checked::default() };
+    };
+    globals::define(&mut decls, &options.defines, &mut findings);
+    let initializers = globals::infer_all(&mut decls, &mut findings);
+    reach::check_bodies(&mut decls, initializers, options.check_whole_library, &mut findings);
+    decls.program.entry = entry::find(&decls, options.needs_main, &mut findings);
+    let unused = unused::check(&decls, &parsed.diagnostics, &mut findings);
+    let mut diagnostics = findings.diagnostics;
+    Diagnostic::sort(&mut diagnostics);
+    Checked { program: decls.program, diagnostics, unused }
+}

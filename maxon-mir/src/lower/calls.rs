@@ -35,17 +35,17 @@ impl<'a> Lowering<'a> {
     }
 
     /// Runs an operation, and hands its error, if it has one, to the innermost handler.
-    fn perform(&mut self, operation: Rvalue, result: Ty, error: Option<Ty>) -> LocalId {
+    fn perform(&mut self, id: ExprId, operation: Rvalue, result: Ty, error: Option<Ty>) -> LocalId {
         let Some(error) = error else { return self.builder.compute(result, operation) };
         let attempt = self.builder.attempt(operation, result, error);
-        self.throw(attempt.error.into());
+        self.throw(id, attempt.error.into());
         self.builder.enter(attempt.success);
         attempt.value
     }
 
     pub fn call(&mut self, id: ExprId, call: &hir::Call) -> Operand {
         let operation = Rvalue::Call(self.callee_and_arguments(call, Self::passed));
-        let result = self.perform(operation, self.type_of(id), call.throws.as_ref().map(|error| self.ty(error)));
+        let result = self.perform(id, operation, self.type_of(id), call.throws.as_ref().map(|error| self.ty(error)));
         self.call_results.insert(id, result);
         result.into()
     }
@@ -57,13 +57,13 @@ impl<'a> Lowering<'a> {
     pub fn await_promise(&mut self, id: ExprId, promise: ExprId) -> Operand {
         let error = if let Ty::Promise(outcome) = self.type_of(promise) { outcome.error.clone() } else { None };
         let promise = self.expr_local(promise);
-        self.perform(Rvalue::Await(promise), self.type_of(id), error).into()
+        self.perform(id, Rvalue::Await(promise), self.type_of(id), error).into()
     }
 
     pub fn spawn(&mut self, id: ExprId, factory: &hir::Call) -> Rvalue {
         let state = self.type_of(id).children().next().cloned().unwrap_or(Ty::Unit);
         let operation = Rvalue::Call(self.callee_and_arguments(factory, Self::surrendered));
-        let state = self.perform(operation, state, factory.throws.as_ref().map(|error| self.ty(error)));
+        let state = self.perform(id, operation, state, factory.throws.as_ref().map(|error| self.ty(error)));
         Rvalue::Spawn(Argument::plain(state, factory.name_span))
     }
 

@@ -25,6 +25,8 @@ pub(super) struct Jump {
 pub(super) struct Catch {
     error: LocalId,
     handler: BlockId,
+    /// The one operation whose error it takes, unless it takes all.
+    only: Option<ExprId>,
     depth: usize,
 }
 
@@ -58,7 +60,7 @@ impl Lowering<'_> {
             }
             ExprKind::Throw(error) => {
                 let error = self.expr(*error);
-                self.throw(error);
+                self.throw(id, error);
             }
             ExprKind::Panic(message) => {
                 let message = self.expr(*message);
@@ -227,9 +229,12 @@ impl Lowering<'_> {
         self.builder.goto(block(&jump));
     }
 
-    /// Hands an error to the innermost handler, or else to the caller.
-    pub fn throw(&mut self, error: Operand) {
-        let Some(&catch) = self.catches.last() else { return self.builder.terminate(TerminatorKind::Throw(error)) };
+    /// Hands the error of an operation to the innermost handler that covers it, or else to the caller.
+    pub fn throw(&mut self, operation: ExprId, error: Operand) {
+        let covers = |catch: &&Catch| catch.only.is_none_or(|only| only == operation);
+        let Some(&catch) = self.catches.iter().rfind(covers) else {
+            return self.builder.terminate(TerminatorKind::Throw(error));
+        };
         self.builder.assign(catch.error, Rvalue::Use(error));
         self.leave_scopes(catch.depth);
         self.builder.goto(catch.handler);
@@ -238,7 +243,8 @@ impl Lowering<'_> {
     fn try_expr(&mut self, id: ExprId, attempt: &hir::Try) -> Operand {
         let join = self.join_for(id);
         let error = self.builder.temporary(self.ty(&attempt.error_type));
-        let catch = Catch { error, handler: self.builder.block(), depth: self.depth() };
+        let only = (!attempt.covers_operands).then_some(attempt.body);
+        let catch = Catch { error, handler: self.builder.block(), only, depth: self.depth() };
         self.catches.push(catch);
         let value = self.expr(attempt.body);
         self.catches.pop();

@@ -11,18 +11,18 @@ impl Lowering<'_> {
         let mut links = Vec::new();
         let mut first = root;
         while let ExprKind::Binary(op, operands, left, right) = self.node(first).kind {
-            links.push((self.node(first).span, op, operands, right));
+            links.push((first, op, operands, right));
             first = left;
         }
         let mut value = self.expr(first);
-        for (span, op, operands, right) in links.into_iter().rev() {
-            self.builder.span = span;
+        for (link, op, operands, right) in links.into_iter().rev() {
+            self.builder.span = self.node(link).span;
             value = if operands == Operands::Bool && matches!(op, Source::And | Source::Or) {
                 self.short_circuit(op, value, right)
             } else {
                 let left = self.stable(value, [right].into_iter());
                 let right = self.expr(right);
-                self.operator(op, operands, left, right)
+                self.operator(link, op, operands, left, right)
             };
         }
         value
@@ -43,9 +43,9 @@ impl Lowering<'_> {
         result.into()
     }
 
-    fn operator(&mut self, op: Source, operands: Operands, left: Operand, right: Operand) -> Operand {
+    fn operator(&mut self, id: ExprId, op: Source, operands: Operands, left: Operand, right: Operand) -> Operand {
         match op {
-            Source::CheckedDiv | Source::CheckedRem => self.throw_if_zero(right, operands),
+            Source::CheckedDiv | Source::CheckedRem => self.throw_if_zero(id, right, operands),
             Source::Shl | Source::Shr => self.builder.push(StatementKind::Check(right, Check::ShiftCount)),
             _ => {}
         }
@@ -70,13 +70,13 @@ impl Lowering<'_> {
         self.builder.binary(lowered, left, right)
     }
 
-    fn throw_if_zero(&mut self, divisor: Operand, operands: Operands) {
+    fn throw_if_zero(&mut self, division: ExprId, divisor: Operand, operands: Operands) {
         let zero = if operands == Operands::Float { Operand::Float(0.0) } else { Operand::Int(0) };
         let is_zero = self.builder.binary(BinaryOp::Equal, divisor, zero);
         let (fails, divides) = (self.builder.block(), self.builder.block());
         self.builder.branch(is_zero, fails, divides);
         self.builder.enter(fails);
-        self.throw(Operand::Int(0));
+        self.throw(division, Operand::Int(0));
         self.builder.enter(divides);
     }
 }

@@ -48,6 +48,7 @@ pub(super) fn collect<'a>(
         brands: Brands::default(),
         names,
         members: FxHashMap::default(),
+        member_lists: FxHashMap::default(),
         extension_methods: FxHashMap::default(),
         conformances: FxHashMap::default(),
         implementations: FxHashMap::default(),
@@ -220,7 +221,7 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
             let (is_library, mutable) = (decls.is_library(span.file), ast.mutable);
             let global = hir::Global { name: qualified, span, is_library, mutable, ty: Type::Error, initializer: None };
             let id = decls.program.globals.alloc(global);
-            decls.globals.insert(id, GlobalDecl { scope, ast, is_typed: false, constant: None });
+            decls.globals.insert(id, GlobalDecl { scope, ast, is_typed: false, constant: None, defined: None });
             Item::Global(id)
         }
         (DeclKind::Alias(ast), _) => {
@@ -240,6 +241,7 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
         return decls.names.add(name, entry, is_library);
     };
     decls.members.entry((owner, name)).or_default().push(entry);
+    decls.member_lists.entry(owner).or_default().push((name, entry));
     if let (Owner::Interface(interface), Item::Function(_)) = (owner, item) {
         decls.extension_methods.entry(name).or_default().push((interface, entry));
     }

@@ -2,7 +2,7 @@
 
 use maxon_syntax::Diagnostic;
 
-use super::{Conformance, Declarations, Entry, Item, Owner, Resolver, ScopeId};
+use super::{Conformance, Declarations, Entry, Item, Owner, Resolver, ScopeId, Source};
 use crate::findings::{Findings, error, quoted_list};
 use crate::hir::{AdtKind, FunctionId, InterfaceId, RequirementId, Type, TypeConstructor};
 use crate::types::{identical, interchangeable};
@@ -113,10 +113,23 @@ pub(super) fn verify(decls: &mut Declarations<'_>, findings: &mut Findings) {
             }
         }
     }
-    for (key, implementation) in found {
-        decls.functions[implementation.0].is_witness = true;
-        decls.implementations.insert(key, implementation);
+    for ((conformer, requirement), (mut function, type_args)) in found {
+        decls.functions[function].is_witness = true;
+        if let Some(thrown @ Type::Interface(..)) = decls.program.requirements[requirement].throws.clone() {
+            function = adapter(decls, function, thrown);
+        }
+        decls.implementations.insert((conformer, requirement), (function, type_args));
     }
+}
+
+/// Declares a function like `target` that throws `thrown` instead.
+fn adapter(decls: &mut Declarations<'_>, target: FunctionId, thrown: Type) -> FunctionId {
+    let like = decls.program.functions[target].clone();
+    let id = decls.add_function(like.name, like.span, decls.functions[target].scope, Source::Adapter(target));
+    let adapter = &mut decls.program.functions[id];
+    (adapter.has_receiver, adapter.params) = (like.has_receiver, like.params);
+    (adapter.result, adapter.throws) = (like.result, Some(thrown));
+    id
 }
 
 /// The member or extension method that meets a requirement. There is none for the built-in `clone`.

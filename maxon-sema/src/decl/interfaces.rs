@@ -4,7 +4,7 @@ use maxon_syntax::ast;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 
-use super::{Bound, Declarations, Item, Owner, Resolver, ScopeId, Source};
+use super::{Bound, Declarations, Owner, Resolver, ScopeId, Source};
 use crate::findings::{Findings, error, suggest};
 use crate::hir::{InterfaceId, Type, TypeConstructor};
 
@@ -140,7 +140,7 @@ fn implications(decls: &Declarations<'_>, given: Vec<Bound>) -> Vec<Bound> {
     all
 }
 
-impl<'a> Declarations<'a> {
+impl Declarations<'_> {
     /// An interface and all that it extends, with the associated types that follow from `args`.
     pub fn lineage(&self, interface: InterfaceId, subject: &Type, args: &[Type]) -> Vec<(InterfaceId, Vec<Type>)> {
         let all: Vec<Type> = [subject].into_iter().chain(args).cloned().collect();
@@ -152,13 +152,5 @@ impl<'a> Declarations<'a> {
     pub fn own_requirements(&self, interface: InterfaceId) -> impl Iterator<Item = crate::hir::RequirementId> {
         let all = self.program.interfaces[interface].requirements.iter().copied();
         all.take_while(move |&requirement| self.program.requirements[requirement].interface == interface)
-    }
-
-    /// The requirement of this name that an interface declares itself.
-    pub fn requirement(&self, interface: InterfaceId, name: &'a str) -> Option<crate::hir::RequirementId> {
-        self.members(Owner::Interface(interface), name).iter().find_map(|entry| match entry.item {
-            Item::Requirement(id) => Some(id),
-            _ => None,
-        })
     }
 }

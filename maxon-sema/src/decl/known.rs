@@ -39,6 +39,8 @@ known! {
     promise: AdtId = Adt("Promise"),
     range: AdtId = Adt("Range"),
     open_range: AdtId = Adt("OpenRange"),
+    ordering: AdtId = Adt("Ordering"),
+    iteration_error: AdtId = Adt("IterationError"),
     service_error: AdtId = Adt("ServiceError"),
     division_by_zero: AdtId = Adt("DivisionByZero"),
     case_name_error: AdtId = Adt("__CaseNameError"),
@@ -46,7 +48,6 @@ known! {
     error: InterfaceId = Interface("Error"),
     equatable: InterfaceId = Interface("Equatable"),
     hashable: InterfaceId = Interface("Hashable"),
-    comparable: InterfaceId = Interface("Comparable"),
     cloneable: InterfaceId = Interface("Cloneable"),
     iterator: InterfaceId = Interface("Iterator"),
     iterable: InterfaceId = Interface("Iterable"),
@@ -93,6 +94,15 @@ impl Known {
 
     pub fn character(&self) -> Type {
         Type::adt(self.character, [])
+    }
+
+    pub fn is_text(&self, ty: &Type) -> bool {
+        ty.adt_id().is_some_and(|adt| adt == self.string || adt == self.character)
+    }
+
+    /// The element type, if `ty` is an array.
+    pub fn element_of<'t>(&self, ty: &'t Type) -> Option<&'t Type> {
+        ty.args().first().filter(|_| ty.adt_id() == Some(self.array))
     }
 
     pub fn array_of(&self, element: Type) -> Type {

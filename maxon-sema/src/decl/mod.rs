@@ -76,6 +76,8 @@ pub(crate) struct Declarations<'a> {
     pub names: names::Names<'a>,
     /// The functions, statics, aliases and requirements of each type or interface.
     pub members: FxHashMap<(Owner, &'a str), Entries>,
+    /// The same members by owner, in source order.
+    pub member_lists: FxHashMap<Owner, Vec<(&'a str, Entry)>>,
     /// The functions of interface extensions, by name.
     pub extension_methods: FxHashMap<&'a str, Vec<(InterfaceId, Entry)>>,
     pub conformances: FxHashMap<(TypeConstructor, InterfaceId), Conformance>,
@@ -124,6 +126,12 @@ pub(crate) enum Owner {
     Interface(InterfaceId),
 }
 
+impl Owner {
+    pub fn adt(self) -> Option<AdtId> {
+        if let Owner::Type(TypeConstructor::Adt(adt)) = self { Some(adt) } else { None }
+    }
+}
+
 impl From<AdtId> for Owner {
     fn from(adt: AdtId) -> Owner {
         Owner::Type(TypeConstructor::Adt(adt))
@@ -166,7 +174,9 @@ pub(crate) enum Source<'a> {
     Test(&'a ast::Test),
     /// The default of a parameter or field.
     Default(ast::ExprId),
-    Initializer(GlobalId),
+    Initializer,
+    /// Calls this witness, and throws its error as the `Error` that the requirement declares.
+    Adapter(FunctionId),
     Derived(AdtId, Derived),
 }
 
@@ -214,6 +224,8 @@ pub(crate) struct GlobalDecl<'a> {
     pub is_typed: bool,
     /// The value of a scalar `let` that folds.
     pub constant: Option<Constant>,
+    /// The text that `--define` gives it.
+    pub defined: Option<String>,
 }
 
 pub(crate) struct AliasDecl<'a> {
@@ -244,6 +256,18 @@ impl<'a> Declarations<'a> {
 
     pub fn members(&self, owner: Owner, name: &'a str) -> &[Entry] {
         self.members.get(&(owner, name)).map_or(&[], |entries| entries)
+    }
+
+    /// Where an item's name is declared.
+    pub fn item_span(&self, item: Item) -> Span {
+        match item {
+            Item::Function(id) => self.program.functions[id].span,
+            Item::Requirement(id) => self.program.requirements[id].span,
+            Item::Adt(id) => self.program.adts[id].span,
+            Item::Interface(id) => self.program.interfaces[id].span,
+            Item::Alias(id) => self.aliases[id].ast.name.span,
+            Item::Global(id) => self.program.globals[id].span,
+        }
     }
 
     /// The instance fields of a record; none for an enum or union.
@@ -290,10 +314,7 @@ impl<'a> Declarations<'a> {
 
     /// Adds a function with no parameters and no result, for the caller to fill in.
     pub fn add_function(&mut self, name: String, span: Span, scope: ScopeId<'a>, source: Source<'a>) -> FunctionId {
-        let owner = match self.scopes[scope].owner {
-            Some(Owner::Type(TypeConstructor::Adt(adt))) => Some(adt),
-            _ => None,
-        };
+        let owner = self.scopes[scope].owner.and_then(Owner::adt);
         let id = self.program.functions.alloc(hir::Function {
             name,
             span,

@@ -157,7 +157,7 @@ fn packed_widths(decls: &Declarations<'_>, fields: &[hir::Field]) -> Option<Vec<
         _ => None,
     };
     let widths: Vec<u8> = fields.iter().map(width).collect::<Option<_>>()?;
-    (1..=64).contains(&widths.iter().map(|&bits| usize::from(bits)).sum()).then_some(widths)
+    (1..=64).contains(&widths.iter().map(|&bits| usize::from(bits)).sum::<usize>()).then_some(widths)
 }
 
 fn cases<'a>(decls: &mut Declarations<'a>, adt: AdtId, ast: &'a ast::Enum, findings: &mut Findings) {

@@ -5,7 +5,7 @@
 //! nests to the left without limit, so walk `left` in a loop; other nesting is bounded by the parser.
 //!
 //! A throwing operation (a call, a checked division, an `await`, a `throw`) hands its error to the innermost
-//! [`Try`] whose `body` contains it, or else to the caller. The error's type is always exactly the receiving one.
+//! [`Try`] that covers it, or else to the caller. The error's type is always exactly the receiving one.
 
 use la_arena::{Arena, Idx};
 use maxon_syntax::Span;
@@ -441,6 +441,8 @@ pub enum Pattern {
 pub struct Try {
     /// What may throw.
     pub body: ExprId,
+    /// Whether it catches every error inside `body`, or only that of the operation which `body` itself is.
+    pub covers_operands: bool,
     /// The local that takes the body's value, in scope in `success`.
     pub value: Option<LocalId>,
     /// What runs if nothing was thrown.
@@ -451,4 +453,11 @@ pub struct Try {
     pub error: Option<LocalId>,
     /// What runs after an error.
     pub handler: ExprId,
+}
+
+impl Try {
+    /// Runs `handler` if this one operation throws.
+    pub fn around(operation: ExprId, error_type: Type, handler: ExprId) -> Try {
+        Try { body: operation, covers_operands: false, value: None, success: None, error_type, error: None, handler }
+    }
 }

@@ -5,6 +5,7 @@
 
 mod body;
 mod types;
+mod visit;
 
 pub use body::*;
 pub use types::*;

@@ -87,7 +87,7 @@ impl Declarations<'_> {
             match &ty {
                 Type::Adt(adt, ..) => {
                     let declared = &self.program.adts[*adt];
-                    if declared.known == Some(KnownAdt::Handle) {
+                    if matches!(declared.known, Some(KnownAdt::Handle | KnownAdt::Promise)) {
                         return Some(ty);
                     }
                     if declared.is_library || self.written_clone(*adt).is_none() {
@@ -106,6 +106,10 @@ impl Declarations<'_> {
             }
         }
         None
+    }
+
+    pub fn is_packed(&self, ty: &Type) -> bool {
+        ty.adt_id().is_some_and(|adt| self.is_record(adt)) && self.is_scalar(ty)
     }
 
     /// Whether values of this type are plain words that are copied, not counted.

@@ -7,7 +7,7 @@ mod display;
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::constant::Constant;
-use crate::hir::{Brand, IntType, Type};
+use crate::hir::{AdtId, Brand, IntType, Type};
 
 /// The most parts that one type may have, counting each name in it.
 pub const MAX_TYPE_SIZE: usize = 500;
@@ -77,6 +77,23 @@ impl Type {
         self.contains(&|ty| matches!(ty, Type::Param(_)))
     }
 
+    /// Whether some type argument in it is not fixed.
+    pub(crate) fn is_open(&self) -> bool {
+        match self {
+            Type::Interface(..) => false,
+            _ => *self == Type::Unbound || self.args().iter().any(Type::is_open),
+        }
+    }
+
+    pub(crate) fn adt_id(&self) -> Option<AdtId> {
+        if let Type::Adt(adt, ..) = *self { Some(adt) } else { None }
+    }
+
+    /// The members of an error set, or else just this type.
+    pub(crate) fn error_members(&self) -> &[Type] {
+        if let Type::ErrorSet(members) = self { members } else { std::slice::from_ref(self) }
+    }
+
     pub(crate) fn has_error(&self) -> bool {
         self.contains(&|ty| *ty == Type::Error)
     }
@@ -110,18 +127,22 @@ pub(crate) fn interchangeable(a: &Type, b: &Type) -> bool {
         (Type::Int(x), Type::Int(y)) => x.bytes == y.bytes && names_agree(a, b),
         (Type::Float(_), Type::Float(_)) => names_agree(a, b),
         (Type::Adt(x, xs, p), Type::Adt(y, ys, q)) => x == y && p.agrees(*q) && all(xs, ys),
-        (Type::Function(xs, p), Type::Function(ys, q)) => {
-            let agree = |(x, y): (&Type, &Type)| match (x, y) {
-                (Type::Int(_), Type::Int(_)) => names_agree(x, y),
-                _ => interchangeable(x, y),
-            };
-            p.agrees(*q) && xs.len() == ys.len() && xs.iter().zip(ys.iter()).all(agree)
-        }
-        (Type::Tuple(xs), Type::Tuple(ys)) | (Type::ErrorSet(xs), Type::ErrorSet(ys)) => all(xs, ys),
+        (Type::Function(xs, p), Type::Function(ys, q)) => p.agrees(*q) && all_in_words(xs, ys),
+        (Type::Tuple(xs), Type::Tuple(ys)) => all_in_words(xs, ys),
+        (Type::ErrorSet(xs), Type::ErrorSet(ys)) => all(xs, ys),
         (Type::Interface(x, xs), Type::Interface(y, ys)) => x == y && all(xs, ys),
         (Type::Handle(x, xs), Type::Handle(y, ys)) => x == y && all(xs, ys),
         _ => a == b,
     }
+}
+
+/// Whether two lists are interchangeable where every integer takes a whole word, whatever its alias.
+fn all_in_words(xs: &[Type], ys: &[Type]) -> bool {
+    let agree = |(x, y): (&Type, &Type)| match (x, y) {
+        (Type::Int(_), Type::Int(_)) => names_agree(x, y),
+        _ => interchangeable(x, y),
+    };
+    xs.len() == ys.len() && xs.iter().zip(ys).all(agree)
 }
 
 /// Whether the types are interchangeable and name the same aliases of numbers.

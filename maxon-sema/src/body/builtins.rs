@@ -1,0 +1,185 @@
+//! Calls whose rules no signature in the library can state.
+
+use maxon_syntax::{Diagnostic, Span};
+
+use super::arguments::Site;
+use super::coerce::Slot;
+use super::methods::{Candidate, Methods};
+use super::{Checker, Operation, in_order};
+use crate::decl::Item;
+use crate::findings::{counted, error};
+use crate::hir::{self, ExprId, ExprKind, FunctionBody, Type};
+use crate::types::{Constant, identical, names_agree};
+
+impl Checker<'_, '_> {
+    /// The values of a built-in call, whose arguments after the first have these labels; `""` is none.
+    pub(super) fn builtin_arguments<const N: usize>(
+        &mut self,
+        site: &Site<'_>,
+        labels: [&str; N],
+    ) -> Option<[ExprId; N]> {
+        let name = self.decls.text(site.name);
+        let wrong =
+            site.args.iter().zip(labels).find(|(arg, label)| arg.label.map_or("", |it| self.decls.text(it)) != *label);
+        let diagnostic = match wrong {
+            _ if site.args.len() != N => error(
+                3036,
+                site.name.span,
+                format!("`{name}` takes {}, not {}", counted(N, "argument"), site.args.len()),
+            ),
+            Some((arg, "")) => error(2067, arg.label?.span, format!("the arguments of `{name}` take no label here"))
+                .with_help("remove the label"),
+            Some((arg, label)) => error(2053, self.ast[arg.value].span, format!("this needs the label `{label}:`")),
+            None => return Some(std::array::from_fn(|index| self.value(site.args[index].value, None))),
+        };
+        self.report(diagnostic);
+        None
+    }
+
+    /// `abs`, `min` and the like, which take any number without a label or a cast.
+    pub(super) fn math_call(&mut self, candidates: &[Candidate<'_>], site: &Site<'_>) -> Option<Operation> {
+        let [callee @ Candidate { item: Item::Function(id), .. }] = candidates else { return None };
+        let function = &self.decls.program.functions[*id];
+        let is_math = matches!(&function.body, FunctionBody::Intrinsic(name) if name.starts_with("float."));
+        if !is_math || function.name.starts_with("__") {
+            return None;
+        }
+        let values = match callee.params.len() {
+            1 => self.builtin_arguments(site, [""]).map(Vec::from),
+            _ => self.builtin_arguments(site, ["", ""]).map(Vec::from),
+        };
+        let Some(values) = values else { return Some(self.faulty(site.span).into()) };
+        if let [a, b] = values[..]
+            && !names_agree(self.ty(a), self.ty(b))
+        {
+            return Some(self.mixed_aliases(a, b, site.span).into());
+        }
+        let alias =
+            values.iter().find_map(|&value| if let Type::Float(alias) = *self.ty(value) { alias } else { None });
+        let values: Vec<_> = values.into_iter().map(|value| self.coerce(value, &Type::FLOAT, Slot::Result)).collect();
+        let keeps_alias = values.len() == 2;
+        if let Some(diagnostic) = self.why_not_an_initializer(callee, site) {
+            return Some(self.fail(diagnostic).into());
+        }
+        let call = self.call_node(callee.clone(), in_order(values), site.name.span, site.span);
+        if keeps_alias {
+            return Some(self.convert(hir::Conversion::Rename, call.id, Type::Float(alias)).into());
+        }
+        Some(call)
+    }
+
+    /// `clone` where no type declares it in Maxon, and the methods of a promise.
+    pub(super) fn builtin_method(
+        &mut self,
+        receiver: ExprId,
+        methods: &Methods<'_>,
+        site: &Site<'_>,
+    ) -> Option<ExprId> {
+        let (decls, ty) = (self.decls, self.ty(receiver).clone());
+        let is_promise = ty.adt_id() == Some(decls.known.promise);
+        let is_built_in = |candidate: &Candidate<'_>| match candidate.item {
+            Item::Requirement(id) => decls.program.requirements[id].interface == decls.known.cloneable,
+            _ => ty.adt_id() == Some(decls.known.array) && decls.is_library(candidate.span.file),
+        };
+        let (kind, result) = match decls.text(site.name) {
+            "cancel" if is_promise => (ExprKind::Cancel(receiver), Type::Unit),
+            "clone" if methods.hidden.is_empty() && methods.usable.iter().all(is_built_in) => {
+                if let Some(diagnostic) = self.why_not_cloneable(&ty, site.name.span) {
+                    return Some(self.fail(diagnostic));
+                }
+                (ExprKind::Clone(receiver), ty)
+            }
+            _ => return None,
+        };
+        self.builtin_arguments(site, []);
+        Some(self.node(kind, result, site.span))
+    }
+
+    fn why_not_cloneable(&self, ty: &Type, span: Span) -> Option<Diagnostic> {
+        let (decls, shown) = (self.decls, self.show(ty));
+        let is_promise = |ty: &Type| ty.adt_id() == Some(decls.known.promise);
+        let is_reply = is_promise(ty) && ty.args()[1].error_members().contains(&decls.known.reply_error(None));
+        let holds_interfaces =
+            |ty: &Type| decls.known.element_of(ty).is_some_and(|it| matches!(it, Type::Interface(..)));
+        Some(match decls.clone_obstacle(ty) {
+            Some(part) if is_promise(&part) => error(
+                if is_reply { 2015 } else { 3141 },
+                span,
+                format!("`{shown}` cannot be cloned: a promise has one owner"),
+            ),
+            Some(_) => error(2015, span, format!("`{shown}` cannot be cloned: it may own a resource of the system")),
+            None if ty.contains(&holds_interfaces) => {
+                error(2015, span, format!("`{shown}` cannot be cloned: its elements have an interface type"))
+            }
+            None => return None,
+        })
+    }
+
+    /// `__Builtins.awaitAny`, `Runtime.awaitWithin` and `Array.from`.
+    pub(super) fn builtin_static(&mut self, ty: &Type, site: &Site<'_>) -> Option<ExprId> {
+        let owner = Some(&self.decls.program.adts[ty.adt_id()?]).filter(|owner| owner.is_library)?;
+        let checked = match (owner.name.as_str(), self.decls.text(site.name)) {
+            ("__Builtins", "awaitAny") => self.builtin_arguments(site, [""]).map(|[it]| self.await_any(it, site)),
+            ("Runtime", "awaitWithin") => self
+                .builtin_arguments(site, ["", "milliseconds"])
+                .map(|[it, time]| self.await_within(it, time, site.span)),
+            ("Array", "from") => self.builtin_arguments(site, [""]).map(|[source]| self.collect(ty, source, site.span)),
+            _ => return None,
+        };
+        Some(checked.unwrap_or_else(|| self.faulty(site.span)))
+    }
+
+    fn collect(&mut self, array: &Type, source: ExprId, span: Span) -> ExprId {
+        let Some(Operation { id, .. }) =
+            self.invoke(source, "__collect", &[], span).filter(|_| !self.is_faulty(source))
+        else {
+            let iterable = Type::Interface(self.decls.known.iterable, vec![Type::Unbound; 2].into());
+            return self.coerce(source, &iterable, Slot::Checked);
+        };
+        match (self.ty(id).args(), array.args()) {
+            (_, [Type::Unbound]) => id,
+            ([found], [wanted])
+                if !identical(found, wanted) && !(found.alias().is_none() && self.fit(id, array).is_some()) =>
+            {
+                let message = format!("this gives `{}` elements, not `{}`", self.show(found), self.show(wanted));
+                self.fail(error(3127, self.span(source), message))
+            }
+            _ => {
+                self.exprs[id].ty = array.clone();
+                id
+            }
+        }
+    }
+
+    /// A negative constant index, or zeros for elements that have no zero.
+    pub(super) fn misuse_of_collection(
+        &self,
+        callee: &Candidate<'_>,
+        args: &[hir::Arg],
+        site: &Site<'_>,
+    ) -> Option<Diagnostic> {
+        let (decls, Item::Function(id)) = (self.decls, callee.item) else { return None };
+        let function = &decls.program.functions[id];
+        let owner = function.owner.filter(|_| function.is_library && !self.in_library())?;
+        let (element, name) = (callee.type_args.first()?, function.name.as_str());
+        if matches!(name, "Array.get" | "Array.set" | "Array.resize" | "Vector.get" | "Vector.set")
+            && let Some(index @ Constant::Int(..0)) = self.constant(args[1].value)
+        {
+            return Some(error(
+                3005,
+                self.span(args[1].value),
+                format!("{index} is negative, and positions start at 0"),
+            ));
+        }
+        let has_zero = decls.is_scalar(element)
+            || matches!(element, Type::Param(_) | Type::Error | Type::Unbound)
+            || element.adt_id() == Some(decls.known.promise);
+        (!has_zero && matches!(name, "Array.resize" | "Vector.create")).then(|| {
+            let message = format!("`{name}` fills with zeros, and `{}` has no zero", self.show(element));
+            error(3106, site.name.span, message).with_help(match owner == decls.known.array {
+                true => "use `growFilled` to extend the array, or `truncate` to shrink it",
+                false => "list the elements: `Vector from [a, b]`",
+            })
+        })
+    }
+}

@@ -1,0 +1,333 @@
+//! What names and selections mean in an expression: `x`, `self`, `a.b` and `t.0`.
+
+use maxon_syntax::ast::{self, Ident, Visibility};
+use maxon_syntax::{Diagnostic, Span};
+
+use super::{Checker, Context, Mark};
+use crate::decl::{Entries, Entry, Head, Item, Owner, Source};
+use crate::findings::{error, suggest};
+use crate::hir::{AdtId, ExprId, ExprKind, Field, GlobalId, Type};
+
+/// What stands before a dot.
+pub(super) enum Base {
+    Value(ExprId),
+    Type(Head),
+}
+
+impl<'d, 'a> Checker<'d, 'a> {
+    pub(super) fn name(&mut self, ident: Ident, hint: Option<&Type>) -> ExprId {
+        if let Some(value) = self.variable(ident) {
+            return value;
+        }
+        let (decls, name) = (self.decls, self.decls.text(ident));
+        let mut functions = decls.lookup(self.scope.file, name, Item::is_function);
+        if functions.is_empty() && self.scope.params.is_empty() {
+            functions = self.scope.owner.map(|owner| self.static_functions(owner, name)).unwrap_or_default();
+        }
+        if functions.is_empty() {
+            self.unknown_name(ident)
+        } else {
+            self.function_value(&functions, &[], hint, ident.span)
+        }
+    }
+
+    /// The local, field of `self` or global of this name, if there is one.
+    pub(super) fn variable(&mut self, ident: Ident) -> Option<ExprId> {
+        if let Some(local) = self.locals.find(ident.name) {
+            return Some(self.read(local, ident.span));
+        }
+        let name = self.decls.text(ident);
+        if self.own_field(name).is_some() {
+            let receiver = self.self_value(ident.span);
+            return Some(self.field(receiver, ident, ident.span));
+        }
+        let found = self.globals_named(name);
+        (!found.is_empty()).then(|| self.global_among(&found, ident.span))
+    }
+
+    /// The statics of the enclosing type that have this name, or else the nearest top-level variables.
+    pub(super) fn globals_named(&self, name: &'a str) -> Entries {
+        let members = self.scope.owner.map_or(&[][..], |owner| self.decls.members(owner, name));
+        match members.iter().find(|entry| entry.item.is_global() && self.decls.can_see(self.scope.file, entry)) {
+            Some(&entry) => Entries::from_elem(entry, 1),
+            None => self.decls.lookup(self.scope.file, name, Item::is_global),
+        }
+    }
+
+    /// The field of the receiver that a bare name would mean.
+    pub(super) fn own_field(&self, name: &str) -> Option<&'d Field> {
+        let adt = self.locals.arena[self.locals.receiver?].ty.adt_id()?;
+        let position = *self.decls.adts[adt].positions.get(name)?;
+        self.decls.fields(adt).get(position as usize).filter(|_| self.can_reach_field(adt, position))
+    }
+
+    fn unknown_name(&mut self, ident: Ident) -> ExprId {
+        let (decls, name, span) = (self.decls, self.decls.text(ident), ident.span);
+        let own_fields = self.scope.owner.and_then(Owner::adt).map_or(&[][..], |adt| decls.fields(adt));
+        let diagnostic = match self.resolver().name(ident) {
+            Some(Head::Type(Type::Error)) => return self.faulty(span),
+            Some(_) => error(2004, span, format!("`{name}` is a type or a directory, not a value")),
+            None if own_fields.iter().any(|field| field.name == name) && self.locals.receiver.is_none() => {
+                error(2004, span, format!("`{name}` is a field, and there is no `self` here"))
+            }
+            None if let Some(entry) = decls.hidden(span.file, name, |_| true) => {
+                decls.hidden_error(2004, span, name, &entry)
+            }
+            None if self.ast.damaged => return self.faulty(span),
+            None => {
+                let near = self.locals.names().chain(own_fields.iter().map(|field| field.name.as_str()));
+                let names = near.chain(decls.visible_names(span.file, |_| true));
+                suggest(error(2004, span, format!("unknown name `{name}`")), name, names)
+            }
+        };
+        self.fail(diagnostic)
+    }
+
+    pub(super) fn self_value(&mut self, span: Span) -> ExprId {
+        match self.locals.receiver {
+            Some(receiver) => self.read(receiver, span),
+            None => self.fail(error(2001, span, "`self` means nothing outside an instance method")),
+        }
+    }
+
+    fn global_among(&mut self, found: &[Entry], span: Span) -> ExprId {
+        match found {
+            [Entry { item: Item::Global(id), .. }, rest @ ..]
+                if rest.iter().all(|it| it.span.file == found[0].span.file) =>
+            {
+                self.global(*id, span)
+            }
+            _ => self.fail(self.decls.ambiguity_error(3095, span, self.quote(span), found)),
+        }
+    }
+
+    fn global(&mut self, id: GlobalId, span: Span) -> ExprId {
+        let (declared, global) = (&self.decls.globals[id], &self.decls.program.globals[id]);
+        self.findings.mentions.push((span, Item::Global(id)));
+        if !declared.is_typed {
+            self.findings.blocked_on.push(Item::Global(id));
+            return self.faulty(span);
+        }
+        if let Some(constant) = declared.constant {
+            let folded = self.constant_node(constant, global.ty.clone(), span);
+            self.marks.entry(folded).or_insert(Mark::Folded(id));
+            return folded;
+        }
+        let is_static = |id: GlobalId| self.decls.scopes[self.decls.globals[id].scope].owner.is_some();
+        if matches!(self.context, Context::Initializer(own) if global.mutable && !(is_static(own) && is_static(id))) {
+            let diagnostic = error(2004, span, format!("an initialiser cannot read the variable `{}`", global.name));
+            return self.fail(diagnostic.with_label(global.span, "this is a `var`").with_help("make it a `let`"));
+        }
+        self.node(ExprKind::Global(id), global.ty.clone(), span)
+    }
+
+    pub(super) fn base(&mut self, written: ast::ExprId) -> Base {
+        let span = self.ast[written].span;
+        match self.ast[written].kind {
+            ast::ExprKind::Name(name) => {
+                let ident = Ident { name, span };
+                if let Some(value) = self.variable(ident) {
+                    return Base::Value(value);
+                }
+                let head = match self.decls.text(ident) {
+                    "int" => Some(Head::Type(Type::INT)),
+                    "float" => Some(Head::Type(Type::FLOAT)),
+                    "bool" => Some(Head::Type(Type::Bool)),
+                    _ => self.resolver().name(ident),
+                };
+                head.map_or_else(|| Base::Value(self.name(ident, None)), Base::Type)
+            }
+            ast::ExprKind::Member(outer, name) if !matches!(self.ast[outer].kind, ast::ExprKind::SelfValue) => {
+                let checked = self.nested(span, |this| match this.base(outer) {
+                    Base::Value(value) => Base::Value(this.field(value, name, span)),
+                    Base::Type(head) if this.has_static_value(&head, name) => {
+                        Base::Value(this.static_value(head, name, None, span))
+                    }
+                    Base::Type(head) => match this.resolver().nested(&head, name) {
+                        Some(inner) => Base::Type(inner),
+                        None => Base::Value(this.static_value(head, name, None, span)),
+                    },
+                });
+                checked.unwrap_or_else(Base::Value)
+            }
+            _ => Base::Value(self.value(written, None)),
+        }
+    }
+
+    pub(super) fn member(&mut self, base: ast::ExprId, name: Ident, hint: Option<&Type>, span: Span) -> ExprId {
+        if let Some(preset) = self.read_preset_field(base, name, span) {
+            return preset;
+        }
+        match self.base(base) {
+            Base::Value(value) => self.field(value, name, span),
+            Base::Type(head) => self.static_value(head, name, hint, span),
+        }
+    }
+
+    /// Whether `head.name` is a case or a global.
+    pub(super) fn has_static_value(&self, head: &Head, name: Ident) -> bool {
+        let (decls, name) = (self.decls, self.decls.text(name));
+        let adt = match head {
+            Head::Namespace(path) => return !decls.lookup_in(self.scope.file, path, name, Item::is_global).is_empty(),
+            Head::Generic(adt) | Head::Type(Type::Adt(adt, ..)) => *adt,
+            _ => return false,
+        };
+        let is_case = !decls.is_record(adt) && decls.adts[adt].positions.contains_key(name);
+        is_case || decls.members(adt.into(), name).iter().any(|entry| entry.item.is_global())
+    }
+
+    /// `Type.name` or `directory.name`, without a call.
+    pub(super) fn static_value(&mut self, head: Head, ident: Ident, hint: Option<&Type>, span: Span) -> ExprId {
+        let (decls, name) = (self.decls, self.decls.text(ident));
+        if let Head::Namespace(path) = &head {
+            let found = decls.lookup_in(span.file, path, name, |item| item.is_global() || item.is_function());
+            return match found.first() {
+                Some(entry) if entry.item.is_global() => self.global_among(&found, span),
+                Some(_) => self.function_value(&found, &[], hint, span),
+                None => self.fail(self.not_in_namespace(2004, path, ident)),
+            };
+        }
+        let ty = self.resolver().unapplied(head, span);
+        let Some(owner) = ty.constructor().map(Owner::Type) else { return self.no_static_member(&ty, ident, 2073) };
+        if let Some(value) = ty.adt_id().and_then(|adt| self.static_enum_value(adt, ident, span)) {
+            return value;
+        }
+        match decls.members(owner, name).iter().find(|entry| entry.item.is_global()) {
+            Some(entry) if decls.can_see(span.file, entry) => return self.global_among(&[*entry], span),
+            Some(entry) => return self.fail(decls.hidden_error(3008, ident.span, name, entry)),
+            None => {}
+        }
+        match self.static_functions(owner, name) {
+            functions if functions.is_empty() => self.no_static_member(&ty, ident, 2073),
+            functions => self.function_value(&functions, ty.args(), hint, span),
+        }
+    }
+
+    fn static_functions(&self, owner: Owner, name: &'a str) -> Entries {
+        let is_static = |entry: &&Entry| {
+            matches!(entry.item, Item::Function(id) if !self.decls.program.functions[id].has_receiver)
+                && self.decls.can_see(self.scope.file, entry)
+        };
+        self.decls.members(owner, name).iter().filter(is_static).copied().collect()
+    }
+
+    pub(super) fn not_in_namespace(&self, code: u16, path: &str, ident: Ident) -> Diagnostic {
+        let (decls, name) = (self.decls, self.decls.text(ident));
+        match decls
+            .hidden(ident.span.file, name, |_| true)
+            .filter(|it| decls.files[it.span.file.index()].directory == path)
+        {
+            Some(entry) => decls.hidden_error(3008, ident.span, name, &entry),
+            None => error(code, ident.span, format!("no file in the directory `{path}` declares `{name}`")),
+        }
+    }
+
+    /// `code` applies to a record.
+    pub(super) fn no_static_member(&mut self, ty: &Type, ident: Ident, code: u16) -> ExprId {
+        let (decls, name, shown) = (self.decls, self.decls.text(ident), self.show(ty));
+        let cases = ty.adt_id().map_or(&[][..], |adt| decls.cases(adt));
+        let members = ty.constructor().map_or(&[][..], |it| decls.members(Owner::Type(it), name));
+        let diagnostic = match name {
+            _ if *ty == Type::Error => return self.faulty(ident.span),
+            _ if members.iter().any(|entry| entry.item.is_function()) => {
+                error(code, ident.span, format!("`{name}` is an instance method of `{shown}`"))
+                    .with_help(format!("call it on a value: `value.{name}(…)`"))
+            }
+            _ if cases.is_empty() => error(code, ident.span, format!("`{shown}` has no static member `{name}`")),
+            "allCases" => error(4006, ident.span, "a union has no `allCases`, because its cases need payloads")
+                .with_help(format!("use `{shown}.unionCases.allCases` or `{shown}.allCaseNames`")),
+            "fromRawValue" => error(3034, ident.span, format!("a `{shown}` cannot be made from a raw value")),
+            _ => error(3034, ident.span, format!("`{shown}` has no case `{name}`")),
+        };
+        let names = cases.iter().map(|case| case.name.as_str()).chain(self.member_names(ty));
+        self.fail(if diagnostic.help.is_some() { diagnostic } else { suggest(diagnostic, name, names) })
+    }
+
+    /// Notes that this file looks inside a type, which counts as using it.
+    pub(super) fn reach_into(&mut self, adt: AdtId, span: Span) {
+        let declared = &self.decls.program.adts[adt];
+        if !declared.is_library && declared.span.file != span.file {
+            self.findings.mentions.push((Span { end: span.start, ..span }, Item::Adt(adt)));
+        }
+    }
+
+    pub(super) fn can_reach_field(&self, adt: AdtId, position: u32) -> bool {
+        let (decls, home) = (self.decls, self.decls.program.adts[adt].span.file);
+        match decls.adts[adt].fields.get(position as usize).map(|field| field.visibility) {
+            Some(Visibility::Private) if decls.is_library(home) => self.in_library(),
+            Some(Visibility::Private) => self.scope.owner == Some(adt.into()),
+            Some(Visibility::Module) => decls.is_within(self.scope.file, home),
+            _ => true,
+        }
+    }
+
+    /// `value.name`, without a call.
+    pub(super) fn field(&mut self, value: ExprId, ident: Ident, span: Span) -> ExprId {
+        let (decls, name, ty) = (self.decls, self.decls.text(ident), self.ty(value).clone());
+        if let Some(property) = self.case_property(value, name, span) {
+            return property;
+        }
+        let (adt, args, brand) = match &ty {
+            Type::Error => return self.faulty(span),
+            Type::Adt(adt, ..) if *adt == decls.known.promise && name == "inner" => {
+                return self.node(ExprKind::PromiseToken(value), Type::INT, span);
+            }
+            Type::Adt(adt, args, brand) if decls.is_record(*adt) => (*adt, args, *brand),
+            _ => {
+                let is_own_case =
+                    matches!(self.exprs[value].kind, ExprKind::Local(it) if Some(it) == self.locals.receiver);
+                return self.no_field(if is_own_case && ty.adt_id().is_some() { 2015 } else { 4006 }, &ty, ident);
+            }
+        };
+        let Some(&position) = decls.adts[adt].positions.get(name) else { return self.no_field(3018, &ty, ident) };
+        let (field, declared) = (&decls.fields(adt)[position as usize], &decls.program.adts[adt]);
+        self.reach_into(adt, span);
+        if !self.can_reach_field(adt, position) {
+            let diagnostic = match decls.adts[adt].fields[position as usize].visibility {
+                Visibility::Module => {
+                    error(3088, ident.span, format!("the field `{name}` is private to its directory"))
+                }
+                _ => error(3014, ident.span, format!("the field `{name}` is private to `{}`", declared.name)),
+            };
+            if declared.is_library {
+                return self.fail(diagnostic);
+            }
+            let help = format!("declare it with `export`, or reach it through a method of `{}`", declared.name);
+            return self.fail(diagnostic.with_label(field.span, "declared here").with_help(help));
+        }
+        if matches!((self.context, &self.exprs[value].kind), (Context::Initializer(_), ExprKind::Global(_))) {
+            let diagnostic = error(2015, span, "an initialiser cannot read a field of another global");
+            return self.fail(diagnostic.with_help("give the value a constant of its own, and use that in both"));
+        }
+        self.node(ExprKind::Field(value, position), field.ty.instantiate(args, brand), span)
+    }
+
+    fn no_field(&mut self, code: u16, ty: &Type, ident: Ident) -> ExprId {
+        let name = self.decls.text(ident);
+        let diagnostic = error(code, ident.span, format!("`{}` has no field `{name}`", self.show(ty)));
+        let fields = ty.adt_id().map_or(&[][..], |adt| self.decls.fields(adt));
+        self.fail(match self.methods(ty, name).usable.is_empty() {
+            true => suggest(diagnostic, name, fields.iter().map(|field| field.name.as_str())),
+            false => diagnostic.with_help(format!("it is a method: write `{name}()`")),
+        })
+    }
+
+    pub(super) fn element(&mut self, base: ast::ExprId, position: u32, span: Span) -> ExprId {
+        let tuple = self.value(base, None);
+        match self.ty(tuple) {
+            Type::Tuple(types) if let Some(ty) = types.get(position as usize) => {
+                self.node(ExprKind::Field(tuple, position), ty.clone(), span)
+            }
+            Type::Error => self.faulty(span),
+            other => {
+                let code = if matches!(other, Type::Tuple(_)) { 3018 } else { 4006 };
+                self.fail(error(code, span, format!("`{}` has no element {position}", self.show(other))))
+            }
+        }
+    }
+
+    /// Whether this is the compiler's own code for an enum, or a raw value that it checks.
+    pub(super) fn is_derived(&self) -> bool {
+        matches!(self.context, Context::Function(id) if matches!(self.decls.functions[id].source, Source::Derived(..)))
+    }
+}
