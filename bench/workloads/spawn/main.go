@@ -22,8 +22,9 @@ func main() {
 		requests := make(chan request, 1)
 		go counter(requests)
 		requests <- request{step, reply}
-		total += <-reply
+		// Closing first lets the goroutine end in the same turn.
 		close(requests)
+		total += <-reply
 	}
 	fmt.Println(total)
 }
