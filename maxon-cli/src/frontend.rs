@@ -28,8 +28,21 @@ pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
         return Lowered { sources, hir: None, mir: None, diagnostics, unused: vec![] };
     }
     match project.language() {
-        Language::Maxon | Language::Atoll => maxon(sources, options),
+        Language::Maxon => maxon(sources, options),
+        Language::Atoll => atoll(sources, options),
     }
+}
+
+fn atoll(sources: SourceMap, options: &Options) -> Lowered {
+    let (mir, mut diagnostics) =
+        maxon_atoll::lower(&sources).map_or_else(|faults| (None, faults), |mir| (Some(mir), vec![]));
+    if options.entry != Entry::None && mir.as_ref().is_some_and(|mir| mir.entry.is_none()) {
+        let error = Diagnostic::new(Code(3001), None, "this program has no `main`");
+        diagnostics.push(error.with_help("write `fn main()` or `fn main(): int`"));
+    }
+    let undefined = |(name, _): &(String, String)| format!("there is no constant `{name}` to define: Atoll has none");
+    diagnostics.extend(options.defines.iter().map(|define| Diagnostic::new(Code(3149), None, undefined(define))));
+    Lowered { sources, hir: None, mir, diagnostics, unused: vec![] }
 }
 
 fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {

@@ -29,6 +29,7 @@ mod literal;
 mod parser;
 mod render;
 mod source;
+mod suggestion;
 mod symbol;
 mod token;
 
@@ -80,19 +81,10 @@ pub fn parse(sources: &SourceMap, options: &ParseOptions) -> Parsed {
 }
 
 fn parse_file(id: FileId, file: &SourceFile, names: &Interner, options: &ParseOptions) -> (ast::Ast, Vec<Diagnostic>) {
-    if let Some(error) = unreadable(id, file) {
+    if let Some(error) = file.unreadable(id) {
         return (ast::Ast { file: id, damaged: true, ..ast::Ast::default() }, vec![error]);
     }
     let mut lexed = lex(id, file.text());
     conditional::select(&mut lexed, file.text(), &options.target);
     parser::parse(id, file.text(), lexed, names, options.library.contains(&id))
-}
-
-pub(crate) fn unreadable(id: FileId, file: &SourceFile) -> Option<Diagnostic> {
-    if file.text().len() > SourceMap::MAX_FILE_SIZE {
-        return Some(Diagnostic::new(Code(2015), None, format!("{} is larger than 1 GiB", file.name())));
-    }
-    let at = file.invalid_utf8_at()?;
-    let span = Span::new(id, at..at + char::REPLACEMENT_CHARACTER.len_utf8());
-    Some(Diagnostic::new(Code(2001), span, "this file is not UTF-8").with_help("save it with the UTF-8 encoding"))
 }

@@ -5,6 +5,8 @@
 use std::fmt;
 use std::ops::{Index, Range};
 
+use crate::{Code, Diagnostic};
+
 /// Identifies a file of a [`SourceMap`]. Files are numbered in the order they were added.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
@@ -91,9 +93,14 @@ impl SourceFile {
         &self.text
     }
 
-    /// The offset of the first byte that was not UTF-8, if there was one.
-    pub fn invalid_utf8_at(&self) -> Option<usize> {
-        self.invalid_utf8_at
+    /// Why it cannot be parsed at all, if it is too large or was not UTF-8. `id` is its own.
+    pub fn unreadable(&self, id: FileId) -> Option<Diagnostic> {
+        if self.text.len() > SourceMap::MAX_FILE_SIZE {
+            return Some(Diagnostic::new(Code(2015), None, format!("{} is larger than 1 GiB", self.path())));
+        }
+        let at = self.invalid_utf8_at?;
+        let span = Span::new(id, at..at + char::REPLACEMENT_CHARACTER.len_utf8());
+        Some(Diagnostic::new(Code(2001), span, "this file is not UTF-8").with_help("save it with the UTF-8 encoding"))
     }
 
     /// The offset at which each line starts.

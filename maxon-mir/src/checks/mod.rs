@@ -23,7 +23,7 @@ use rayon::prelude::*;
 
 use crate::facts::alias::Trace;
 use crate::facts::{Facts, Provenance};
-use crate::ir::{Body, Call, Function, FunctionId, Origin, Program};
+use crate::ir::{Body, Call, Function, FunctionId, Origin, Program, Semantics};
 
 /// What to check besides the rules that always apply.
 #[derive(Clone, Debug, Default)]
@@ -114,8 +114,9 @@ pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diag
 }
 
 fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Diagnostic> {
+    let has_references = view.program.semantics == Semantics::References;
     // A write to something lent breaks two rules, and the language reports both.
-    let mut found = mutability::check(view);
+    let mut found = if has_references { mutability::check(view) } else { promises::check(view) };
     let rules = [
         freeze::check,
         messages::check,
@@ -127,14 +128,14 @@ fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Dia
         purity::check,
         waiting::check,
     ];
-    for rule in rules {
+    for rule in rules.into_iter().filter(|_| has_references) {
         let fresh: Vec<_> = rule(view).into_iter().filter(|new| !found.iter().any(|old| explains(old, new))).collect();
         found.extend(fresh);
     }
     if options.sandboxed {
         found.extend(target::check(view));
     }
-    if found.is_empty() {
+    if found.is_empty() && has_references {
         found = needless_var::check(view);
     }
     found.sort_by_key(|diagnostic| diagnostic.span);

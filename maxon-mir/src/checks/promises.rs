@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::FunctionView;
 use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
 use crate::facts::alias::Event;
-use crate::ir::{BlockId, Id, LocalId, LocalKind, Location, Operand, Rvalue, StatementKind};
+use crate::ir::{BlockId, Id, Intrinsic, LocalId, LocalKind, Location, Operand, Rvalue, Semantics, StatementKind};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let body = view.body;
@@ -135,6 +135,7 @@ fn consumed(view: &FunctionView<'_>, at: Location) -> SmallVec<[(LocalId, Consum
     match view.body.operation(at).map(|operation| operation.rvalue) {
         Some(&(Rvalue::Await(promise) | Rvalue::Join(promise))) => [(promise, Consumption::Await)].into(),
         Some(&Rvalue::Cancel(promise)) => [(promise, Consumption::Cancel)].into(),
+        Some(Rvalue::Intrinsic(Intrinsic::PromiseTransfer, operands)) => handed(operands[0]).into_iter().collect(),
         Some(Rvalue::Construct(_, args) | Rvalue::Array(args)) => {
             args.iter().filter_map(|arg| handed(arg.value)).collect()
         }
@@ -161,6 +162,7 @@ fn use_after_consume(
         facts_of(state, local).filter_map(|fact| if let Fact::Spent(at, how) = fact { Some((at, how)) } else { None });
     let (spent_at, how) = spent.min_by_key(|&(spent_at, _)| spent_at == at)?;
     let (what, span) = (view.provenance.describe(local.into()), view.body.span_at(at));
+    let noun = if view.program.semantics == Semantics::Values { "task" } else { "promise" };
     let verb = match how {
         Consumption::Await => "awaited",
         Consumption::Cancel => "cancelled",
@@ -173,12 +175,12 @@ fn use_after_consume(
             Consumption::HandOver => 2015,
         };
         Diagnostic::new(Code(code), span, format!("{what} would be {verb} again on the loop's next pass"))
-            .with_help("start a new promise inside the loop, or consume this one before it")
+            .with_help(format!("start a new {noun} inside the loop, or consume this one before it"))
     } else {
         let code = if how == Consumption::HandOver { 3102 } else { 3142 };
-        Diagnostic::new(Code(code), span, format!("{what} is used after its promise was {verb}"))
+        Diagnostic::new(Code(code), span, format!("{what} is used after its {noun} was {verb}"))
             .with_label(view.body.span_at(spent_at), format!("{verb} here"))
-            .with_help("a promise is consumed once: keep its result instead")
+            .with_help(format!("a {noun} is consumed once: keep its result instead"))
     };
     Some((spent_at, error))
 }

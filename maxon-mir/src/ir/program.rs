@@ -36,6 +36,8 @@ pub struct Program {
     pub services: Vec<Service>,
     /// Hand-written `clone` functions, generic over their type's parameters. Source MIR only.
     pub clones: BTreeMap<Head, FunctionId>,
+    /// Which of the flow rules apply. Source MIR only.
+    pub semantics: Semantics,
     /// The function whose integer result is the exit code.
     pub entry: Option<FunctionId>,
     /// Runs the globals' initialisers in order. Prepared MIR only.
@@ -44,6 +46,16 @@ pub struct Program {
     pub dynamic_types: Vec<DynamicType>,
     /// The source functions by position, so that inlined code can still name its own. Prepared MIR only.
     pub source_functions: Vec<(Span, String)>,
+}
+
+/// What the source language lets a program see of MIR's records.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Semantics {
+    /// Names share records, so every rule on moves, borrows and mutability applies.
+    #[default]
+    References,
+    /// The front end copies wherever sharing would show, so only the rule that a promise is consumed once applies.
+    Values,
 }
 
 /// A record, union or scalar type.

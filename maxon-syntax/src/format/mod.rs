@@ -4,7 +4,7 @@ mod layout;
 mod spacing;
 
 use crate::token::{Kind, Token};
-use crate::{Diagnostic, FileId, Interner, Lexed, SourceMap, Span, lex, parser, unreadable};
+use crate::{Diagnostic, FileId, Interner, Lexed, SourceMap, Span, lex, parser};
 
 /// The text of `file` in standard form, with the same tokens and comments. Lines end as its first line does.
 ///
@@ -18,7 +18,7 @@ use crate::{Diagnostic, FileId, Interner, Lexed, SourceMap, Span, lex, parser, u
 /// # Errors
 /// If syntax errors hide its structure.
 pub fn format(sources: &SourceMap, file: FileId) -> Result<String, Vec<Diagnostic>> {
-    if let Some(error) = unreadable(file, &sources[file]) {
+    if let Some(error) = sources[file].unreadable(file) {
         return Err(vec![error]);
     }
     let text = sources[file].text();

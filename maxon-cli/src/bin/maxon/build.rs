@@ -81,7 +81,11 @@ fn stage_text(stage: Stage, project: &Project, options: &Options) -> Result<Stri
             compilation.accepted()?;
             Ok(compilation.hir().map(users_items).unwrap_or_default())
         }
-        Stage::Mir => Ok(compile(project, options).accepted()?.0.to_string()),
+        Stage::Mir => {
+            let compilation = compile(project, options);
+            let (program, facts) = compilation.accepted()?;
+            Ok(program.to_text(|function| facts.effects(function).to_string()))
+        }
         Stage::PreparedMir => Ok(compile(project, options).prepared()?.to_string()),
         Stage::C => {
             let program = compile(project, options).to_c()?;
