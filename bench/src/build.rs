@@ -33,6 +33,7 @@ impl Tools {
         let maxon = match maxon {
             Some(given) => given,
             None => {
+                eprintln!("Building the compiler in release mode");
                 let build = ["build", "--release", "-p", "maxon-cli", "--target-dir"];
                 succeed(Command::new(env!("CARGO")).args(build).arg(&target).current_dir(bench))?;
                 target.join("release/maxon")
@@ -101,7 +102,7 @@ fn c(source: &Path, program: PathBuf) -> Result<PathBuf> {
 }
 
 fn succeed(command: &mut Command) -> Result<()> {
-    let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    ensure!(status.success(), "{command:?} ended with {status}");
+    let output = command.output().with_context(|| format!("cannot run {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{command:?} failed:\n{}", String::from_utf8_lossy(&output.stderr));
     Ok(())
 }

@@ -17,7 +17,7 @@ use crate::report::Report;
 /// Measures Maxon against C, Go and Tokio.
 #[derive(Parser)]
 struct Options {
-    /// Run only the workloads whose names contain one of these.
+    /// Run only the workloads whose names start with one of these.
     filters: Vec<String>,
     /// How often each program is run.
     #[arg(long, default_value_t = 5, value_parser = clap::value_parser!(u32).range(1..))]
@@ -39,7 +39,7 @@ fn main() -> Result<()> {
     let mut workloads = workload::find(&bench.join("workloads"))?;
     workloads.extend(workload::find(&bench.join("kernels"))?);
     workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.matches(filter)));
-    ensure!(!workloads.is_empty(), "no workload's name contains any of {:?}", options.filters);
+    ensure!(!workloads.is_empty(), "no workload's name starts with any of {:?}", options.filters);
 
     let tools = Tools::prepare(bench, options.maxon, options.go)?;
     let mut report = Report::default();

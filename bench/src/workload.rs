@@ -68,7 +68,7 @@ impl Workload {
     }
 
     pub fn matches(&self, filter: &str) -> bool {
-        self.name.contains(filter) || filter == if self.is_kernel() { "kernels" } else { "workloads" }
+        self.name.starts_with(filter) || filter == if self.is_kernel() { "kernels" } else { "workloads" }
     }
 
     /// Whether it is straight-line code, which is held against C.
