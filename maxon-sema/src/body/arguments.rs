@@ -7,9 +7,9 @@ use maxon_syntax::ast::{self, Ident};
 use maxon_syntax::{Diagnostic, Span};
 use smallvec::SmallVec;
 
+use super::Checker;
 use super::coerce::Slot;
 use super::methods::{Candidate, Candidates};
-use super::{Checker, Mark};
 use crate::decl::{DefaultValue, Item};
 use crate::findings::{counted, error, quoted_list, suggest};
 use crate::hir::{self, ExprId, ExprKind, Type};
@@ -105,7 +105,7 @@ impl<'d> Checker<'d, '_> {
         if is_users_function && converted != value && matches!(self.exprs[converted].kind, ExprKind::RangeCheck(..)) {
             self.exprs[converted].span = callee.params[position].span;
         }
-        if let Some(&Mark::Folded(global)) = self.marks.get(&converted).filter(|_| is_users_function) {
+        if let Some(global) = self.marks(converted).folded.filter(|_| is_users_function) {
             self.keep_identity(converted, global);
         }
         converted

@@ -2,8 +2,8 @@
 
 use maxon_syntax::{Diagnostic, Span, ast};
 
+use super::Checker;
 use super::coerce::Slot;
-use super::{Checker, Mark};
 use crate::findings::error;
 use crate::hir::{ExprId, ExprKind, LocalId, LocalKind, Type};
 
@@ -14,7 +14,6 @@ impl Checker<'_, '_> {
             self.report(error(3067, span, message).with_help("remove the statement, or assign another value"));
         }
         let place = match self.ast[target].kind {
-            ast::ExprKind::Name(name) => self.variable_place(ast::Ident { name, span: self.ast[target].span }),
             ast::ExprKind::Member(base, name) if let Some(local) = self.preset_field(base, name) => {
                 self.local_node(local, self.ast[target].span)
             }
@@ -33,22 +32,11 @@ impl Checker<'_, '_> {
                 Some(true) => self.bind(name, LocalKind::Var, element, name.span),
                 Some(false) => self.bind(name, LocalKind::Let, element, name.span),
                 None => {
-                    let place = self.variable_place(name);
+                    let place = self.name(name, None);
                     let statement = self.store(place, element, span);
                     self.statements.push(statement);
                 }
             }
-        }
-    }
-
-    /// A bare name as a target. Assigning a `var` does not count as using it, but a write that others see does.
-    fn variable_place(&mut self, name: ast::Ident) -> ExprId {
-        match self.locals.find(name.name) {
-            Some(local) if self.locals.arena[local].kind == LocalKind::Var => {
-                self.locals.capture(local);
-                self.local_node(local, name.span)
-            }
-            _ => self.name(name, None),
         }
     }
 
@@ -83,7 +71,7 @@ impl Checker<'_, '_> {
         };
         match self.exprs[place].kind {
             _ if self.is_faulty(place) => None,
-            _ if let Some(&Mark::Folded(global)) = self.marks.get(&place) => constant(global),
+            _ if let Some(global) = self.marks(place).folded => constant(global),
             ExprKind::Global(global) if program.globals[global].mutable => None,
             ExprKind::Global(global) => constant(global),
             ExprKind::Local(local) => {

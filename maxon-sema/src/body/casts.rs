@@ -51,7 +51,12 @@ impl Checker<'_, '_> {
         };
         match self.constant(converted) {
             _ if self.is_faulty(converted) => converted,
-            Some(constant) => self.constant_node(constant, to, span),
+            Some(Constant::Int(pattern))
+                if to.alias().is_some_and(|it| matches!(self.decls.ranges[it], Bounds::Int(..0, _))) =>
+            {
+                self.folded(Constant::Int((pattern as i64).into()), &[converted], to, span)
+            }
+            Some(constant) => self.folded(constant, &[converted], to, span),
             None => self.node(ExprKind::Convert(Conversion::Rename, converted), to, span),
         }
     }
@@ -66,9 +71,6 @@ impl Checker<'_, '_> {
         let Some(alias) = to.alias() else { return value };
         let source = self.ty(value).alias().map(|alias| self.decls.ranges[alias]);
         match (source, self.decls.ranges[alias], self.constant(value)) {
-            (Some(Bounds::Bits(_)), Bounds::Int(..0, _), Some(Constant::Int(pattern))) => {
-                self.constant_node(Constant::Int((pattern as i64).into()), Type::INT, span)
-            }
             (Some(Bounds::Bits(_)), Bounds::Int(..0, _), _) => value,
             (None, Bounds::Bits(_), Some(Constant::Int(..0))) if self.quote(self.span(value)).starts_with('-') => {
                 let diagnostic = error(3005, span, format!("`{}` is a bit pattern, which has no sign", self.show(to)));

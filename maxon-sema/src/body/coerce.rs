@@ -139,7 +139,7 @@ impl Checker<'_, '_> {
 
     pub(super) fn int_to_float(&mut self, id: ExprId) -> ExprId {
         match self.constant(id) {
-            Some(constant) => self.constant_node(Constant::Float(constant.to_float()), Type::FLOAT, self.span(id)),
+            Some(constant) => self.folded(Constant::Float(constant.to_float()), &[id], Type::FLOAT, self.span(id)),
             None => self.convert(Conversion::IntToFloat, id, Type::FLOAT),
         }
     }

@@ -38,9 +38,9 @@ impl Checker<'_, '_> {
         let ordinals = 0..cases.len() as u32;
         let name = |this: &mut Self, ordinal: u32| this.string(&cases[ordinal as usize].name, span);
         let value = match kind {
-            Derived::Name => self.by_case(params[0], &function.result, |this, _, ordinal| name(this, ordinal)),
+            Derived::Name => self.by_ordinal(params[0], adt, &function.result, name),
             Derived::RawValue => {
-                self.by_case(params[0], &function.result, |this, _, ordinal| this.raw_literal(adt, ordinal))
+                self.by_ordinal(params[0], adt, &function.result, |this, ordinal| this.raw_literal(adt, ordinal))
             }
             Derived::AllCases => {
                 let items = ordinals.map(|ordinal| self.case_node(adt, ordinal, span)).collect();
@@ -65,6 +65,24 @@ impl Checker<'_, '_> {
             }
         };
         self.return_node(value)
+    }
+
+    /// A `match` with an arm for the position of each case.
+    fn by_ordinal(
+        &mut self,
+        subject: ExprId,
+        adt: AdtId,
+        ty: &Type,
+        value: impl Fn(&mut Self, u32) -> ExprId,
+    ) -> ExprId {
+        let count = self.decls.cases(adt).len() as u32;
+        let arm = |ordinal: u32| Arm {
+            patterns: vec![Pattern::Int(ordinal.into(), ordinal.into())],
+            body: value(self, ordinal),
+            falls_through: false,
+        };
+        let arms = (0..count).map(arm).collect();
+        self.synthetic_match(subject, arms, ty.clone(), self.span(subject))
     }
 
     /// A `match` with an arm for each case of an enum, a union or an error set.

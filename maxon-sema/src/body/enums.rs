@@ -6,8 +6,8 @@ use maxon_syntax::ast::{self, Ident};
 use super::arguments::{Selected, Site};
 use super::coerce::Slot;
 use super::methods::Candidate;
-use super::{Checker, Mark, Operation, in_order};
-use crate::decl::{Backing, Derived};
+use super::{Checker, Operation, in_order};
+use crate::decl::{Backing, Derived, Head};
 use crate::findings::{counted, error, quoted_list, suggest};
 use crate::hir::{AdtId, AdtKind, Callee, Conversion, ExprId, ExprKind, Param, Type};
 use crate::types::Constant;
@@ -112,22 +112,53 @@ impl Checker<'_, '_> {
         self.node(kind, Type::adt(adt, []), site.span)
     }
 
-    /// `value.name`, `value.ordinal` or `value.rawValue`.
-    pub(super) fn case_property(&mut self, value: ExprId, name: &str, span: Span) -> Option<ExprId> {
-        if matches!(self.ty(value), Type::ErrorSet(_)) && name == "name" {
+    /// `value.name`, `value.ordinal`, `value.rawValue`, or a field of a raw value that is a record.
+    pub(super) fn case_property(&mut self, value: ExprId, name: Ident, span: Span) -> Option<ExprId> {
+        if matches!(self.ty(value), Type::ErrorSet(_)) && self.decls.text(name) == "name" {
             return Some(self.case_text(value, false));
         }
-        let adt = self.ty(value).adt_id().filter(|&adt| !self.decls.is_record(adt))?;
-        let property = match name {
-            "name" => self.derived_call(adt, Derived::Name, &[value], span),
-            "ordinal" => self.ordinal(value),
-            "rawValue" => self.raw_value(value, adt),
-            _ => return None,
-        };
+        let adt = self.ty(value).adt_id().filter(|&adt| self.has_property(adt, name))?;
+        let ordinal = self.ordinal(value);
+        Some(self.property_at(adt, ordinal, name, span))
+    }
+
+    /// `Type.case.name` and the like, for which a case needs none of its payloads.
+    pub(super) fn property_of_bare_case(&mut self, base: ast::ExprId, name: Ident, span: Span) -> Option<ExprId> {
+        let ast::ExprKind::Member(outer, case) = self.ast[base].kind else { return None };
+        let ast::ExprKind::Name(outer_name) = self.ast[outer].kind else { return None };
+        let outer = Ident { name: outer_name, span: self.ast[outer].span };
+        if self.locals.find(outer.name).is_some() || self.own_field(self.decls.text(outer)).is_some() {
+            return None;
+        }
+        let Head::Type(Type::Adt(adt, ..)) = self.resolver().name(outer)? else { return None };
+        let ordinal =
+            *self.decls.adts[adt].positions.get(self.decls.text(case)).filter(|_| self.has_property(adt, name))?;
+        let ordinal = self.node(ExprKind::Int(ordinal.into()), Type::INT, self.ast[base].span);
+        Some(self.property_at(adt, ordinal, name, span))
+    }
+
+    fn has_property(&self, adt: AdtId, name: Ident) -> bool {
+        let (decls, name) = (self.decls, self.decls.text(name));
+        let is_field = |record: AdtId| decls.fields(record).iter().any(|field| field.name == name);
+        decls.enums.get(adt).is_some_and(|declared| {
+            matches!(name, "name" | "ordinal" | "rawValue") || declared.backing.ty().adt_id().is_some_and(is_field)
+        })
+    }
+
+    fn property_at(&mut self, adt: AdtId, ordinal: ExprId, name: Ident, span: Span) -> ExprId {
         self.reach_into(adt, span);
+        let property = match self.decls.text(name) {
+            "name" => self.derived_call(adt, Derived::Name, &[ordinal], span),
+            "ordinal" => ordinal,
+            "rawValue" => self.raw_value_at(adt, ordinal),
+            _ => {
+                let record = self.raw_value_at(adt, ordinal);
+                return self.field(record, name, span);
+            }
+        };
         self.exprs[property].span = span;
-        self.marks.insert(property, Mark::Accessor);
-        Some(property)
+        self.mark(property).is_accessor = true;
+        property
     }
 
     pub(super) fn ordinal(&mut self, value: ExprId) -> ExprId {
@@ -140,15 +171,18 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn raw_value(&mut self, value: ExprId, adt: AdtId) -> ExprId {
-        let (backing, span) = (&self.decls.enums[adt].backing, self.span(value));
-        match (&self.exprs[value].kind, backing) {
-            (_, Backing::Ordinal) => self.ordinal(value),
-            (ExprKind::Case(ordinal, payloads), _)
-                if let Some(raw) = backing.number(*ordinal).filter(|_| payloads.is_empty()) =>
-            {
+        let ordinal = self.ordinal(value);
+        self.raw_value_at(adt, ordinal)
+    }
+
+    fn raw_value_at(&mut self, adt: AdtId, ordinal: ExprId) -> ExprId {
+        let (backing, span) = (&self.decls.enums[adt].backing, self.span(ordinal));
+        match (&self.exprs[ordinal].kind, backing) {
+            (_, Backing::Ordinal) => ordinal,
+            (&ExprKind::Int(known), _) if let Some(raw) = backing.number(known as u32) => {
                 self.constant_node(raw, raw.ty(), span)
             }
-            _ => self.derived_call(adt, Derived::RawValue, &[value], span),
+            _ => self.derived_call(adt, Derived::RawValue, &[ordinal], span),
         }
     }
 

@@ -122,6 +122,10 @@ impl Checker<'_, '_> {
             let is_operation =
                 matches!(self.ast[operand].kind, Call(..) | Await(_) | Spawn(_) | Error | Binary { op: Div | Mod, .. });
             let diagnostic = match self.exprs[id].kind {
+                // The promise's type lacks its error, which has been reported where it was stored.
+                ExprKind::Await(_) if self.findings.diagnostics.iter().any(|it| it.code.0 == 3098) => {
+                    return Operation { id, throws: Some(Type::Error) };
+                }
                 ExprKind::Send(_) => error(2015, span, "sending a message cannot fail; only its reply can")
                     .with_help("write `try await` for a message with a reply, and no `try` for one without"),
                 _ if is_operation => error(3055, span, format!("`{}` cannot throw", self.quote(self.span(id))))

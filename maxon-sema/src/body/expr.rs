@@ -70,7 +70,10 @@ impl Checker<'_, '_> {
             Form::Record(path, fields) => self.record(path, fields, false, span),
             Form::From(path, literal) => self.built_from(path, *literal, hint, span),
             Form::Member(base, name) => self.member(*base, *name, hint, span),
-            Form::Element(base, position) => self.element(*base, *position, span),
+            Form::Element(base, position) => {
+                let tuple = self.value(*base, None);
+                self.element(tuple, *position, span)
+            }
             Form::Unary(op, operand) => self.unary(*op, *operand, span),
             Form::Cast(value, ty) => self.cast(*value, ty, span),
             Form::Range { start, end, inclusive } => self.range_value([*start, *end], *inclusive, span),

@@ -57,10 +57,11 @@ impl Checker<'_, '_> {
     }
 }
 
+/// Whether two reads are sure to give one value. Those of a global are not: the first call may write it.
 fn is_same_value(exprs: &Exprs, a: ExprId, b: ExprId) -> bool {
     match (&exprs[a].kind, &exprs[b].kind) {
         (ExprKind::Local(a), ExprKind::Local(b)) => a == b,
-        (ExprKind::Global(a), ExprKind::Global(b)) => a == b,
+
         (ExprKind::Int(a), ExprKind::Int(b)) => a == b,
         (ExprKind::Text(a), ExprKind::Text(b)) => a == b,
         (ExprKind::Field(a, x), ExprKind::Field(b, y)) => x == y && is_same_value(exprs, *a, *b),

@@ -3,7 +3,7 @@
 use la_arena::{Arena, ArenaMap};
 use maxon_syntax::ast::Ident;
 use maxon_syntax::{Diagnostic, Span, Symbol};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
 use crate::findings::error;
@@ -94,8 +94,17 @@ impl Locals {
         }
     }
 
-    pub fn unused(&self) -> impl Iterator<Item = Diagnostic> {
-        self.arena.iter().filter(|&(id, local)| !self.facts[id].is_used && local.name != "_").map(|(_, local)| {
+    /// The errors for names that the body declares and never uses. A name that is declared again needs one use in all.
+    pub fn unused(&self) -> Vec<Diagnostic> {
+        let named = |is_used| {
+            self.arena.iter().filter(move |&(id, _)| self.facts[id].is_used == is_used).map(|(_, local)| local)
+        };
+        let mut unused: Vec<&Local> = named(false).filter(|local| local.name != "_").collect();
+        if !unused.is_empty() {
+            let used: FxHashSet<&str> = named(true).map(|local| local.name.as_str()).collect();
+            unused.retain(|local| !used.contains(local.name.as_str()));
+        }
+        let refuse = |local: &Local| {
             let (what, help) = match local.kind {
                 LocalKind::Parameter => ("parameter", "name it `_` if it has to stay"),
                 LocalKind::Let | LocalKind::Var => ("variable", "remove it; `_ = call()` drops a result"),
@@ -103,7 +112,8 @@ impl Locals {
                 _ => ("binding", "write `_` in its place"),
             };
             error(3012, local.span, format!("the {what} `{}` is never used", local.name)).with_help(help)
-        })
+        };
+        unused.into_iter().map(refuse).collect()
     }
 }
 

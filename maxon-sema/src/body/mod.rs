@@ -105,14 +105,16 @@ enum Context {
 }
 
 /// What is known of an expression beyond its kind and type.
-#[derive(Clone, Copy, PartialEq)]
-enum Mark {
-    /// An integer constant above `i64::MAX`, which its node holds as a negative number.
-    Huge,
-    /// The `.name`, `.ordinal` or `.rawValue` of a case.
-    Accessor,
-    /// The folded value of this global.
-    Folded(GlobalId),
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    /// It is an integer constant above `i64::MAX`, which its node holds as a negative number.
+    is_huge: bool,
+    /// It is a constant that was folded from a local, so the language checks its range only at run time.
+    is_indirect: bool,
+    /// It is the `.name`, `.ordinal` or `.rawValue` of a case.
+    is_accessor: bool,
+    /// The global constant that it stands for.
+    folded: Option<GlobalId>,
 }
 
 /// An expression whose error, if it can have one, has not been given to a handler yet.
@@ -134,7 +136,7 @@ struct Checker<'d, 'a> {
     ast: &'a Ast,
     context: Context,
     exprs: Arena<Expr>,
-    marks: FxHashMap<ExprId, Mark>,
+    marks: FxHashMap<ExprId, Marks>,
     locals: Locals,
     /// The statements so far of every open block, outermost first.
     statements: Vec<ExprId>,
@@ -226,6 +228,14 @@ impl<'d, 'a> Checker<'d, 'a> {
 
     fn span(&self, id: ExprId) -> Span {
         self.exprs[id].span
+    }
+
+    fn marks(&self, id: ExprId) -> Marks {
+        self.marks.get(&id).copied().unwrap_or_default()
+    }
+
+    fn mark(&mut self, id: ExprId) -> &mut Marks {
+        self.marks.entry(id).or_default()
     }
 
     fn is_faulty(&self, id: ExprId) -> bool {

@@ -3,7 +3,7 @@
 use maxon_syntax::ast::{self, Ident, Visibility};
 use maxon_syntax::{Diagnostic, Span};
 
-use super::{Checker, Context, Mark};
+use super::{Checker, Context};
 use crate::decl::{Entries, Entry, Head, Item, Owner, Source};
 use crate::findings::{error, suggest};
 use crate::hir::{AdtId, ExprId, ExprKind, Field, GlobalId, Type};
@@ -110,7 +110,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         }
         if let Some(constant) = declared.constant {
             let folded = self.constant_node(constant, global.ty.clone(), span);
-            self.marks.entry(folded).or_insert(Mark::Folded(id));
+            self.mark(folded).folded = Some(id);
             return folded;
         }
         let is_static = |id: GlobalId| self.decls.scopes[self.decls.globals[id].scope].owner.is_some();
@@ -157,6 +157,9 @@ impl<'d, 'a> Checker<'d, 'a> {
     pub(super) fn member(&mut self, base: ast::ExprId, name: Ident, hint: Option<&Type>, span: Span) -> ExprId {
         if let Some(preset) = self.read_preset_field(base, name, span) {
             return preset;
+        }
+        if let Some(property) = self.property_of_bare_case(base, name, span) {
+            return property;
         }
         match self.base(base) {
             Base::Value(value) => self.field(value, name, span),
@@ -264,13 +267,16 @@ impl<'d, 'a> Checker<'d, 'a> {
     /// `value.name`, without a call.
     pub(super) fn field(&mut self, value: ExprId, ident: Ident, span: Span) -> ExprId {
         let (decls, name, ty) = (self.decls, self.decls.text(ident), self.ty(value).clone());
-        if let Some(property) = self.case_property(value, name, span) {
+        if let Some(property) = self.case_property(value, ident, span) {
             return property;
         }
         let (adt, args, brand) = match &ty {
             Type::Error => return self.faulty(span),
             Type::Adt(adt, ..) if *adt == decls.known.promise && name == "inner" => {
                 return self.node(ExprKind::PromiseToken(value), Type::INT, span);
+            }
+            Type::Tuple(_) if let Some(Ok(position)) = name.strip_prefix('_').map(str::parse) => {
+                return self.element(value, position, span);
             }
             Type::Adt(adt, args, brand) if decls.is_record(*adt) => (*adt, args, *brand),
             _ => {
@@ -312,8 +318,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         })
     }
 
-    pub(super) fn element(&mut self, base: ast::ExprId, position: u32, span: Span) -> ExprId {
-        let tuple = self.value(base, None);
+    pub(super) fn element(&mut self, tuple: ExprId, position: u32, span: Span) -> ExprId {
         match self.ty(tuple) {
             Type::Tuple(types) if let Some(ty) = types.get(position as usize) => {
                 self.node(ExprKind::Field(tuple, position), ty.clone(), span)

@@ -3,7 +3,7 @@
 use maxon_syntax::Span;
 use maxon_syntax::ast::{self, BinaryOp as Written};
 
-use super::{Checker, Mark, Operation};
+use super::{Checker, Operation};
 use crate::decl::Bounds;
 use crate::findings::error;
 use crate::hir::{BinaryOp, ExprId, ExprKind, Operands, Type, UnaryOp};
@@ -32,7 +32,7 @@ impl Checker<'_, '_> {
             }
         };
         match self.constant(operand) {
-            Some(constant) => self.constant_node(constant.unary(op), ty, span),
+            Some(constant) => self.folded(constant.unary(op), &[operand], ty, span),
             None => self.node(ExprKind::Unary(op, operand), ty, span),
         }
     }
@@ -72,7 +72,7 @@ impl Checker<'_, '_> {
             Written::Shl => BinaryOp::Shl,
             Written::Shr => BinaryOp::Shr,
             Written::Is | Written::IsNot => return self.identity(op, left, right, span).into(),
-            Written::Eq | Written::Ne if [left, right].iter().any(|it| self.marks.get(it) == Some(&Mark::Accessor)) => {
+            Written::Eq | Written::Ne if [left, right].iter().any(|it| self.marks(*it).is_accessor) => {
                 let diagnostic = error(3097, span, "this compares a case by its name, position or raw value");
                 return self.fail(diagnostic.with_help("compare the cases themselves, or `match` the value")).into();
             }
@@ -198,7 +198,7 @@ impl Checker<'_, '_> {
     ) -> ExprId {
         let folded = self.constant(left).and_then(|left| left.binary(op, operands, self.constant(right)?));
         match folded {
-            Some(constant) => self.constant_node(constant, ty, span),
+            Some(constant) => self.folded(constant, &[left, right], ty, span),
             None => self.node(ExprKind::Binary(op, operands, left, right), ty, span),
         }
     }

@@ -5,8 +5,8 @@
 
 use maxon_syntax::Span;
 
+use super::Checker;
 use super::coerce::Slot;
-use super::{Checker, Mark};
 use crate::findings::error;
 use crate::hir::{AliasId, Conversion, ExprId, ExprKind, Range, Type};
 use crate::types::Constant;
@@ -15,9 +15,7 @@ impl Checker<'_, '_> {
     pub(super) fn constant(&self, id: ExprId) -> Option<Constant> {
         match self.exprs[id].kind {
             _ if self.is_faulty(id) => None,
-            ExprKind::Int(value) if value < 0 && self.marks.get(&id) == Some(&Mark::Huge) => {
-                Some(Constant::Int((value as u64).into()))
-            }
+            ExprKind::Int(value) if value < 0 && self.marks(id).is_huge => Some(Constant::Int((value as u64).into())),
             ExprKind::Int(value) => Some(Constant::Int(value.into())),
             ExprKind::Float(value) => Some(Constant::Float(value)),
             ExprKind::Bool(value) => Some(Constant::Bool(value)),
@@ -29,15 +27,30 @@ impl Checker<'_, '_> {
     pub(super) fn constant_node(&mut self, constant: Constant, ty: Type, span: Span) -> ExprId {
         let id = self.node(constant.node(), ty, span);
         if matches!(constant, Constant::Int(value) if value > i64::MAX.into()) {
-            self.marks.insert(id, Mark::Huge);
+            self.mark(id).is_huge = true;
         }
         id
+    }
+
+    /// The constant that an operation gives for these constant operands.
+    pub(super) fn folded(&mut self, constant: Constant, operands: &[ExprId], ty: Type, span: Span) -> ExprId {
+        let id = self.constant_node(constant, ty, span);
+        if operands.iter().any(|&operand| self.is_indirect(operand)) {
+            self.mark(id).is_indirect = true;
+        }
+        id
+    }
+
+    fn is_indirect(&self, constant: ExprId) -> bool {
+        matches!(self.exprs[constant].kind, ExprKind::Local(_)) || self.marks(constant).is_indirect
     }
 
     /// A number as a place of type `to` takes it. The library's own places are trusted.
     pub(super) fn confine(&mut self, id: ExprId, to: &Type, slot: Slot) -> ExprId {
         match to.alias() {
-            Some(alias) if slot == Slot::Fallback && self.constant(id).is_some() => self.range_check(id, alias, to),
+            Some(alias) if slot == Slot::Fallback && self.constant(id).is_some() && !self.is_indirect(id) => {
+                self.range_check(id, alias, to)
+            }
             Some(alias) if matches!(slot, Slot::Checked | Slot::Result) && !self.in_library() => {
                 self.range_check(id, alias, to)
             }
@@ -48,13 +61,13 @@ impl Checker<'_, '_> {
     pub(super) fn range_check(&mut self, id: ExprId, alias: AliasId, to: &Type) -> ExprId {
         let (bounds, span) = (self.decls.ranges[alias], self.span(id));
         match self.constant(id) {
-            Some(constant) if !bounds.admits(constant) => {
+            Some(constant) if bounds.admits(constant) => id,
+            Some(constant) if !self.is_indirect(id) => {
                 let message = format!("{constant} is outside `{}`, which is {}", self.show(to), bounds.describe());
                 self.fail(error(3005, span, message))
             }
-            Some(_) => id,
-            None if self.is_within(id, bounds.checked()) => id,
-            None => self.node(ExprKind::RangeCheck(alias, id), to.clone(), span),
+            _ if self.is_within(id, bounds.checked()) => id,
+            _ => self.node(ExprKind::RangeCheck(alias, id), to.clone(), span),
         }
     }
 

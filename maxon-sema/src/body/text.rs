@@ -60,7 +60,8 @@ impl Checker<'_, '_> {
             let raw = self.raw_value(value, adt);
             return self.part(raw, spec);
         }
-        Part::String(self.derived_call(adt, Derived::Name, &[value], span))
+        let ordinal = self.ordinal(value);
+        Part::String(self.derived_call(adt, Derived::Name, &[ordinal], span))
     }
 
     /// The name of the case that an error is, after that of its type if `is_qualified`.

@@ -44,6 +44,7 @@ pub(super) fn collect<'a>(
         interfaces,
         globals: ArenaMap::default(),
         aliases,
+        inner_aliases: FxHashMap::default(),
         ranges: ArenaMap::default(),
         brands: Brands::default(),
         names,
@@ -225,6 +226,7 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
             Item::Global(id)
         }
         (DeclKind::Alias(ast), _) => {
+            decls.inner_aliases.entry((span.file, name)).or_default().push(decls.aliases.len());
             decls.aliases.push(AliasDecl { scope, ast, visibility: decl.visibility, ty: None });
             Item::Alias(decls.aliases.len() - 1)
         }

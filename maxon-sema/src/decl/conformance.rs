@@ -10,7 +10,8 @@ use crate::types::{identical, interchangeable};
 /// Enters what every `implements` clause claims, and what enums have without one.
 pub(super) fn register(decls: &mut Declarations<'_>, findings: &mut Findings) {
     for id in decls.scopes.iter().map(|(id, _)| id).collect::<Vec<_>>() {
-        for applied in decls.scopes[id].implements {
+        let mut written = decls.scopes[id].implements.iter();
+        while let Some(applied) = written.next() {
             let Some((interface, mut args)) = Resolver::new(decls, id, findings).applied_interface(applied) else {
                 continue;
             };
@@ -21,6 +22,10 @@ pub(super) fn register(decls: &mut Declarations<'_>, findings: &mut Findings) {
                 continue;
             };
             let names = &decls.scopes[decls.interfaces[interface].scope].params[1..];
+            if !args.is_empty() && !decls.sources.snippet(applied.span).ends_with(')') {
+                let continued = written.by_ref().take(names.len() - args.len());
+                args.extend(continued.map(|next| Resolver::new(decls, id, findings).continued_argument(next)));
+            }
             if args.len() < names.len() {
                 let name = &decls.program.interfaces[interface].name;
                 let message = format!("nothing binds {} of `{name}`", quoted_list(&names[args.len()..]));
@@ -181,7 +186,8 @@ fn meets(decls: &Declarations<'_>, function: FunctionId, type_args: &[Type], id:
     let (function, requirement) = (&decls.program.functions[function], &decls.program.requirements[id]);
     let agree = |have: &Type, want: &Type| interchangeable(&have.substitute(type_args), &want.substitute(args));
     let errors_agree = match (&function.throws, &requirement.throws) {
-        (Some(_), Some(Type::Interface(..))) | (None, None) => true,
+        (Some(have), Some(Type::Interface(error, _))) => decls.conformance(have, *error, &[]).is_some(),
+        (None, None) => true,
         (Some(have), Some(want)) => agree(have, want),
         _ => false,
     };

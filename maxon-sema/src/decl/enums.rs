@@ -103,8 +103,8 @@ fn declare(decls: &mut Declarations<'_>, adt: AdtId, kind: Derived, raw: Type, f
     let (own, known, span) = (Type::adt(adt, []), &decls.known, decls.program.adts[adt].span);
     let receiver = ("self", own.clone());
     let (name, params, result, throws) = match kind {
-        Derived::Name => ("name", vec![receiver], known.string(), None),
-        Derived::RawValue => ("rawValue", vec![receiver], raw, None),
+        Derived::Name => ("name", vec![("ordinal", Type::INT)], known.string(), None),
+        Derived::RawValue => ("rawValue", vec![("ordinal", Type::INT)], raw, None),
         Derived::AllCases => ("allCases", vec![], known.array_of(own), None),
         Derived::AllCaseNames => ("allCaseNames", vec![], known.array_of(known.string()), None),
         Derived::FromName => ("fromName", vec![("name", known.string())], own, Some(known.case_name_error)),

@@ -71,6 +71,8 @@ pub(crate) struct Declarations<'a> {
     pub interfaces: ArenaMap<InterfaceId, InterfaceDecl<'a>>,
     pub globals: ArenaMap<GlobalId, GlobalDecl<'a>>,
     pub aliases: Vec<AliasDecl<'a>>,
+    /// The aliases inside types and extensions, by file and name.
+    pub inner_aliases: FxHashMap<(FileId, &'a str), Vec<AliasDeclId>>,
     pub ranges: ArenaMap<AliasId, Bounds>,
     pub brands: Brands<'a>,
     pub names: names::Names<'a>,

@@ -90,12 +90,13 @@ impl<'d, 'a> Resolver<'d, 'a> {
             return number;
         }
         let diagnostic = error(code, ty.span, format!("`{name}` needs a range before it can be used as a type"));
-        self.refuse(diagnostic.with_help(format!("declare an alias such as `{example}`, and name that here")))
+        self.refuse(diagnostic.with_help(format!("declare an alias such as `{example}`, and name that here")));
+        number
     }
 
     pub fn path(&mut self, path: &ast::Path) -> Option<Head> {
         let (&first, rest) = path.segments.split_first()?;
-        let mut head = self.name(first).or_else(|| self.unknown(first))?;
+        let mut head = self.name(first).or_else(|| self.inner_alias(first)).or_else(|| self.unknown(first))?;
         for &segment in rest {
             let Some(inner) = self.nested(&head, segment) else {
                 let outer =
@@ -144,6 +145,13 @@ impl<'d, 'a> Resolver<'d, 'a> {
         }
         let found = decls.lookup(self.scope.file, name, Item::is_type);
         self.choose(&found, ident).or_else(|| decls.names.is_directory(name).then(|| Head::Namespace(name.into())))
+    }
+
+    /// The only alias of this name inside any type of the file, if it does not depend on type parameters.
+    fn inner_alias(&mut self, ident: Ident) -> Option<Head> {
+        let decls = self.decls;
+        let [id] = decls.inner_aliases.get(&(self.scope.file, decls.text(ident)))?[..] else { return None };
+        Some(self.alias(id, ident.span)).filter(|ty| !ty.is_generic()).map(Head::Type)
     }
 
     /// An alias declared in the enclosing type, or in the enclosing interface or one that it extends.
@@ -338,6 +346,14 @@ impl<'d, 'a> Resolver<'d, 'a> {
             }
         });
         None
+    }
+
+    /// A type that the parser took for the next interface, in `implements Pair with A, B`.
+    pub fn continued_argument(&mut self, applied: &ast::Applied) -> Type {
+        match applied.args.is_empty() {
+            true => self.path(&applied.path).map_or(Type::Error, |head| self.unapplied(head, applied.span)),
+            false => self.applied(applied),
+        }
     }
 
     /// An interface with the associated types that are written for it, which may be too few.
