@@ -173,7 +173,7 @@ impl fmt::Debug for Toolchain {
 /// Our flags for compiling. gcc, clang and tcc all take them.
 pub(crate) fn compile_flags(debug: bool) -> Vec<&'static str> {
     // A fused multiply-add would make a program's arithmetic depend on the machine.
-    let always = ["-std=c11", "-fno-math-errno", "-ffp-contract=off", "-fno-strict-aliasing"];
+    let always = ["-std=c11", "-fno-math-errno", "-ffp-contract=off"];
     let level: &[_] = if debug { &["-O0", "-g"] } else { &["-O2"] };
     [&always[..], level].concat()
 }

@@ -117,6 +117,10 @@ MX_INLINE void *mx_alloc(MxContext *cx, size_t size) {
 
 /* Frees a block, on any worker. `size` is the one it was allocated with. */
 MX_INLINE void mx_free(MxContext *cx, void *block, size_t size) {
+#ifdef __clang__
+    /* The block's next use may store another type, past which clang would let earlier reads drift. */
+    __asm__ volatile("" ::: "memory");
+#endif
     if (size <= MX_SMALL_MAX) {
         MxBin *bin = &cx->heap->bins[(size + 7) / 8];
         if (MX_LIKELY(bin->room != 0)) {

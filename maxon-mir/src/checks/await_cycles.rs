@@ -3,6 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 use petgraph::graph::EdgeIndex;
 
+use super::chain::with_calls;
 use crate::facts::Facts;
 use crate::ir::Program;
 
@@ -22,12 +23,8 @@ fn report(program: &Program, facts: &Facts, cycle: &[EdgeIndex]) -> Diagnostic {
         error = error
             .with_label(span, format!("`{}` awaits `{}` here", program.functions[handler].name, name(hop.target())));
         let reach = facts.calls.reach(program, [handler], false);
-        let contains = |function: &&crate::ir::FunctionId| {
-            let outer = program.functions[**function].span;
-            outer.file == span.file && outer.start <= span.start && span.end <= outer.end
-        };
-        if let Some(&waiter) = reach.functions.iter().find(contains) {
-            error = super::globals::with_chain(error, program, facts, &reach, waiter);
+        if let Some(&waiter) = reach.functions.iter().find(|&&it| program.functions[it].span.contains(span)) {
+            error = with_calls(error, program, facts, &reach, waiter);
         }
     }
     error

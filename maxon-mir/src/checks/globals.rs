@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use maxon_syntax::{Code, Diagnostic, Span};
 
+use super::chain::with_calls;
 use crate::facts::{Facts, Reach, Root, accessed_globals};
 use crate::ir::{FunctionId, Global, GlobalId, Origin, Program, Rvalue, Ty};
 
@@ -15,24 +16,6 @@ pub(super) fn check(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
     found.extend(lets_reaching_vars(program, facts));
     found.extend(program.globals.values().filter_map(|global| var_taking_let(program, facts, global)));
     found
-}
-
-/// Adds a label for each of the user's calls on the way from a root of `reach` to `function`.
-pub(super) fn with_chain(
-    error: Diagnostic,
-    program: &Program,
-    facts: &Facts,
-    reach: &Reach,
-    function: FunctionId,
-) -> Diagnostic {
-    let (_, hops) = reach.chain(&facts.calls, function);
-    let own = hops.into_iter().filter(|&(caller, _)| program.functions[caller].origin == Origin::User);
-    own.fold(error, |error, (caller, span)| {
-        if error.span == Some(span) {
-            return error;
-        }
-        error.with_label(span, format!("reached through this call in `{}`", program.functions[caller].name))
-    })
 }
 
 /// A use of a global by a reached function.
@@ -83,7 +66,7 @@ fn check_handlers(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
         } else {
             continue;
         };
-        found.push(with_chain(error, program, facts, &reach, access.function));
+        found.push(with_calls(error, program, facts, &reach, access.function));
     }
     found.dedup_by_key(|error| (error.code, error.span));
     found.extend(writes_to_shared_lets(program, facts, &read));
@@ -143,7 +126,7 @@ fn spawns_before_main(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
             let error = Diagnostic::new(Code(3164), spawn.span, "a global's initialiser reaches this `spawn`")
                 .with_note("a service could read globals that have no value yet")
                 .with_help("spawn the service in `main`, and pass its handle on");
-            found.push(with_chain(error, program, facts, &reach, function));
+            found.push(with_calls(error, program, facts, &reach, function));
         }
     }
     found
@@ -158,7 +141,7 @@ fn lets_reaching_vars(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
                 format!("the initialiser of a module-level `let` reaches the var `{}`, which holds a record", var.name);
             let error = Diagnostic::new(Code(3165), access.span, text)
                 .with_help(format!("make `{}` a `let`, or compute the constant without it", var.name));
-            with_chain(error, program, facts, &reach, access.function)
+            with_calls(error, program, facts, &reach, access.function)
         })
     };
     accesses(program, facts, &reach).filter_map(report).collect()

@@ -4,6 +4,7 @@
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::FunctionView;
+use super::chain::{Deed, with_deed};
 use crate::facts::alias::Handover;
 use crate::facts::{Path, Root, Selector, Subject};
 use crate::ir::{Argument, LocalKind, Location, Message, Mode, Operand, Program, Rvalue, TerminatorKind, Ty};
@@ -31,7 +32,8 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
     let ty = view.body.type_of(arg.value);
     // Handles are counted atomically, so a name that once owned one may go on handing it out.
     let is_own_handle = matches!(ty, Ty::Handle(_)) && arg.value.local().is_some_and(|local| view.owns_outright(local));
-    if !handover.sole_owner && !is_own_handle && !matches!(ty, Ty::Function(_)) {
+    let is_owned = handover.sole_owner || is_own_handle || is_part_of_temporary(view, arg, handover);
+    if !is_owned && !matches!(ty, Ty::Function(_)) {
         return Some(second_owner(view, operation, arg));
     }
     let message = operation.message()?;
@@ -43,6 +45,13 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
         );
     }
     (arg.mode == Mode::Lent).then(|| abused_loan(view, message, handover.index)).flatten()
+}
+
+/// A factory may take a field of a new value that has no name, since that is gone before the state is walked.
+fn is_part_of_temporary(view: &FunctionView<'_>, arg: Argument, handover: &Handover) -> bool {
+    arg.mode == Mode::Surrendered
+        && view.provenance.sources(arg.value).iter().all(|source| source.subject.is_none() && source.through_field)
+        && handover.graph.iter().all(|object| view.trace.objects.root(object).is_new())
 }
 
 fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> Diagnostic {
@@ -91,32 +100,21 @@ fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Opti
     let (arg, handler) = (message.args[index], &view.program.functions[message.handler.id]);
     let (summary, param) = (view.facts.summary(message.handler.id), Root::Param(index as u32 + 1));
     let what = view.provenance.describe(arg.value);
-    let declared = handler.body().map(|body| body.locals[<crate::ir::LocalId as crate::ir::Id>::at(index + 1)].span)?;
-    let help = format!("declare {what} with `var` to move it, or send a `.clone()`");
-    let handler_events = view.facts.trace(message.handler.id);
-    let is_loan =
-        |objects: &crate::facts::alias::ObjectSet| objects.iter().any(|it| handler_events.objects.root(it) == param);
-
-    if summary.writes_param(index + 1).is_some() {
-        let write = handler_events.writes().find(|(_, write)| is_loan(&write.objects));
-        let place = write.zip(handler.body()).map_or(declared, |((at, _), body)| body.span_at(at));
-        let text = format!("{what} is only lent, but `{}` writes it", handler.name);
-        return Some(
-            Diagnostic::new(Code(3019), message.handle.span, text).with_label(place, "written here").with_help(help),
-        );
-    }
     let is_writable = |kept: &Path| {
         type_along(view.program, view.body.type_of(arg.value), &kept.steps)
             .is_none_or(|ty| view.program.is_writable(&ty))
     };
-    summary.links.iter().any(|(holder, _, kept)| kept.root == param && holder.root != param && is_writable(kept)).then(
-        || {
-            let keep = handler_events.keeps().find(|(_, keep)| keep.keeper.is_lasting() && is_loan(&keep.objects));
-            Diagnostic::new(Code(3160), arg.span, format!("{what} is only lent, but `{}` keeps it", handler.name))
-                .with_label(keep.map_or(declared, |(_, keep)| keep.span), "kept here")
-                .with_help(help)
-        },
-    )
+    let keeps = |(holder, _, kept): &(Path, _, Path)| kept.root == param && holder.root != param && is_writable(kept);
+    let (code, span, verb, deed) = if summary.writes_param(index + 1).is_some() {
+        (3019, message.handle.span, "writes", Deed::Writes)
+    } else if summary.links.iter().any(keeps) {
+        (3160, arg.span, "keeps", Deed::Keeps)
+    } else {
+        return None;
+    };
+    let error = Diagnostic::new(Code(code), span, format!("{what} is only lent, but `{}` {verb} it", handler.name))
+        .with_help(format!("declare {what} with `var` to move it, or send a `.clone()`"));
+    Some(with_deed(error, view.program, view.facts, deed, (message.handler.id, index + 1)))
 }
 
 fn type_along(program: &Program, ty: &Ty, steps: &[Selector]) -> Option<Ty> {

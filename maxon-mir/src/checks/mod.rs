@@ -2,6 +2,7 @@
 
 mod await_cycles;
 mod borrows;
+mod chain;
 mod closures;
 mod freeze;
 mod globals;

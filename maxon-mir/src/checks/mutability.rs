@@ -3,6 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
+use super::chain::{Deed, with_deed};
 use crate::facts::{Source, WriteKind};
 use crate::ir::{Call, Operation, Receiver};
 
@@ -36,8 +37,11 @@ fn refusal(
         index == 0 && call.function().is_some_and(|id| view.program.functions[id].receiver == Receiver::Collection);
     let action =
         if is_mutator { format!("{callee} changes its receiver") } else { format!("{callee} writes this argument") };
-    let error =
-        |what: String| Diagnostic::new(Code(3019), operation.span, format!("{action}, but {what} is immutable"));
+    let error = |what: String| {
+        let error = Diagnostic::new(Code(3019), operation.span, format!("{action}, but {what} is immutable"));
+        let written = call.function().map(|callee| (callee, index));
+        written.into_iter().fold(error, |error, param| with_deed(error, view.program, view.facts, Deed::Writes, param))
+    };
 
     if let Some(subject) = source.subject.filter(|&subject| view.provenance.is_immutable(subject)) {
         let (name, declared) = view.provenance.declaration(subject);

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::FunctionView;
 use crate::facts::alias::{Event, Object};
-use crate::ir::{Id, LocalId, LocalKind, Rvalue};
+use crate::ir::{Id, LocalId, LocalKind, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let body = view.body;
@@ -46,6 +46,10 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
             .filter(|(_, bound)| bound.objects.iter().any(|it| touched.contains(&it)))
             .map(|(_, bound)| bound.local),
     );
+    // What a socket or a pending promise stands for changes as it is used, although its record does not.
+    let is_live = |ty: &Ty| matches!(ty, Ty::Resource | Ty::Promise(_));
+    let vars = view.body.locals.iter().filter(|(_, local)| local.kind == LocalKind::Var && !local.ty.is_promise());
+    needed.extend(vars.filter(|(_, local)| view.program.holds(&local.ty, is_live)).map(|(id, _)| id));
     for operation in view.body.operations() {
         match operation.rvalue {
             Rvalue::Move(local) | Rvalue::Shutdown(local) => _ = needed.insert(*local),

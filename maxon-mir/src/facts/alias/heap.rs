@@ -18,8 +18,9 @@ pub(super) struct Heap {
     pub links: SortedSet<(Object, Selector, Object)>,
     /// The fields that have surely lost their implicit contents.
     pub replaced: SortedSet<(Object, Selector)>,
-    /// The objects that may have gained a second owner.
-    pub shared: ObjectSet,
+    /// The objects that may have gained a second owner. A local that held one at the time is marked itself, so that
+    /// where paths meet, what was shared on one path does not taint a name that holds it only on another.
+    shared: ObjectSet,
     /// The size after the last sweep.
     swept_size: usize,
 }
@@ -89,12 +90,22 @@ impl Heap {
         }
     }
 
-    /// Whether a value surely has no other owner.
-    pub fn is_sole_owner(&self, objects: &Objects, value: &ObjectSet) -> bool {
-        value.iter().all(|object| {
-            let unheld = objects.parent(object).map_or(objects.root(object).is_new(), |(_, step)| step.detaches());
-            unheld && !self.shared.contains(object)
-        })
+    /// Records that a value gains a second owner.
+    pub fn share(&mut self, objects: &mut Objects, value: &ObjectSet) {
+        let records: ObjectSet = value.iter().filter(|&object| !objects.root(object).is_marker()).collect();
+        if !records.is_empty() {
+            let marker = objects.of_root(Root::Shared);
+            let holders = self.values.iter().filter(|&(_, object)| records.contains(object));
+            self.values.union(&holders.map(|(local, _)| (local, marker)).collect());
+            self.shared.union(&records);
+        }
+    }
+
+    /// Marks a value that has come out of other records, if any of its own has been shared.
+    pub fn mark_if_shared(&self, objects: &mut Objects, value: &mut ObjectSet) {
+        if value.intersects(&self.shared) {
+            value.insert(objects.of_root(Root::Shared));
+        }
     }
 
     /// `start` and whatever has been stored inside it, at any depth. Their implicit contents are not listed.

@@ -62,6 +62,11 @@ impl Objects {
         self.entry(object).singular
     }
 
+    /// Whether a value surely has no other owner.
+    pub(super) fn is_unshared(&self, value: &ObjectSet) -> bool {
+        value.iter().all(|object| self.parent(object).map_or(self.root(object).is_new(), |(_, step)| step.detaches()))
+    }
+
     pub(super) fn of_root(&mut self, root: Root) -> Object {
         let singular = !matches!(root, Root::Site { many: true, .. } | Root::Outside);
         let entries = &mut self.entries;

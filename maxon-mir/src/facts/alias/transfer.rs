@@ -82,7 +82,11 @@ impl<'a, 'b> Transfer<'a, 'b> {
         if self.in_loop[at.block.index()] && !reuses && (self.tracks(target) || operation.rvalue.call().is_some()) {
             heap.age(&mut self.objects, at);
         }
-        let results = self.evaluate(heap, operation);
+        let mut results = self.evaluate(heap, operation);
+        if !reuses {
+            heap.mark_if_shared(&mut self.objects, &mut results.value);
+            heap.mark_if_shared(&mut self.objects, &mut results.error);
+        }
         if let Some(error) = operation.error.filter(|&error| self.tracks(error)) {
             heap.set(error, &results.error);
         }
@@ -116,11 +120,11 @@ impl<'a, 'b> Transfer<'a, 'b> {
         let Operation { at, span, target, .. } = operation;
         let value = match operation.rvalue {
             copy if let Some(source) = copy.copied_local() => {
-                let value = heap.value(source);
                 let named = |local: LocalId| self.body.locals[local].kind != LocalKind::Temporary;
                 if named(source) && named(target) && !matches!(copy, Rvalue::Move(_)) {
-                    heap.shared.union(&value);
+                    heap.share(&mut self.objects, &heap.value(source));
                 }
+                let value = heap.value(source);
                 let borrows = heap.borrows.with_key(source, |borrow| borrow.0).iter();
                 let borrows = borrows.map(|&(_, collection, began)| (collection, began)).collect();
                 return Results { value, borrows, ..Results::default() };
@@ -195,7 +199,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
         for (index, arg) in operation.rvalue.arguments().iter().enumerate() {
             self.record_handover(heap, operation.at, index, arg.value);
             if arg.mode == Mode::Plain {
-                heap.shared.union(&heap.value(arg.value));
+                heap.share(&mut self.objects, &heap.value(arg.value));
             }
         }
         let mut made = self.made_at(operation.at);
@@ -223,7 +227,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
 
     fn keep(&mut self, heap: &mut Heap, at: Location, value: Argument, by: (Keeper, &ObjectSet), objects: &ObjectSet) {
         if by.0.is_lasting() {
-            heap.shared.union(objects);
+            heap.share(&mut self.objects, objects);
         }
         self.record_keep(at, value, by, objects);
     }

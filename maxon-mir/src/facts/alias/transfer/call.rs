@@ -64,7 +64,7 @@ impl<'a> Transfer<'a, '_> {
             let value = heap.value(arg.value);
             self.keep(heap, at, *arg, (Keeper::Coroutine, &made), &value);
             if site.summary.writes_param(index).is_some() {
-                heap.shared.union(&value);
+                heap.share(&mut self.objects, &value);
             }
         }
         let mut results = self.apply(heap, &site);

@@ -77,7 +77,7 @@ impl Transfer<'_, '_> {
 
     pub(super) fn record_binding(&mut self, heap: &Heap, at: Location, local: LocalId, objects: ObjectSet) {
         self.record(at, |this| {
-            let sole_owner = heap.is_sole_owner(&this.objects, &objects);
+            let sole_owner = this.objects.is_unshared(&objects);
             let needs_readers = this.body.locals[local].kind == LocalKind::Var && !sole_owner;
             let readers = if needs_readers { this.readers(heap, at, &objects) } else { Vec::new() };
             Event::Bind(Binding { local, objects, sole_owner, readers })
@@ -92,7 +92,7 @@ impl Transfer<'_, '_> {
             let value = heap.value(value);
             let mut graph = heap.reachable(&this.objects, &value);
             graph.retain(|object| !this.objects.root(object).is_marker());
-            Event::Hand(Handover { index, sole_owner: heap.is_sole_owner(&this.objects, &value), graph })
+            Event::Hand(Handover { index, sole_owner: this.objects.is_unshared(&value), graph })
         });
     }
 
@@ -114,7 +114,7 @@ impl Transfer<'_, '_> {
         self.record_handover(heap, at, 0, value);
         let Some(recording) = &mut self.recording else { return };
         let value = heap.value(value);
-        recording.result_shared |= !failed && !heap.is_sole_owner(&self.objects, &value);
+        recording.result_shared |= !failed && !self.objects.is_unshared(&value);
         if failed { &mut recording.error } else { &mut recording.result }.union(&value);
         match &mut recording.exit {
             Some(exit) => _ = exit.join(heap),
