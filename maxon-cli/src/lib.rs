@@ -22,6 +22,7 @@
 mod cache;
 mod compilation;
 mod error;
+mod explain;
 mod export;
 mod frontend;
 mod options;
@@ -34,6 +35,7 @@ mod toolchain;
 pub use cache::{Cache, CacheUsage};
 pub use compilation::{Compilation, cached_executable, compile, on_compiler_threads};
 pub use error::{Error, Report, Result};
+pub use explain::Explanation;
 pub use maxon_codegen_c::{self as codegen, CProgram};
 pub use maxon_mir as mir;
 pub use maxon_sema as sema;

@@ -51,6 +51,11 @@ pub enum Command {
     },
     /// Print one of the graphs that the analyses work on, also for a refused program
     Graph(Graph),
+    /// Show the rule behind an error code, with a refused program and its fix
+    Explain {
+        /// Such as E3005; without one, list them all
+        code: Option<String>,
+    },
     /// Start a project
     Init {
         /// Where; created if need be

@@ -4,6 +4,7 @@ mod arguments;
 mod build;
 mod cache;
 mod console;
+mod explain;
 mod format;
 mod graph;
 mod init;
@@ -42,6 +43,7 @@ fn dispatch(command: Option<Command>, console: &Console) -> Result<ExitCode> {
         Some(Command::Test(request)) => return Ok(test::test(&request, console)),
         Some(Command::Fmt { path, check }) => return format::format(&path, check, console),
         Some(Command::Init { directory }) => init::init(&directory, console)?,
+        Some(Command::Explain { code }) => explain::explain(code.as_deref(), console)?,
         Some(Command::Graph(request)) => graph::graph(&request, console)?,
         Some(Command::Cache { action }) => cache::manage(action, console)?,
         Some(Command::Completions { shell }) => {

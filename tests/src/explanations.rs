@@ -1,0 +1,80 @@
+//! The error index: each entry's program gets exactly that error, and its fix is accepted.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+
+use libtest_mimic::{Failed, Trial};
+use maxon_cli::{Entry, Error, Explanation, Format, Options, Project, Report, compile};
+use walkdir::WalkDir;
+
+use crate::expectations::Expectations;
+
+const FILE_MARK: &str = "// file: ";
+
+pub fn trials(root: &Path) -> Vec<Trial> {
+    let (snapshot, repository) = (root.join("refused/error-index.stderr"), root.join(".."));
+    let with_examples = Explanation::all().filter(|entry| entry.fixed().is_some());
+    let mut trials: Vec<_> = with_examples
+        .map(|entry| Trial::test(format!("explain/{}", entry.code), move || fix_is_accepted(entry)))
+        .collect();
+    trials.push(Trial::test("explain/refusals", move || {
+        let (rendered, faults): (Vec<_>, Vec<_>) = Explanation::all().filter_map(refusal).partition(Result::is_ok);
+        if !faults.is_empty() {
+            return Err(faults.into_iter().filter_map(Result::err).collect::<String>().into());
+        }
+        expect_test::expect_file![snapshot].assert_eq(&rendered.into_iter().flatten().collect::<String>());
+        Ok(())
+    }));
+    trials.push(Trial::test("explain/complete", move || index_is_complete(&repository)));
+    trials
+}
+
+fn report(entry: Explanation, program: &str) -> Option<Report> {
+    let mut files = vec![("main.maxon", String::new())];
+    for line in program.lines() {
+        match (line.strip_prefix(FILE_MARK), files.last_mut()) {
+            (None, Some((_, text))) => text.extend([line, "\n"]),
+            (name, _) => files.extend(name.map(|name| (name, String::new()))),
+        }
+    }
+    let project = Project::from_sources(files.into_iter().filter(|(_, text)| !text.is_empty()));
+    let Expectations { target, defines, .. } = Expectations::of(&project).expect("the comments should be well formed");
+    let has_main = entry.fixed().is_some_and(|fixed| fixed.contains("function main("));
+    let options =
+        Options { target, defines, entry: if has_main { Entry::Main } else { Entry::None }, ..Options::default() };
+    match compile(&project, &options).accepted() {
+        Err(Error::Refused(report)) => Some(report),
+        _ => None,
+    }
+}
+
+fn fix_is_accepted(entry: Explanation) -> Result<(), Failed> {
+    report(entry, &entry.fixed().unwrap_or_default()).map_or(Ok(()), |report| Err(report.render(Format::Human).into()))
+}
+
+/// The rendered error of an entry's refused program, or what is wrong with it.
+fn refusal(entry: Explanation) -> Option<Result<String, String>> {
+    Some(match report(entry, &entry.refused()?) {
+        Some(report) if report.diagnostics.iter().map(|it| it.code).eq([entry.code]) => {
+            Ok(report.render(Format::Human))
+        }
+        Some(report) => Err(format!("wanted only {}, got:\n{}", entry.code, report.render(Format::Short))),
+        None => Err(format!("wanted {}, but it is accepted\n", entry.code)),
+    })
+}
+
+/// Every code that the compiler's source passes to something that makes a diagnostic has an entry.
+fn index_is_complete(repository: &Path) -> Result<(), Failed> {
+    let mut missing = BTreeSet::new();
+    for stage in ["maxon-syntax", "maxon-sema", "maxon-mir", "maxon-atoll", "maxon-cli"] {
+        for file in WalkDir::new(repository.join(stage).join("src")).into_iter().flatten() {
+            let Ok(text) = fs::read_to_string(file.path()) else { continue };
+            for maker in ["Code(", "error(", "refuse(", "expected(", "coded("] {
+                let numbers = text.split(maker).skip(1).filter_map(|rest| rest.get(..4)?.parse::<u16>().ok());
+                missing.extend(numbers.filter(|number| Explanation::of(&number.to_string()).is_none()));
+            }
+        }
+    }
+    if missing.is_empty() { Ok(()) } else { Err(format!("docs/errors.md lacks {missing:?}").into()) }
+}
