@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::FunctionView;
 use crate::facts::alias::{Event, Object};
-use crate::ir::{Id, LocalId, LocalKind, Rvalue, Ty};
+use crate::ir::{Call, Callee, Id, LocalId, LocalKind, Origin, Receiver, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let body = view.body;
@@ -58,6 +58,8 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
             Rvalue::Closure(closure, captures) if !view.facts.summary(closure.id).writes_nothing() => {
                 needed.extend(captures)
             }
+            // A generic method is judged without its type arguments, so it may be one that changes its receiver.
+            Rvalue::Call(call) if is_generic_method(view, call) => needed.extend(provenance.locals(call.args[0].value)),
             copy if view.body.locals[operation.target].kind == LocalKind::Var => {
                 let is_record = view.program.is_counted(&view.body.locals[operation.target].ty);
                 needed.extend(
@@ -68,4 +70,10 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
         }
     }
     needed
+}
+
+fn is_generic_method(view: &FunctionView<'_>, call: &Call) -> bool {
+    let Callee::Function(callee) = &call.callee else { return false };
+    let method = &view.program.functions[callee.id];
+    method.origin == Origin::User && method.receiver != Receiver::None && !callee.type_args.is_empty()
 }

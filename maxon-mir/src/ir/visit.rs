@@ -4,8 +4,8 @@ use maxon_syntax::Span;
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Argument, Block, BlockId, Body, Callee, FunctionId, Id, LocalId, Location, Mode, Operand, Part, Place, Rvalue,
-    StatementKind, TerminatorKind,
+    Argument, Block, BlockId, Body, Callee, FunctionId, Id, LocalId, LocalKind, Location, Mode, Operand, Part, Place,
+    Rvalue, StatementKind, TerminatorKind,
 };
 
 /// Defines a traversal once for shared and once for mutable references.
@@ -345,6 +345,18 @@ impl Body {
     pub fn sole_definition(&self, definitions: &[SmallVec<[Location; 1]>], local: LocalId) -> Option<&Rvalue> {
         let &[at] = &definitions.get(local.index())?[..] else { return None };
         Some(self.operation(at)?.rvalue)
+    }
+
+    /// The variable, field or global that a local's value was read from: the local itself, unless it is a temporary.
+    pub fn origin_of(&self, definitions: &[SmallVec<[Location; 1]>], mut local: LocalId) -> Option<Place> {
+        while self.locals[local].kind == LocalKind::Temporary {
+            match *self.sole_definition(definitions, local)? {
+                Rvalue::Load(place) => return Some(place),
+                Rvalue::Use(source) => local = source.local()?,
+                _ => return None,
+            }
+        }
+        Some(Place::Local(local))
     }
 
     /// The number of statements and terminators.

@@ -9,8 +9,8 @@ use smallvec::SmallVec;
 
 use super::rewrite_bodies;
 use crate::ir::{
-    Body, Call, Callee, FunctionId, Id, Local, LocalId, LocalKind, Location, Mode, Operand, Passing, Place, Program,
-    Rvalue, Statement, StatementKind, Storage, TerminatorKind, Ty,
+    Body, Call, Callee, FunctionId, Id, Local, LocalId, Location, Mode, Operand, Passing, Place, Program, Rvalue,
+    Statement, StatementKind, Storage, TerminatorKind, Ty,
 };
 
 /// Whose parameters they are.
@@ -51,15 +51,8 @@ fn owner(body: &Body, call: &Call) -> Option<Owner> {
 
 /// The variable or field that an argument was read from.
 fn place_of(body: &Body, definitions: &[SmallVec<[Location; 1]>], value: Operand) -> Option<Place> {
-    let mut local = value.local()?;
-    while body.locals[local].kind == LocalKind::Temporary {
-        match *body.sole_definition(definitions, local)? {
-            Rvalue::Load(place) => return Some(place),
-            Rvalue::Use(source) => local = source.local()?,
-            _ => return None,
-        }
-    }
-    Some(Place::Local(local)).filter(|_| !body.locals[local].kind.is_immutable())
+    let place = body.origin_of(definitions, value.local()?);
+    place.filter(|place| !matches!(place, Place::Local(local) if body.locals[*local].kind.is_immutable()))
 }
 
 /// Follows "if this parameter is by reference, so is that one" from the parameters that are assigned.

@@ -4,6 +4,7 @@ mod call;
 mod record;
 
 use maxon_syntax::Span;
+use rustc_hash::FxHashMap;
 
 pub(super) use record::Recording;
 
@@ -21,6 +22,7 @@ pub(super) struct Transfer<'a, 'b> {
     function: &'a Function,
     body: &'a Body,
     liveness: &'b Liveness,
+    references: &'b FxHashMap<LocalId, Place>,
     callee: &'b dyn Fn(&Call) -> &'a Summary,
     in_loop: Vec<bool>,
     objects: Objects,
@@ -42,10 +44,21 @@ impl<'a, 'b> Transfer<'a, 'b> {
         function: &'a Function,
         body: &'a Body,
         liveness: &'b Liveness,
+        references: &'b FxHashMap<LocalId, Place>,
         callee: &'b dyn Fn(&Call) -> &'a Summary,
     ) -> Self {
         let in_loop = body.blocks_in_loops();
-        Transfer { program, function, body, liveness, callee, in_loop, objects: Objects::default(), recording: None }
+        Transfer {
+            program,
+            function,
+            body,
+            liveness,
+            references,
+            callee,
+            in_loop,
+            objects: Objects::default(),
+            recording: None,
+        }
     }
 
     pub fn start_recording(&mut self, with_events: bool) {

@@ -8,7 +8,7 @@ use super::{Results, Transfer};
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Keeper, ObjectSet, Writer};
 use crate::facts::{Path, Root, Selector, Summary};
-use crate::ir::{Argument, Call, Callee, Intrinsic, Location, Mode, Operand, Origin, Receiver};
+use crate::ir::{Argument, Call, Callee, Intrinsic, LocalId, Location, Mode, Operand, Origin, Place, Receiver};
 
 /// One call, as far as resolving paths needs it.
 struct Site<'a> {
@@ -114,6 +114,8 @@ impl<'a> Transfer<'a, '_> {
             .map(|link| (link, self.resolve(heap, site, &link.0), self.resolve(heap, site, &link.2)))
             .collect();
         cleared.iter().for_each(|(holders, step)| heap.clear(&self.objects, holders, *step));
+        let assigned = links.iter().filter(|((holder, ..), ..)| *holder == Path::of(Root::Outside));
+        let assigned: ObjectSet = assigned.flat_map(|(.., values)| values.iter()).collect();
         for ((holder, step, held), holders, values) in links {
             heap.link(&self.objects, &holders, *step, &values);
             match site.argument(held.root) {
@@ -125,7 +127,25 @@ impl<'a> Transfer<'a, '_> {
                 _ => {}
             }
         }
+        for arg in summary.rebinds.iter().filter_map(|index| site.args.get(index as usize)?.value.local()) {
+            self.assign_through(heap, site.at, arg, &assigned);
+        }
         Results { value, error, ..Results::default() }
+    }
+
+    /// The place that an argument was read from may now hold any of `assigned`.
+    fn assign_through(&mut self, heap: &mut Heap, at: Location, arg: LocalId, assigned: &ObjectSet) {
+        let Some(&place) = self.references.get(&arg) else { return };
+        let mut assigned = if self.tracks(arg) { assigned.clone() } else { ObjectSet::default() };
+        heap.mark_if_shared(&mut self.objects, &mut assigned);
+        let through = match place {
+            Place::Local(variable) => return heap.values.extend(assigned.iter().map(|object| (variable, object))),
+            Place::Field(record, _) => record.into(),
+            Place::Global(_) => Operand::Unit,
+        };
+        let (holders, step) = self.holder(heap, place);
+        heap.link(&self.objects, &holders, step, &assigned);
+        self.record_write(heap, at, through, Writer::Store, holders);
     }
 
     fn record_call(&mut self, heap: &Heap, site: &Site<'_>) {
