@@ -21,9 +21,11 @@ fn main() -> Result<()> {
     // `out` is `TARGET/PROFILE/build/PACKAGE/out`. One build of the runtime serves every profile and feature set.
     let workshop = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target directory")?.join("maxon-runtime");
     write_wrapper(&workshop, &runtime)?;
-    let archive = fs::read(build(&workshop)?)?;
+    let embedded = out.join("libmaxon_rt.a");
+    fs::copy(build(&workshop)?, &embedded)?;
+    strip(&embedded);
+    let archive = fs::read(embedded)?;
     let header = fs::read(runtime.join("include/maxon_rt.h"))?;
-    fs::write(out.join("libmaxon_rt.a"), &archive)?;
     fs::write(out.join("maxon_rt.h"), &header)?;
 
     let mut hasher = DefaultHasher::new();
@@ -50,6 +52,7 @@ maxon-rt = {{ path = {runtime:?} }}
 inherits = "release"
 panic = "abort"
 lto = "fat"
+codegen-units = 1
 
 [workspace]
 "#
@@ -87,6 +90,15 @@ fn build(workshop: &Path) -> Result<PathBuf> {
         return Err("the Maxon runtime did not build".into());
     }
     Ok(products.join(target).join("runtime/libmaxon_runtime.a"))
+}
+
+/// Drops debug information and private symbols, which would be a sixth of a small program.
+fn strip(archive: &Path) {
+    println!("cargo::rerun-if-env-changed=STRIP");
+    let program = env::var_os("STRIP").unwrap_or_else(|| "strip".into());
+    if !Command::new(program).args(["-S", "-x"]).arg(archive).status().is_ok_and(|status| status.success()) {
+        println!("cargo::warning=`strip` failed, so Maxon programs will be larger; set STRIP to one for the target");
+    }
 }
 
 /// The commit and its date, if this crate's source is tracked by Git.

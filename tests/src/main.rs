@@ -25,7 +25,7 @@ fn main() -> ExitCode {
     cases.extend(case::examples(&root.join("..")));
     cases.extend(markdown::snippets(&root.join("..")));
     let also = env::var("MAXON_TEST_ALSO").unwrap_or_default();
-    let also: Vec<&str> = also.split(',').filter(|name| !name.is_empty()).collect();
+    let also: Vec<&str> = also.split(',').filter(|name| !["", "gdb"].contains(name)).collect();
     let trials =
         cases.into_iter().flat_map(|case| trials(Arc::new(case), &also)).chain(explanations::trials(root)).collect();
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()

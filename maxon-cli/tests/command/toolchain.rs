@@ -2,15 +2,24 @@
 
 use crate::{Sandbox, printing};
 
-/// `cc`, and those that `MAXON_TEST_ALSO` names.
+/// The optional tools that `MAXON_TEST_ALSO` says are installed.
+fn also() -> Vec<String> {
+    std::env::var("MAXON_TEST_ALSO").unwrap_or_default().split_terminator(',').map(str::to_owned).collect()
+}
+
 fn compilers() -> Vec<String> {
-    let also = std::env::var("MAXON_TEST_ALSO").unwrap_or_default();
-    ["cc"]
-        .into_iter()
-        .chain(also.split(','))
-        .filter(|name| !["", "sanitizers"].contains(name))
-        .map(str::to_owned)
-        .collect()
+    also().into_iter().filter(|name| name != "sanitizers" && name != "gdb").chain(["cc".into()]).collect()
+}
+
+#[test]
+fn a_debug_build_points_at_the_source() {
+    let source = "function main() returns ExitCode\n\tlet n = CommandLine.args().count()\n\tprint(\"{n}\")\n\treturn 0\nend 'main'\n";
+    let sandbox = Sandbox::with(&[("my src/main.maxon", source)]);
+    sandbox.ok("maxon build 'my src' --debug -o program && grep -q 'my src' program");
+    if also().iter().any(|name| name == "gdb") {
+        let session = sandbox.ok("gdb -q -nx -batch -ex 'break main.maxon:2' -ex run -ex next -ex 'print n' ./program");
+        assert!(session.contains("3\t\tprint(\"{n}\")\n$1 = 1\n"), "{session}");
+    }
 }
 
 #[test]
