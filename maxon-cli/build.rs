@@ -54,6 +54,11 @@ panic = "abort"
 lto = "fat"
 codegen-units = 1
 
+# Little that a program runs often is in the dependencies, and all of it is in every executable.
+[profile.runtime.package]
+"*" = {{ opt-level = "s" }}
+maxon-rt = {{ opt-level = 3 }}
+
 [workspace]
 "#
     );

@@ -5,6 +5,7 @@
  *   - Arguments are borrowed and counted results are owned, unless a comment says otherwise.
  *   - A function marked "waits" may return on another OS thread, and so may any function that
  *     runs generated code. Keep no thread-local address and no `errno` across one.
+ *   - During a wait a coroutine's stack may be moved away and back: no other may hold an address in it.
  *   - Offsets into strings count bytes. Nothing here checks bounds.
  */
 #ifndef MAXON_RT_H

@@ -11,6 +11,8 @@ use crate::sync::Lock;
 /// The main fiber, while it waits for all other work to end.
 static DRAINING: Mutex<Option<Cx>> = Mutex::new(None);
 
+/// Not inlined, since that would enlarge the first frame of every fiber.
+#[inline(never)]
 pub fn run_main(cx: Cx) -> ! {
     let (runtime, program) = (cx.runtime(), cx.runtime().program);
     program.init_globals.inspect(|init| init(cx));

@@ -13,7 +13,7 @@ use crate::reactor::Backend;
 use crate::scheduler::{self, Scheduler};
 use crate::settings::Settings;
 use crate::worker::{Counter, Counts, Worker};
-use crate::{text, time, trace};
+use crate::{memory, text, time, trace};
 
 static RUNTIME: OnceLock<Runtime> = OnceLock::new();
 
@@ -61,6 +61,7 @@ pub unsafe fn start(
     let seed = settings.seed.or(simulated.then_some(0));
     text::hash::set_seed(seed.unwrap_or_else(|| RandomState::new().hash_one(())));
     trace::start();
+    memory::count::expect_workers(scheduler.workers());
     let check_always = simulated && settings.preempt && program.spawns;
     let runtime = RUNTIME.get_or_init(|| Runtime {
         program,

@@ -86,7 +86,7 @@ fn every_message_is_served_once_and_in_its_senders_order() {
         race(&service, |service| [1, 2].into_iter().for_each(|n| service.post(n, false)), |it| it.post(9, false));
         let served = service.served();
         assert!([[9, 1, 2], [1, 9, 2], [1, 2, 9]].iter().any(|order| served == order), "{served:?}");
-        assert!(service.inbox.backlog() == 0 && service.inbox.acquire_idle());
+        assert!(service.inbox.backlog() == 0 && service.inbox.acquire_empty(false));
     });
 }
 
@@ -96,7 +96,7 @@ fn an_inline_call_never_overtakes_or_strands_a_message() {
         let service = Service::new(false);
         let send_then_call = |service: &Service| {
             service.post(1, false);
-            if service.inbox.acquire_idle() {
+            if service.inbox.acquire_empty(false) {
                 service.note(2);
                 service.serve();
             } else {

@@ -2,19 +2,22 @@
 //!
 //! A fiber is lent to a green thread for one job (`main`, a run of handlers, a coroutine or a parallel task) and then
 //! goes back to a pool. It is never freed, so a stale reference to one can do no worse than wake it for nothing.
-//! Apart from `stack_limit` and `parker`, only the worker that holds its green thread touches it.
+//! Apart from its atomics, only the worker that holds its green thread touches it.
 
 mod pool;
+mod shared;
 mod stack;
 mod wait;
 
 use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicI64, AtomicUsize, Ordering};
 
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 pub(crate) use self::pool::{FiberPool, all_fibers};
+pub(crate) use self::shared::SharedStack;
+use self::shared::Tenancy;
 pub(crate) use self::stack::SegmentCache;
 use self::stack::{Extent, Segment};
 pub(crate) use self::wait::Wait;
@@ -45,6 +48,9 @@ pub struct Context {
     pub(crate) scope: Cell<Option<NonNull<Scope>>>,
     /// What the fiber is parked for.
     pub(crate) wait: Cell<Option<Wait>>,
+    /// The result of its I/O operation.
+    pub(crate) io_result: AtomicI64,
+    tenancy: Tenancy,
     job: Cell<Option<Job>>,
     extent: Cell<Extent>,
     yielder: Cell<Option<NonNull<Yielder<(), Pause>>>>,
@@ -74,8 +80,8 @@ pub(crate) enum Pause {
 }
 
 impl Context {
-    fn create(worker: &'static Worker, green: GreenRef, segment: Segment) -> Cx {
-        let cx: Cx = Box::leak(Box::new(Context {
+    fn create(worker: &'static Worker, green: GreenRef) -> Cx {
+        worker.heap.place_for_good(Context {
             stack_limit: AtomicUsize::new(0),
             worker: Cell::new(worker),
             node: Node::new(Kind::Fiber),
@@ -85,19 +91,25 @@ impl Context {
             visit: Cell::new(None),
             scope: Cell::new(None),
             wait: Cell::new(None),
+            io_result: AtomicI64::new(0),
+            tenancy: Tenancy::default(),
             job: Cell::new(None),
-            extent: Cell::new(Extent::first(&segment)),
+            extent: Cell::default(),
             yielder: Cell::new(None),
             stack: RefCell::new(None),
-        }));
-        cx.stack.replace(Some(Coroutine::with_stack(segment, move |yielder, ()| {
-            cx.yielder.set(Some(NonNull::from(yielder)));
-            while let Some(job) = cx.job.take() {
-                green::perform(cx, job);
+        })
+    }
+
+    /// Gives a stack to a fiber that has none.
+    fn install(&'static self, segment: Segment) {
+        self.extent.set(Extent::first(&segment));
+        self.stack.replace(Some(Coroutine::with_stack(segment, move |yielder, ()| {
+            self.yielder.set(Some(NonNull::from(yielder)));
+            while let Some(job) = self.job.take() {
+                green::perform(self, job);
                 yielder.suspend(Pause::Done);
             }
         })));
-        cx
     }
 
     /// Not to be kept across a wait, nor across a call of generated code.
@@ -123,6 +135,7 @@ impl Context {
         self.worker.set(worker);
         self.reset_limit();
         worker.set_running(self);
+        self.occupy(worker);
         match self.stack.borrow_mut().as_mut().map(|stack| stack.resume(())) {
             Some(CoroutineResult::Yield(pause)) => pause,
             _ => unreachable!("a fiber is only resumed with a job"),
@@ -135,6 +148,7 @@ impl Context {
         if self.visit.get().is_some() {
             green::release_callers(self);
         }
+        self.mark_for_switch();
         // SAFETY: the fiber set this when it started, and it lies at the base of the stack that we are on.
         unsafe { self.yielder.get().unwrap_unchecked().as_ref() }.suspend(why);
     }
@@ -142,7 +156,7 @@ impl Context {
     /// Only a scheduler that takes over the entry checks ever says no, so the others are not asked.
     #[inline]
     pub(crate) fn may_run_inline(&self) -> bool {
-        self.worker().limit_mask == 0 || self.runtime().scheduler.may_run_inline()
+        !self.is_tenant() && (self.worker().limit_mask == 0 || self.runtime().scheduler.may_run_inline())
     }
 
     /// Makes the next entry check or loop poll fail. From any thread.

@@ -21,7 +21,7 @@ use crate::{fatal, memory, preempt};
 /// `MX_STACK_GUARANTEE`.
 const GUARANTEE: usize = 16 << 10;
 const HEADROOM: usize = 48 << 10;
-const FIRST_SEGMENT: usize = 128 << 10;
+pub const FIRST_SEGMENT: usize = 128 << 10;
 const SEGMENTS_PER_SLAB: usize = 256;
 const LARGEST_STEP: usize = 64 << 20;
 const MAX_STACK: usize = 1 << 30;
@@ -38,9 +38,20 @@ impl Segment {
         memory::advise_huge_pages(low, size, false);
         Segment { low, size }
     }
+
+    /// The same memory, for a user who takes turns with others.
+    pub fn alias(&self) -> Segment {
+        Segment { low: self.low, size: self.size }
+    }
+
+    #[inline]
+    pub fn below_base(&self, depth: usize) -> NonNull<u8> {
+        // SAFETY: the offset is kept inside the segment.
+        unsafe { self.low.add(self.size.saturating_sub(depth)) }
+    }
 }
 
-// SAFETY: the memory is mapped, page-aligned and used by one fiber. The entry check stands in for a guard page.
+// SAFETY: the memory is mapped, page-aligned and used by one fiber at a time. The entry check stands in for a guard page.
 unsafe impl Stack for Segment {
     fn base(&self) -> StackPointer {
         self.low.addr().saturating_add(self.size)
@@ -70,13 +81,13 @@ impl Slab {
 pub struct SegmentCache(RefCell<Vec<Segment>>);
 
 impl SegmentCache {
-    fn take(&self, size: usize) -> Segment {
+    pub fn take(&self, size: usize) -> Segment {
         let mut cache = self.0.borrow_mut();
         let found = cache.iter().rposition(|segment| segment.size == size);
         found.map_or_else(|| Segment::map(size), |index| cache.remove(index))
     }
 
-    fn give(&self, segment: Segment) {
+    pub fn give(&self, segment: Segment) {
         let mut cache = self.0.borrow_mut();
         cache.push(segment);
         if cache.len() > CACHED_SEGMENTS {
@@ -97,7 +108,7 @@ impl SegmentCache {
 }
 
 /// Where a fiber's stack stands.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Extent {
     pub limit: usize,
     /// The size of all its segments.
@@ -140,6 +151,7 @@ impl Context {
         }
         let mut segment = self.worker().segments.take(size);
         self.move_to(Extent { total: outer.total + size, ..Extent::first(&segment) });
+        self.mark_for_growth();
         corosensei::on_stack(&mut segment, body);
         self.move_to(outer);
         self.worker().segments.give(segment);

@@ -33,7 +33,7 @@ pub use self::task::TaskRef;
 pub use self::turn::{Job, Runnable, perform};
 pub use self::visit::{Visit, release_callers, visits};
 use crate::abi::ServiceType;
-use crate::fiber::Cx;
+use crate::fiber::{Cx, SharedStack};
 use crate::memory::count::Count;
 use crate::memory::heap::RECORD_SIZE;
 use crate::protocol::inbox::Inbox;
@@ -58,6 +58,7 @@ pub struct Green {
     progress: Progress,
     /// Coroutines that are queued, running or parked.
     coroutines: Cell<usize>,
+    pub shared_stack: Cell<Option<NonNull<SharedStack>>>,
     /// Whether the owner has a fiber: no further message is served until it is done.
     serving: Cell<bool>,
     /// Whether the last step was the owner's, so that a coroutine is next.
@@ -107,10 +108,14 @@ impl GreenRef {
     /// Queues a fiber of this green thread that is not running and is in no queue.
     #[inline]
     pub fn post_wake(self, fiber: Cx, from: Option<&Worker>, place: Place) {
+        let node = NodeRef::of_fiber(fiber);
+        if self.inbox.acquire_empty(true) {
+            self.sort(node);
         // SAFETY: such a fiber's node is free, and fibers are never freed.
-        if unsafe { self.inbox.post(NodeRef::of_fiber(fiber).0, true) }.acquired {
-            self.schedule(from, place);
+        } else if !unsafe { self.inbox.post(node.0, true) }.acquired {
+            return;
         }
+        self.schedule(from, place);
     }
 
     /// For the holder: sorts the inbox into the private queues.
@@ -119,11 +124,16 @@ impl GreenRef {
         let mut rest = self.inbox.take(self.messages.is_empty()).map(NodeRef);
         while let Some(node) = rest {
             rest = node.next();
-            match node.fiber() {
-                Some(fiber) if fiber.coroutine.get().is_none() => self.ready.push_front(node),
-                Some(_) => self.ready.push_back(node),
-                None => self.messages.push_back(node),
-            }
+            self.sort(node);
+        }
+    }
+
+    #[inline]
+    fn sort(self, node: NodeRef) {
+        match node.fiber() {
+            Some(fiber) if fiber.coroutine.get().is_none() => self.ready.push_front(node),
+            Some(_) => self.ready.push_back(node),
+            None => self.messages.push_back(node),
         }
     }
 
@@ -172,6 +182,12 @@ impl GreenRef {
         }
     }
 
+    /// For the holder.
+    #[inline]
+    pub fn coroutines(self) -> usize {
+        self.coroutines.get()
+    }
+
     /// Tells green threads apart while they live.
     pub fn id(self) -> usize {
         self.0.addr().get() / RECORD_SIZE
@@ -194,6 +210,7 @@ impl Green {
             ready: Queue::default(),
             progress: Progress::default(),
             coroutines: Cell::new(0),
+            shared_stack: Cell::new(None),
             serving: Cell::new(service.is_none()),
             just_served: Cell::new(false),
             stopped: Cell::new(false),

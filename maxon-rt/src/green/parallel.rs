@@ -129,6 +129,7 @@ pub fn cancel_all_tasks(cx: Cx) {
 }
 
 /// Runs a claimed task as the owner of its own green thread.
+#[inline(never)]
 pub(super) fn run_alone(cx: Cx, scope: &Arc<Scope>) {
     run(cx, scope);
     cx.green.get().serving.set(false);

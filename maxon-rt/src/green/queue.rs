@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 
 use super::TaskRef;
 use crate::fiber::{Context, Cx};
+use crate::memory::prefetch;
 use crate::protocol::inbox::Link;
 
 /// What a node is part of.
@@ -109,6 +110,16 @@ impl Queue {
     pub fn push_front(&self, node: NodeRef) {
         node.set_next(self.first.replace(Some(node)));
         self.last.set(self.last.get().or(Some(node)));
+    }
+
+    /// Readies the cache for the next two fibers.
+    #[inline]
+    pub fn prefetch(&self) {
+        let Some(first) = self.first.get() else { return };
+        first.fiber().inspect(|fiber| fiber.prefetch_frames());
+        if let Some(second) = first.next() {
+            prefetch(second.0.as_ptr().wrapping_byte_sub(offset_of!(Context, node)), size_of::<Context>());
+        }
     }
 
     #[inline]

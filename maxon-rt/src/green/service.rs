@@ -16,7 +16,7 @@ use crate::scheduler::Place;
 use crate::{preempt, trace};
 
 /// Serves queued messages until there are none, or a coroutine is ready.
-#[inline]
+#[inline(never)]
 pub fn serve(cx: Cx) {
     let service = cx.green.get();
     while let Some(node) = service.messages.pop() {
@@ -70,6 +70,11 @@ fn close(cx: Cx, service: GreenRef) {
 /// Returns the service's backlog. The service may be gone afterwards, unless the caller has a handle.
 #[inline]
 fn post(cx: Cx, service: GreenRef, node: NodeRef) -> u16 {
+    if service.inbox.acquire_empty(false) {
+        service.messages.push_back(node);
+        service.schedule(Some(cx.worker()), Place::Next);
+        return 0;
+    }
     // SAFETY: each caller passes a node that it has just made, and that only the service frees.
     let posted = unsafe { service.inbox.post(node.0, false) };
     if posted.acquired {
@@ -118,7 +123,7 @@ extern "C" fn mx_spawn(cx: Cx, kind: &'static ServiceType, state: *mut c_void) -
 
 #[unsafe(no_mangle)]
 extern "C" fn mx_service_destroy(cx: Cx, service: GreenRef) {
-    if service.inbox.acquire_idle() {
+    if !cx.is_tenant() && service.inbox.acquire_empty(false) {
         visit(cx, service, Wait::Quiet, || close(cx, service));
     } else {
         post(cx, service, NodeRef(NonNull::from(&service.close).cast()));
@@ -157,7 +162,7 @@ unsafe extern "C" fn mx_call(
         cx.yield_now();
     }
     // Coroutines that are ready are owed a turn as soon as the caller waits.
-    if !cx.green.get().has_ready() && cx.may_run_inline() && service.inbox.acquire_idle() {
+    if !cx.green.get().has_ready() && cx.may_run_inline() && service.inbox.acquire_empty(false) {
         trace::event(cx, "call", &message.name);
         return visit(cx, service, Wait::Task(message.name, site), || handle(cx, service, message, frame));
     }

@@ -75,6 +75,11 @@ impl TaskRef {
         NodeRef(self.0.cast())
     }
 
+    #[inline]
+    pub fn prefetch(self) {
+        crate::memory::prefetch(self.0.as_ptr(), size_of::<Task>());
+    }
+
     /// For the last user of the task.
     #[inline]
     pub fn free(self, worker: &Worker) {

@@ -174,6 +174,7 @@ fn next_fiber(worker: &'static Worker, green: GreenRef) -> Option<Cx> {
         }
         green.just_served.set(false);
         let node = green.ready.pop()?;
+        green.ready.prefetch();
         if let Some(fiber) = node.fiber() {
             return Some(fiber);
         }

@@ -1,6 +1,14 @@
 //! The word that starts every counted object: `n` plain owners, `-n` atomic ones, or 0 for an immortal.
 
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+
+/// Only workers step counts, so with one worker a shared count needs no locked instruction.
+static CONTENDED: AtomicBool = AtomicBool::new(true);
+
+/// Before any worker runs.
+pub fn expect_workers(workers: usize) {
+    CONTENDED.store(workers > 1, Ordering::Relaxed);
+}
 
 #[repr(transparent)]
 pub struct Count(AtomicI64);
@@ -41,14 +49,25 @@ impl Count {
     /// Adds an owner of a shared object.
     #[inline]
     pub fn retain_shared(&self) {
-        self.0.fetch_sub(1, Ordering::Relaxed);
+        self.step(-1, Ordering::Relaxed);
+    }
+
+    /// Returns the count before.
+    #[inline]
+    fn step(&self, amount: i64, ordering: Ordering) -> i64 {
+        if CONTENDED.load(Ordering::Relaxed) {
+            return self.0.fetch_add(amount, ordering);
+        }
+        let before = self.0.load(Ordering::Relaxed);
+        self.0.store(before + amount, Ordering::Relaxed);
+        before
     }
 
     /// Removes an owner of a shared object. True if it was the last.
     #[inline]
     pub fn release_shared(&self) -> bool {
         // A sole owner races with nobody, since a count is only ever taken through another.
-        self.0.load(Ordering::Acquire) == -1 || self.0.fetch_add(1, Ordering::AcqRel) == -1
+        self.0.load(Ordering::Acquire) == -1 || self.step(1, Ordering::AcqRel) == -1
     }
 }
 

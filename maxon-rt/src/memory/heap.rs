@@ -95,6 +95,18 @@ impl Heap {
         block
     }
 
+    /// Moves a value to the heap for the rest of the process, without its counting as a leak.
+    pub fn place_for_good<T>(&self, value: T) -> &'static T {
+        self.balance.set(self.balance.get() - 1);
+        // SAFETY: the block is never freed.
+        unsafe { self.place(value).as_ref() }
+    }
+
+    #[inline]
+    pub fn is_system(&self) -> bool {
+        self.system
+    }
+
     /// # Safety
     /// `block` came from any heap's `alloc(size)` and is not used again.
     #[inline]

@@ -35,3 +35,15 @@ extern "C" fn mx_scavenge(cx: crate::fiber::Cx) -> usize {
     }
     cx.worker().segments.empty()
 }
+
+/// Starts to bring memory into the cache, where the processor can be asked to. Any address will do.
+#[inline]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub fn prefetch<T>(start: *const T, bytes: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..bytes + 63).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: a prefetch never faults, and every x86-64 processor has one.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(start.cast::<i8>().wrapping_add(offset.min(bytes - 1))) };
+    }
+}

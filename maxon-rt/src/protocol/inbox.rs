@@ -62,10 +62,12 @@ impl Inbox {
         }
     }
 
-    /// Takes hold of a green thread that has nothing at all to do.
+    /// Takes hold of a green thread that nobody holds and to which nothing has been posted. Unless `even_deaf`, it
+    /// has nothing at all to do.
     #[inline]
-    pub fn acquire_idle(&self) -> bool {
-        self.0.compare_exchange(0, ACTIVE, Acquire, Relaxed).is_ok()
+    pub fn acquire_empty(&self, even_deaf: bool) -> bool {
+        let word = self.0.load(Relaxed);
+        (word == 0 || (even_deaf && word == DEAF)) && self.0.compare_exchange(word, ACTIVE, Acquire, Relaxed).is_ok()
     }
 
     /// For the holder: everything posted so far, oldest first. `caught_up` starts the backlog again from zero.

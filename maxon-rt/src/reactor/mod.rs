@@ -43,7 +43,7 @@ pub trait Reactor: Send + Sync {
     ///
     /// # Safety
     /// The descriptor and the memory that the operation points to stay valid, and otherwise unused, until it has
-    /// completed or has been withdrawn.
+    /// completed or has been withdrawn. The `Operation` itself does not: copy it to keep it.
     unsafe fn start(&self, operation: &Operation, token: Token) -> Option<io::Result<usize>>;
 
     /// Ends an operation early. True if it has been withdrawn and will not complete. Otherwise its completion comes

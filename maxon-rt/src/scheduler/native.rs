@@ -7,7 +7,7 @@
 
 use std::cell::Cell;
 use std::ptr::null_mut;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, fence};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::time::{Duration, Instant};
@@ -46,6 +46,7 @@ struct Idle {
 
 struct Lane {
     next: AtomicPtr<u8>,
+    has_thieves: bool,
     stealer: Stealer<Runnable>,
     queue: Deque<Runnable>,
     fairness: Cell<Fairness>,
@@ -62,10 +63,29 @@ impl Lane {
         !self.next.load(SeqCst).is_null()
     }
 
+    /// For the owner, who alone fills the slot. Returns the turn that was there.
+    #[inline]
+    fn put_next(&self, turn: Runnable) -> Option<Runnable> {
+        if self.has_next() {
+            return self.swap_next(Some(turn));
+        }
+        // A worker that is falling asleep may miss this store. That loses no turn, since the owner is awake.
+        self.next.store(turn.into_raw(), Release);
+        None
+    }
+
     #[inline]
     fn swap_next(&self, turn: Option<Runnable>) -> Option<Runnable> {
+        let new = turn.map_or(null_mut(), Runnable::into_raw);
+        let old = if self.has_thieves {
+            self.next.swap(new, SeqCst)
+        } else {
+            let old = self.next.load(Relaxed);
+            self.next.store(new, Relaxed);
+            old
+        };
         // SAFETY: the slot holds null or a turn, which the swap gives to one caller.
-        unsafe { Runnable::from_raw(self.next.swap(turn.map_or(null_mut(), Runnable::into_raw), SeqCst)) }
+        unsafe { Runnable::from_raw(old) }
     }
 }
 
@@ -74,7 +94,7 @@ impl Native {
         let lane = |_| {
             let queue = Deque::new_fifo();
             let (next, fairness, seen_turns) = Default::default();
-            CachePadded::new(Lane { next, stealer: queue.stealer(), queue, fairness, seen_turns })
+            CachePadded::new(Lane { next, has_thieves: processors > 1, stealer: queue.stealer(), queue, fairness, seen_turns })
         };
         Native {
             lanes: (0..processors).map(lane).collect(),
@@ -226,7 +246,7 @@ impl Scheduler for Native {
         match (from.map(|worker| &self.lanes[worker.index]), place) {
             (None, _) | (_, Place::Last) => self.shared.push(turn),
             (Some(lane), Place::Back) => lane.queue.push(turn),
-            (Some(lane), Place::Next) => match lane.swap_next(Some(turn)) {
+            (Some(lane), Place::Next) => match lane.put_next(turn) {
                 Some(displaced) => lane.queue.push(displaced),
                 None if self.watched.load(SeqCst) || !from.is_some_and(Worker::is_in_turn) => return,
                 None => return self.wake_one(),

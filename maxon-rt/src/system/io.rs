@@ -4,35 +4,23 @@
 //! descriptor that the fiber keeps outlives the operation through any deadline, close or cancellation.
 
 use std::io::{self, ErrorKind};
-use std::sync::atomic::AtomicI64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use crate::fiber::{Cx, Wait};
+use crate::fiber::{Context, Cx, Wait};
 use crate::protocol::parker::Parked;
 use crate::reactor::{Completion, Operation, Token};
 use crate::scheduler::Place;
 use crate::time::{NEVER, Timer};
 use crate::worker::Worker;
 
+/// Any other result is a count, or a negated `errno`.
 const PENDING: i64 = i64::MIN;
 
-/// What a token is the address of.
-struct Pending {
-    fiber: Cx,
-    /// A count, or a negated `errno`.
-    result: AtomicI64,
-}
-
-/// For whoever has polled the reactor.
+/// For whoever has polled the reactor. A token is the address of a fiber.
 pub fn complete(Completion { token, result }: Completion, from: Option<&Worker>) {
-    let result = result.map_or_else(|error| -i64::from(errno(&error)), |count| count as i64);
-    let pending: *const Pending = std::ptr::with_exposed_provenance(token as usize);
-    // SAFETY: `once` keeps this alive until it sees the result, which is therefore touched last.
-    let fiber = unsafe {
-        let fiber = (*pending).fiber;
-        (*pending).result.store(result, Release);
-        fiber
-    };
+    // SAFETY: `once` made the token.
+    let fiber = unsafe { Context::at(token as usize) };
+    fiber.io_result.store(result.map_or_else(|error| -i64::from(errno(&error)), |count| count as i64), Release);
     fiber.wake(from, Place::Back);
 }
 
@@ -49,6 +37,7 @@ fn errno(error: &io::Error) -> i32 {
 ///
 /// # Safety
 /// The descriptor and the memory that the operation points to stay valid, and otherwise unused, during the call.
+/// That memory is not on the stack, which may be moved during a wait.
 pub unsafe fn perform(
     cx: Cx,
     how: Parked,
@@ -76,8 +65,8 @@ pub fn has_passed(cx: Cx, deadline: u64) -> bool {
 /// As for `perform`.
 unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() -> u64) -> io::Result<usize> {
     let driver = &cx.runtime().driver;
-    let (reactor, pending) = (driver.reactor(), Pending { fiber: cx, result: AtomicI64::new(PENDING) });
-    let token = (&raw const pending).expose_provenance() as Token;
+    let (reactor, token) = (driver.reactor(), cx.address() as Token);
+    cx.io_result.store(PENDING, Relaxed);
     // SAFETY: the caller's promise, and this function returns only after a completion or a withdrawal.
     if let Some(result) = unsafe { reactor.start(operation, token) } {
         return result;
@@ -85,7 +74,7 @@ unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() 
     driver.operations.fetch_add(1, Relaxed);
     let mut cancelled = false;
     let result = loop {
-        let result = pending.result.load(Acquire);
+        let result = cx.io_result.load(Acquire);
         if result != PENDING {
             break result;
         }

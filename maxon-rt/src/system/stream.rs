@@ -164,7 +164,7 @@ impl Use<'_> {
     }
 
     /// # Safety
-    /// The memory that the request points to stays valid, and otherwise unused, during the call.
+    /// The memory that the request points to is not on the stack, and stays valid, and otherwise unused, during the call.
     pub unsafe fn perform(&self, request: Request) -> Result<io::Result<usize>, Status> {
         // SAFETY: the caller's promise, and the descriptor stays open while it is in use.
         let result =

@@ -61,9 +61,9 @@ fn connection(cx: Cx, fd: OwnedFd) -> Stream {
 }
 
 fn connect(cx: Cx, address: SocketAddr) -> Option<Stream> {
-    let (stream, target) = (connection(cx, socket(address).ok()?.into()), SockAddr::from(address));
+    let (stream, target) = (connection(cx, socket(address).ok()?.into()), Box::new(SockAddr::from(address)));
     let writer = stream.begin(cx, Direction::Out).ok().filter(|_| !cx.is_dropped())?;
-    // SAFETY: the address is ours.
+    // SAFETY: the address is ours, and on the heap.
     unsafe { writer.perform(Request::Connect(target.as_ptr().cast(), target.len())) }.ok()?.ok()?;
     drop(writer);
     Some(stream)
