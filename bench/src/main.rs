@@ -46,7 +46,7 @@ fn main() -> Result<()> {
     for workload in &workloads {
         let built = tools.build(workload).with_context(|| format!("cannot build {}", workload.name))?;
         for case in workload.cases() {
-            let samples = measure::interleaved(workload, &built, &case, options.rounds, options.cpu_time)
+            let samples = measure::interleaved(&built, &case, options.rounds, options.cpu_time)
                 .with_context(|| format!("cannot measure {}", case.label))?;
             report.case(workload, &case, &built.contenders, &samples);
         }

@@ -7,14 +7,14 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use crate::build::{Built, Contender};
-use crate::workload::{Case, Measure, Workload};
+use crate::workload::{Case, Measure};
 
 const STARTUP_RUNS: u32 = 100;
 
 /// The figures of one run. Less is better.
 #[derive(Clone, Copy)]
 pub struct Sample {
-    /// Seconds, bytes, or seconds for each request.
+    /// Seconds, bytes, a share of a processor, or seconds for each request.
     pub cost: f64,
     /// The 99th percentile of a request's seconds.
     pub tail: Option<f64>,
@@ -28,19 +28,13 @@ struct Run {
 }
 
 /// For each contender, a sample from each round. Each round starts with another contender.
-pub fn interleaved(
-    work: &Workload,
-    built: &Built,
-    case: &Case,
-    rounds: u32,
-    cpu_time: bool,
-) -> Result<Vec<Vec<Sample>>> {
+pub fn interleaved(built: &Built, case: &Case, rounds: u32, cpu_time: bool) -> Result<Vec<Vec<Sample>>> {
     let count = built.contenders.len();
     let (mut samples, mut agreed) = (vec![Vec::new(); count], None);
-    for round in 0..if work.measure == Measure::Memory { 1 } else { rounds as usize } {
+    for round in 0..if matches!(case.measure, Measure::Memory | Measure::Idle) { 1 } else { rounds as usize } {
         for index in (0..count).map(|offset| (round + offset) % count) {
             let contender = &built.contenders[index];
-            let (sample, output) = sample(work.measure, built, contender, case, cpu_time).context(contender.name)?;
+            let (sample, output) = sample(built, contender, case, cpu_time).context(contender.name)?;
             let (first, expected) = agreed.get_or_insert_with(|| (contender.name, output.clone()));
             ensure!(output == *expected, "{} printed {output:?}, but {first} {expected:?}", contender.name);
             samples[index].push(sample);
@@ -49,14 +43,18 @@ pub fn interleaved(
     Ok(samples)
 }
 
-fn sample(measure: Measure, built: &Built, who: &Contender, case: &Case, cpu_time: bool) -> Result<(Sample, String)> {
+fn sample(built: &Built, who: &Contender, case: &Case, cpu_time: bool) -> Result<(Sample, String)> {
     let once = |argument: Option<u64>| run(command(who, case).args(argument.map(|number| number.to_string())));
     let time = |run: &Run| if cpu_time { run.cpu_seconds } else { run.seconds };
-    if measure == Measure::Echo {
+    if matches!(case.measure, Measure::Echo | Measure::Idle) {
         return Ok((echo(built, who, case)?, String::new()));
     }
     let first = once(case.argument)?;
-    let cost = match measure {
+    let cost = match case.measure {
+        Measure::Reported => {
+            let (figure, rest) = first.output.split_once(' ').context("it printed no figure")?;
+            return Ok((Sample { cost: figure.parse::<f64>()? / 1e6, tail: None }, rest.to_owned()));
+        }
         Measure::Startup => {
             let runs = (0..STARTUP_RUNS).map(|_| once(case.argument).map(|run| time(&run)));
             runs.sum::<Result<f64>>()? / f64::from(STARTUP_RUNS)
@@ -64,7 +62,7 @@ fn sample(measure: Measure, built: &Built, who: &Contender, case: &Case, cpu_tim
         Measure::Memory => {
             (first.peak_bytes - once(Some(1))?.peak_bytes) / case.argument.context("it needs `arguments`")? as f64
         }
-        Measure::Time | Measure::Echo => time(&first),
+        Measure::Time | Measure::Echo | Measure::Idle => time(&first),
     };
     Ok((Sample { cost, tail: None }, first.output))
 }
@@ -100,9 +98,10 @@ fn echo(built: &Built, who: &Contender, case: &Case) -> Result<Sample> {
     let client = built.client.as_ref().context("it has no client.c")?;
     let mut server = command(who, case).stdout(Stdio::piped()).spawn()?;
     let port = server.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
+    let watched = (case.measure == Measure::Idle).then(|| server.id().to_string());
     let measured = port
         .context("the server printed no port")
-        .and_then(|port| run(Command::new(client).arg(port).arg(case.argument.unwrap_or(1).to_string())));
+        .and_then(|port| run(Command::new(client).arg(port).arg(case.argument.unwrap_or(1).to_string()).args(watched)));
     server.kill()?;
     server.wait()?;
     let output = measured?.output;

@@ -19,7 +19,9 @@ impl Report {
     pub fn case(&mut self, workload: &Workload, case: &Case, contenders: &[Contender], samples: &[Vec<Sample>]) {
         let cost = Spread::of(samples[0].iter().map(|sample| sample.cost)).median;
         let scaling = match self.alone.get(&case.label) {
-            Some(alone) if workload.measure == Measure::Time => format!(", {:.2}x as fast as on 1", alone / cost),
+            Some(alone) if workload.measure == Measure::Time | Measure::Reported => {
+                format!(", {:.2}x as fast as on 1", alone / cost)
+            }
             _ => String::new(),
         };
         if case.processors == 1 {
@@ -29,8 +31,8 @@ impl Report {
         let ours = contenders.iter().zip(samples).filter(|(it, _)| it.is_maxon);
         let ours: Vec<_> = ours.take(if workload.is_kernel() { 1 } else { usize::MAX }).collect();
         for (contender, theirs) in contenders.iter().zip(samples) {
-            let mut line = format!("  {:<13}{}", contender.name, figures(workload.measure, contender, theirs));
-            if ours.iter().all(|(it, _)| it.name != contender.name) {
+            let mut line = format!("  {:<13}{}", contender.name, figures(case, contender, theirs));
+            if case.measure != Measure::Idle && ours.iter().all(|(it, _)| it.name != contender.name) {
                 for (maxon, own) in &ours {
                     let ratio = Spread::of(theirs.iter().zip(*own).map(|(theirs, own)| theirs.cost / own.cost));
                     line +=
@@ -55,11 +57,14 @@ impl Report {
     }
 }
 
-fn figures(measure: Measure, contender: &Contender, samples: &[Sample]) -> String {
+fn figures(case: &Case, contender: &Contender, samples: &[Sample]) -> String {
     let cost = Spread::of(samples.iter().map(|sample| sample.cost)).median;
-    match measure {
+    match case.measure {
         Measure::Time => format!("{:9.1} ms", cost * 1e3),
-        Measure::Memory => format!("{cost:9.0} bytes each"),
+        Measure::Memory => {
+            format!("{cost:9.0} bytes each, {:6.1} MB in all", cost * case.argument.unwrap_or(1) as f64 / 1e6)
+        }
+        Measure::Idle => format!("{:9.3}% of a processor", cost * 100.0),
         Measure::Startup => {
             let size = contender.program.metadata().map_or(0, |file| file.len());
             format!("{:9.0} us {:6} KB", cost * 1e6, size / 1000)

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Workload {
     #[serde(skip)]
     pub name: String,
@@ -16,6 +16,8 @@ pub struct Workload {
     processors: Vec<u32>,
     /// Each is one case, and the only argument of the program that is measured or of its client.
     arguments: Vec<u64>,
+    /// One more case for an echo server.
+    idle_connections: Option<u64>,
 }
 
 #[derive(Deserialize, Clone, Copy, PartialEq)]
@@ -29,10 +31,15 @@ pub enum Measure {
     Memory,
     /// The program prints a port and echoes what comes to it. `client.c` measures it.
     Echo,
+    /// The share of a processor that such a server uses while its connections are silent.
+    Idle,
+    /// The program's first word is its own figure, in microseconds.
+    Reported,
 }
 
 pub struct Case {
     pub label: String,
+    pub measure: Measure,
     pub processors: u32,
     pub argument: Option<u64>,
 }
@@ -40,7 +47,7 @@ pub struct Case {
 impl Default for Workload {
     fn default() -> Workload {
         let (name, directory, arguments) = Default::default();
-        Workload { name, directory, measure: Measure::Time, processors: vec![1], arguments }
+        Workload { name, directory, measure: Measure::Time, processors: vec![1], arguments, idle_connections: None }
     }
 }
 
@@ -80,9 +87,16 @@ impl Workload {
         let arguments: Vec<_> = self.arguments.iter().copied().map(Some).collect();
         let case = |argument: Option<u64>, processors| {
             let label = argument.map_or_else(|| self.name.clone(), |argument| format!("{} {argument}", self.name));
-            Case { label, processors, argument }
+            Case { label, measure: self.measure, processors, argument }
         };
         let arguments = if arguments.is_empty() { vec![None] } else { arguments };
-        arguments.into_iter().flat_map(|argument| self.processors.iter().map(move |&n| case(argument, n))).collect()
+        let idle = self.idle_connections.map(|count| Case {
+            label: format!("{} {count} idle", self.name),
+            measure: Measure::Idle,
+            processors: 2,
+            argument: Some(count),
+        });
+        let cases = arguments.into_iter().flat_map(|argument| self.processors.iter().map(move |&n| case(argument, n)));
+        cases.chain(idle).collect()
     }
 }

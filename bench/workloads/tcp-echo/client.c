@@ -1,5 +1,6 @@
 /* client PORT CONNECTIONS: keeps one 64-byte request in flight on each loopback connection for a fixed time, checks
- * each echo, and prints the seconds for each request and the 99th percentile of their latency. */
+ * each echo, and prints the seconds for each request and the 99th percentile of their latency.
+ * client PORT CONNECTIONS PID: falls silent after one request on each, and prints the server's share of a processor. */
 #include <arpa/inet.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
@@ -24,11 +25,13 @@ typedef struct {
 
 static double latencies[MAX_SAMPLES];
 
-static double now(void) {
+static double seconds(clockid_t clock) {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    CHECK(clock_gettime(clock, &time) == 0);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
+
+static double now(void) { return seconds(CLOCK_MONOTONIC); }
 
 static void ask(Connection *connection) {
     connection->received = 0;
@@ -42,9 +45,21 @@ static int ascending(const void *a, const void *b) {
     return (x > y) - (x < y);
 }
 
+static int watch_idle(Connection *connections, int count, pid_t server) {
+    for (Connection *it = connections; it < connections + count; it++)
+        CHECK(recv(it->fd, it->reply, SIZE, MSG_WAITALL) == SIZE && memcmp(it->request, it->reply, SIZE) == 0);
+    clockid_t clock;
+    CHECK(clock_getcpuclockid(server, &clock) == 0);
+    usleep(100000);
+    double start = now(), used = seconds(clock);
+    sleep(1);
+    printf("%.9f 0\n", (seconds(clock) - used) / (now() - start));
+    return 0;
+}
+
 int main(int argc, char **argv) {
     struct rlimit files;
-    CHECK(argc == 3 && getrlimit(RLIMIT_NOFILE, &files) == 0);
+    CHECK(argc >= 3 && getrlimit(RLIMIT_NOFILE, &files) == 0);
     files.rlim_cur = files.rlim_max;
     CHECK(setrlimit(RLIMIT_NOFILE, &files) == 0);
     struct sockaddr_in server = {AF_INET, htons((uint16_t)atoi(argv[1])), {htonl(INADDR_LOOPBACK)}, {0}};
@@ -60,6 +75,7 @@ int main(int argc, char **argv) {
         CHECK(epoll_ctl(poller, EPOLL_CTL_ADD, it->fd, &(struct epoll_event){EPOLLIN, {.ptr = it}}) == 0);
     }
     for (int index = 0; index < count; index++) ask(&connections[index]);
+    if (argc == 4) return watch_idle(connections, count, atoi(argv[3]));
 
     size_t samples = 0;
     double start = now() + WARM_UP;
