@@ -19,7 +19,7 @@ impl Report {
     pub fn case(&mut self, workload: &Workload, case: &Case, contenders: &[Contender], samples: &[Vec<Sample>]) {
         let cost = Spread::of(samples[0].iter().map(|sample| sample.cost)).median;
         let scaling = match self.alone.get(&case.label) {
-            Some(alone) if workload.measure == Measure::Time | Measure::Reported => {
+            Some(alone) if workload.measure == Measure::Time => {
                 format!(", {:.2}x as fast as on 1", alone / cost)
             }
             _ => String::new(),
@@ -60,7 +60,7 @@ impl Report {
 fn figures(case: &Case, contender: &Contender, samples: &[Sample]) -> String {
     let cost = Spread::of(samples.iter().map(|sample| sample.cost)).median;
     match case.measure {
-        Measure::Time => format!("{:9.1} ms", cost * 1e3),
+        Measure::Time | Measure::Reported => format!("{:9.1} ms", cost * 1e3),
         Measure::Memory => {
             format!("{cost:9.0} bytes each, {:6.1} MB in all", cost * case.argument.unwrap_or(1) as f64 / 1e6)
         }
