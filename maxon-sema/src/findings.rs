@@ -3,6 +3,7 @@
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use crate::decl::Item;
+use crate::index::Index;
 
 /// The by-products of checking. Each parallel job fills its own.
 #[derive(Debug, Default)]
@@ -10,6 +11,8 @@ pub(crate) struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Each place that names a declaration, for the rules on unused declarations.
     pub mentions: Vec<(Span, Item)>,
+    /// What only an editor needs.
+    pub index: Index,
     /// Aliases and globals whose types were needed but not yet known. The job is run again once they are.
     pub blocked_on: Vec<Item>,
 }
@@ -22,6 +25,8 @@ impl Findings {
     pub fn absorb(&mut self, other: Findings) {
         self.diagnostics.extend(other.diagnostics);
         self.mentions.extend(other.mentions);
+        self.index.references.extend(other.index.references);
+        self.index.members.extend(other.index.members);
     }
 }
 

@@ -25,13 +25,14 @@ mod entry;
 mod findings;
 mod globals;
 pub mod hir;
+pub mod index;
 pub mod library;
 mod order;
 mod reach;
 mod types;
 mod unused;
 
-use maxon_syntax::{Diagnostic, FileId, Parsed, SourceMap};
+use maxon_syntax::{Diagnostic, FileId, Parsed, SourceMap, Span};
 
 pub use self::body::MAX_EXPRESSION_DEPTH;
 use self::findings::Findings;
@@ -48,6 +49,10 @@ pub struct Options {
     pub check_whole_library: bool,
     /// New texts for top-level string constants, by name.
     pub defines: Vec<(String, String)>,
+    /// Whether to fill [`Checked::index`].
+    pub index: bool,
+    /// The position whose possible members the index lists.
+    pub cursor: Option<Span>,
 }
 
 /// The outcome of checking.
@@ -59,6 +64,8 @@ pub struct Checked {
     pub diagnostics: Vec<Diagnostic>,
     /// Visibility that no other file needs. These are errors only if no stage finds another.
     pub unused: Vec<Diagnostic>,
+    /// What the names mean, if [`Options::index`] asks for it.
+    pub index: index::Index,
 }
 
 /// Resolves the names and types of a parsed program, in parallel on the current rayon pool.
@@ -67,7 +74,7 @@ pub struct Checked {
 /// programs need threads with stacks of some megabytes.
 pub fn check(sources: &SourceMap, parsed: &Parsed, options: &Options) -> Checked {
     let mut findings = Findings::default();
-    let Some(mut decls) = decl::declare(sources, parsed, &options.library, &mut findings) else {
+    let Some(mut decls) = decl::declare(sources, parsed, options, &mut findings) else {
         return Checked { diagnostics: findings.diagnostics, ..Checked::default() };
     };
     globals::define(&mut decls, &options.defines, &mut findings);
@@ -75,7 +82,8 @@ pub fn check(sources: &SourceMap, parsed: &Parsed, options: &Options) -> Checked
     reach::check_bodies(&mut decls, initializers, options.check_whole_library, &mut findings);
     decls.program.entry = entry::find(&decls, options.needs_main, &mut findings);
     let unused = unused::check(&decls, &parsed.diagnostics, &mut findings);
+    let index = if options.index { index::Index::of(&decls, &mut findings) } else { index::Index::default() };
     let mut diagnostics = findings.diagnostics;
     Diagnostic::sort(&mut diagnostics);
-    Checked { program: decls.program, diagnostics, unused }
+    Checked { program: decls.program, diagnostics, unused, index }
 }

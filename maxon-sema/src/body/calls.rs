@@ -23,7 +23,7 @@ impl<'d> Checker<'d, '_> {
         let site = |name| Site { name, args, hint, span };
         match self.ast[callee].kind {
             ast::ExprKind::Name(name) => self.bare_call(&site(Ident { name, span: self.ast[callee].span })),
-            ast::ExprKind::Member(base, name) => match self.base(base) {
+            ast::ExprKind::Member(base, name) => match self.base(base, name) {
                 Base::Value(receiver) => self.method_call(receiver, &site(name)),
                 Base::Type(head) => self.static_call(head, &site(name)),
             },

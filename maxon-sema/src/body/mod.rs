@@ -18,6 +18,7 @@ mod enums;
 mod errors;
 mod expr;
 mod handlers;
+mod indexing;
 mod literals;
 mod locals;
 mod loops;
@@ -63,20 +64,30 @@ pub(crate) struct CheckedBody {
 pub(crate) fn check_function(decls: &Declarations<'_>, id: FunctionId) -> CheckedBody {
     let (declared, function) = (&decls.functions[id], &decls.program.functions[id]);
     let mut checker = Checker::new(decls, declared.scope, Context::Function(id));
+    let is_damaged = matches!(
+        declared.source,
+        Source::Written(ast::Function { damaged: true, .. }) | Source::Test(ast::Test { damaged: true, .. })
+    );
     let root = match declared.source {
-        Source::Written(ast @ ast::Function { body: ast::FunctionBody::Block(block), damaged: false, .. }) => {
+        _ if is_damaged && !decls.is_indexing => checker.faulty(function.span),
+        Source::Written(ast @ ast::Function { body: ast::FunctionBody::Block(block), .. }) => {
             checker.declare_params(function, &ast.params, declared.is_witness);
             checker.function_body(function, block)
         }
-        Source::Test(ast::Test { body, damaged: false, .. }) => checker.block(body),
+        Source::Test(test) => checker.block(&test.body),
         Source::Default(value) => {
             let value = checker.value_as(value, &function.result, Slot::Checked);
             checker.return_node(value)
         }
         Source::Derived(adt, kind) => checker.derived_body(function, adt, kind),
         Source::Adapter(target) => checker.adapter_body(function, target),
-        Source::Written(_) | Source::Test(_) | Source::Initializer => checker.faulty(function.span),
+        Source::Written(_) | Source::Initializer => checker.faulty(function.span),
     };
+    if is_damaged {
+        // What the parser skipped would make these errors mere consequences.
+        checker.findings.diagnostics.clear();
+        checker.is_poisoned = true;
+    }
     checker.finish(root)
 }
 
@@ -201,6 +212,9 @@ impl<'d, 'a> Checker<'d, 'a> {
         let is_sound = self.is_sound();
         if is_sound && !self.in_library() {
             self.findings.diagnostics.extend(self.locals.unused());
+        }
+        if self.decls.is_indexing && !self.in_library() {
+            self.index_body();
         }
         let body = Body { exprs: self.exprs, locals: self.locals.arena, params: self.locals.params, root };
         CheckedBody { uses: Uses::of(&body), body: is_sound.then_some(body), findings: self.findings }

@@ -121,7 +121,14 @@ impl<'d, 'a> Checker<'d, 'a> {
         self.node(ExprKind::Global(id), global.ty.clone(), span)
     }
 
-    pub(super) fn base(&mut self, written: ast::ExprId) -> Base {
+    /// What `name` is selected from.
+    pub(super) fn base(&mut self, written: ast::ExprId, name: Ident) -> Base {
+        let base = self.value_or_type(written);
+        self.offer_members(&base, name);
+        base
+    }
+
+    fn value_or_type(&mut self, written: ast::ExprId) -> Base {
         let span = self.ast[written].span;
         match self.ast[written].kind {
             ast::ExprKind::Name(name) => {
@@ -138,7 +145,7 @@ impl<'d, 'a> Checker<'d, 'a> {
                 head.map_or_else(|| Base::Value(self.name(ident, None)), Base::Type)
             }
             ast::ExprKind::Member(outer, name) if !matches!(self.ast[outer].kind, ast::ExprKind::SelfValue) => {
-                let checked = self.nested(span, |this| match this.base(outer) {
+                let checked = self.nested(span, |this| match this.base(outer, name) {
                     Base::Value(value) => Base::Value(this.field(value, name, span)),
                     Base::Type(head) if this.has_static_value(&head, name) => {
                         Base::Value(this.static_value(head, name, None, span))
@@ -161,7 +168,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         if let Some(property) = self.property_of_bare_case(base, name, span) {
             return property;
         }
-        match self.base(base) {
+        match self.base(base, name) {
             Base::Value(value) => self.field(value, name, span),
             Base::Type(head) => self.static_value(head, name, hint, span),
         }

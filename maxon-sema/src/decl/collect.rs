@@ -2,7 +2,7 @@
 
 use la_arena::{Arena, ArenaMap};
 use maxon_syntax::ast::{self, DeclKind, Visibility};
-use maxon_syntax::{FileId, Parsed, SourceMap, Span};
+use maxon_syntax::{Parsed, SourceMap, Span};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -10,6 +10,7 @@ use super::{
     AdtDecl, AliasDecl, Declarations, Entry, File, GlobalDecl, InterfaceDecl, Item, Known, Owner, RequirementDecl,
     Scope, ScopeId, Source,
 };
+use crate::Options;
 use crate::findings::{Findings, error, suggest};
 use crate::hir::{self, AdtId, Type, TypeConstructor};
 use crate::types::Brands;
@@ -17,13 +18,13 @@ use crate::types::Brands;
 pub(super) fn collect<'a>(
     sources: &'a SourceMap,
     parsed: &'a Parsed,
-    library: &[FileId],
+    options: &Options,
     findings: &mut Findings,
 ) -> Option<Declarations<'a>> {
     let file = |ast: &'a ast::Ast| File {
         ast,
         directory: sources.name(ast.file).rsplit_once('/').map_or("", |(directory, _)| directory),
-        is_library: library.contains(&ast.file),
+        is_library: options.library.contains(&ast.file),
     };
     let files: Vec<File<'a>> = parsed.files.iter().map(file).collect();
     let mut types = TypeCollector::default();
@@ -54,6 +55,8 @@ pub(super) fn collect<'a>(
         conformances: FxHashMap::default(),
         implementations: FxHashMap::default(),
         known,
+        is_indexing: options.index,
+        cursor: options.cursor,
     };
     add_vector_length(&mut decls);
     let mut bodies = bodies.into_iter();

@@ -26,6 +26,7 @@ pub(crate) use self::aliases::Bounds;
 pub(crate) use self::enums::{Backing, Derived, EnumDecl};
 pub(crate) use self::known::Known;
 pub(crate) use self::resolve::{Head, Resolver};
+use crate::Options;
 use crate::findings::Findings;
 use crate::hir::{self, AdtId, AliasId, FunctionId, GlobalId, InterfaceId, RequirementId, Type, TypeConstructor};
 use crate::types::{Brands, Constant};
@@ -39,10 +40,10 @@ pub(crate) type Entries = SmallVec<[Entry; 1]>;
 pub(crate) fn declare<'a>(
     sources: &'a SourceMap,
     parsed: &'a Parsed,
-    library: &[FileId],
+    options: &Options,
     findings: &mut Findings,
 ) -> Option<Declarations<'a>> {
-    let mut decls = collect::collect(sources, parsed, library, findings)?;
+    let mut decls = collect::collect(sources, parsed, options, findings)?;
     enums::add_case_enums(&mut decls);
     interfaces::link_parents(&mut decls, findings);
     aliases::resolve_all(&mut decls, findings);
@@ -86,6 +87,9 @@ pub(crate) struct Declarations<'a> {
     /// The function that meets each requirement, with type arguments over the conformer's own.
     pub implementations: FxHashMap<(TypeConstructor, RequirementId), (FunctionId, Vec<Type>)>,
     pub known: Known,
+    /// What an editor wants noted; see [`Options`].
+    pub is_indexing: bool,
+    pub cursor: Option<Span>,
 }
 
 pub(crate) struct File<'a> {

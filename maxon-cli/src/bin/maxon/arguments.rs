@@ -56,6 +56,12 @@ pub enum Command {
         /// Such as E3005; without one, list them all
         code: Option<String>,
     },
+    /// Serve an editor, by the Language Server Protocol on stdin and stdout
+    LspServer {
+        /// Has no effect: some editors add it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Start a project
     Init {
         /// Where; created if need be

@@ -1,0 +1,69 @@
+//! A language server for Maxon: diagnostics as you type, hover, definitions, completion, outline and formatting.
+//!
+//! ```
+//! use lsp_server::{Connection, Notification, Request};
+//! use serde_json::json;
+//!
+//! let (server, editor) = Connection::memory();
+//! editor.sender.send(Request::new(1.into(), "initialize".into(), json!({"capabilities": {}})).into())?;
+//! editor.sender.send(Notification::new("initialized".into(), json!({})).into())?;
+//! editor.sender.send(Request::new(2.into(), "shutdown".into(), ()).into())?;
+//! editor.sender.send(Notification::new("exit".into(), ()).into())?;
+//!
+//! assert_eq!(maxon_lsp::serve(&server, &|_root| Vec::new())?, maxon_lsp::Ending::AfterShutdown);
+//! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
+//! ```
+//!
+//! The server handles one message at a time. It keeps the text of the open documents and nothing incremental: when the
+//! editor falls silent after a change, it runs the compiler's front end over each project that has an open file.
+
+#![forbid(unsafe_code)]
+
+mod analysis;
+mod completion;
+mod edits;
+mod highlight;
+mod navigation;
+mod outline;
+mod position;
+mod server;
+mod workspace;
+
+use std::path::{Path, PathBuf};
+
+use lsp_server::Connection;
+
+/// Lists the source files of the project whose root is the given directory.
+pub type FindSources<'a> = &'a (dyn Fn(&Path) -> Vec<PathBuf> + Sync);
+
+/// A message that breaks the protocol, or a failure to read or write one.
+pub type Fault = Box<dyn std::error::Error + Send + Sync>;
+
+/// How a session ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    /// The editor asked for `shutdown` first.
+    AfterShutdown,
+    /// It sent `exit`, or went away, without that.
+    Abrupt,
+}
+
+/// Serves one editor until it ends the session. The analyses run on the current rayon pool.
+///
+/// # Errors
+/// If the editor does not start with a valid `initialize`, or stops reading.
+pub fn serve(connection: &Connection, find_sources: FindSources<'_>) -> Result<Ending, Fault> {
+    server::run(connection, find_sources)
+}
+
+/// As [`serve`], on the standard input and output of the process.
+///
+/// # Errors
+/// As [`serve`], or if the input is not a stream of protocol messages.
+pub fn serve_stdio(find_sources: FindSources<'_>) -> Result<Ending, Fault> {
+    let (connection, threads) = Connection::stdio();
+    let ending = serve(&connection, find_sources)?;
+    drop(connection);
+    threads.join()?;
+    Ok(ending)
+}

@@ -1,0 +1,106 @@
+//! What an editor asks of a program: what each name means, and what may follow a dot.
+//!
+//! The index is gathered only on request. It also covers bodies that have errors, as far as they make sense.
+
+use maxon_syntax::Span;
+
+use crate::decl::{Declarations, Item};
+use crate::findings::Findings;
+
+/// The names of a program's own files.
+#[derive(Debug, Clone, Default)]
+pub struct Index {
+    /// Each place that declares or uses a name, in source order.
+    pub references: Vec<Reference>,
+    /// What could be selected at [`crate::Options::cursor`], if a name after a dot is there.
+    pub members: Vec<Symbol>,
+}
+
+/// One occurrence of a name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reference {
+    /// Where it is written.
+    pub span: Span,
+    /// What it means.
+    pub symbol: Symbol,
+}
+
+/// Something that a name can mean.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Symbol {
+    /// Its name.
+    pub name: String,
+    /// What sort of thing it is.
+    pub kind: SymbolKind,
+    /// Where its name is declared; none for a member that the compiler provides.
+    pub declaration: Option<Span>,
+    /// The type of a variable, which its declaration may not state.
+    pub ty: Option<String>,
+}
+
+/// The sorts of [`Symbol`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SymbolKind {
+    /// A free function.
+    Function,
+    /// A function of a type or an interface.
+    Method,
+    /// A record, enum, union or alias.
+    Type,
+    /// An interface.
+    Interface,
+    /// A local or global variable.
+    Variable,
+    /// A parameter.
+    Parameter,
+    /// A field, or a property of a case.
+    Field,
+    /// A case of an enum or union.
+    Case,
+}
+
+impl Index {
+    /// The reference whose text includes or touches a position.
+    pub fn at(&self, position: Span) -> Option<&Reference> {
+        self.references.iter().find(|reference| reference.span.contains(position))
+    }
+
+    pub(crate) fn of(decls: &Declarations<'_>, findings: &mut Findings) -> Index {
+        let members = decls.member_lists.values().flatten();
+        let declared = decls.names.all.iter().chain(members).map(|(_, entry)| (entry.span, entry.item));
+        let named = findings.mentions.iter().copied().chain(declared);
+        let mut index = std::mem::take(&mut findings.index);
+        for (span, item) in named.filter(|(span, _)| span.start < span.end && !decls.is_library(span.file)) {
+            index.references.push(Reference { span, symbol: Symbol::of(decls, item) });
+        }
+        index.references.sort_by_key(|reference| reference.span);
+        index.references.dedup_by_key(|reference| reference.span);
+        index
+    }
+}
+
+impl Symbol {
+    pub(crate) fn new(name: &str, kind: SymbolKind, declaration: impl Into<Option<Span>>) -> Symbol {
+        Symbol { name: name.into(), kind, declaration: declaration.into(), ty: None }
+    }
+
+    pub(crate) fn of(decls: &Declarations<'_>, item: Item) -> Symbol {
+        let span = decls.item_span(item);
+        let symbol = |kind| Symbol::new(decls.sources.snippet(span), kind, span);
+        match item {
+            Item::Function(id) if decls.scopes[decls.functions[id].scope].owner.is_none() => {
+                symbol(SymbolKind::Function)
+            }
+            Item::Function(id) => {
+                let name = decls.program.functions[id].name.rsplit('.').next().unwrap_or_default();
+                Symbol::new(name, SymbolKind::Method, Some(span).filter(|_| !decls.program.functions[id].is_synthetic))
+            }
+            Item::Requirement(_) => symbol(SymbolKind::Method),
+            Item::Adt(_) | Item::Alias(_) => symbol(SymbolKind::Type),
+            Item::Interface(_) => symbol(SymbolKind::Interface),
+            Item::Global(id) => {
+                Symbol { ty: Some(decls.show_with(&decls.program.globals[id].ty, &[])), ..symbol(SymbolKind::Variable) }
+            }
+        }
+    }
+}
