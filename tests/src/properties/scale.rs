@@ -1,0 +1,66 @@
+//! Very long code compiles, and very deep code is refused with a code. Neither overflows the stack.
+
+use maxon_cli::{Error, Options, Project, compile};
+
+/// A program whose `main` has a `var n` that is known only at run time, runs `body` and prints `n`.
+fn program(body: &str) -> Project {
+    let text = format!(
+        "function main() returns ExitCode\n\tvar n = CommandLine.args().count()\n{body}\n\tprint(\"{{n}}\")\n\treturn 0\nend 'main'\n"
+    );
+    Project::from_sources([("main.maxon", text)])
+}
+
+fn atoll(body: &str) -> Project {
+    Project::from_sources([("main.atoll", format!("fn main() {{\n mut n := 1\n{body}\n println(n)\n}}"))])
+}
+
+fn repeated(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(line).collect()
+}
+
+#[track_caller]
+fn reaches_c(project: &Project, last_constant: &str) {
+    let program = compile(project, &Options::default()).to_c().unwrap();
+    assert!(program.units.iter().any(|unit| unit.text.contains(last_constant)));
+}
+
+#[track_caller]
+fn is_too_deep(project: &Project) {
+    let Err(Error::Refused(report)) = compile(project, &Options::default()).to_c() else {
+        panic!("it should be refused")
+    };
+    assert_eq!(report.diagnostics.iter().map(|error| error.code.0).collect::<Vec<_>>(), [2015]);
+}
+
+#[test]
+fn a_match_of_10_000_arms() {
+    let arms = repeated(10_000, |arm| format!("{arm} gives {}\n", arm + 700_000));
+    reaches_c(&program(&format!("n = match n 'wide'\n{arms}default gives 0\nend 'wide'")), "709999");
+}
+
+#[test]
+fn an_expression_of_10_000_terms() {
+    let sum = format!("n = n{}", repeated(10_000, |term| format!(" + n * {}", term + 700_000)));
+    reaches_c(&program(&sum), "709999");
+    reaches_c(&atoll(&format!("n = (spawn {{ 1 }}).await()\n{sum}")), "709999");
+}
+
+#[test]
+fn a_function_of_50_000_lines() {
+    let step = |step| {
+        format!("let s{step} = \"{{n}}\"\nif s{step}.isEmpty() 'a'\nn = n + {}\nend 'a'\nn = n xor 5\n", step + 700_000)
+    };
+    reaches_c(&program(&repeated(10_000, step)), "709999");
+}
+
+#[test]
+fn nesting_and_chains_beyond_the_limits() {
+    let parentheses = format!("n = {}1{}", "(".repeat(100_000), ")".repeat(100_000));
+    let chain = format!("n = n{}", " + 1".repeat(200_000));
+    for body in [&parentheses, &chain] {
+        is_too_deep(&program(body));
+        is_too_deep(&atoll(body));
+    }
+    is_too_deep(&program(&("if n > 0 'a'\n".repeat(5000) + "n = 1\n" + &"end 'a'\n".repeat(5000))));
+    is_too_deep(&atoll(&("if n > 0 { ".repeat(5000) + &"}".repeat(5000))));
+}
