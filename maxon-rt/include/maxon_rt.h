@@ -77,7 +77,7 @@ typedef struct MxHeap {
 
 /* One per stack of execution. Its address is stable; `heap` changes when the stack changes worker. */
 typedef struct MxContext {
-    volatile uintptr_t stack_limit; /* UINTPTR_MAX asks for preemption */
+    volatile uintptr_t stack_limit; /* an odd one fails loop polls, and UINTPTR_MAX entry checks too */
     MxHeap *heap;
 } MxContext;
 
@@ -511,9 +511,9 @@ MX_COLD void mx_preempt(MxContext *cx);
 MX_INLINE void mx_poll(MxContext *cx) {
 #if MX_GNU && defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
     bool due;
-    __asm__ volatile("cmpq $-1, %1" : "=@cce"(due) : "m"(cx->stack_limit));
+    __asm__ volatile("testb $1, %1" : "=@ccne"(due) : "m"(cx->stack_limit));
 #else
-    bool due = cx->stack_limit == UINTPTR_MAX;
+    bool due = (cx->stack_limit & 1) != 0;
 #endif
     if (MX_UNLIKELY(due)) mx_preempt(cx);
 }

@@ -46,8 +46,13 @@ impl Output {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mx_print(_: &Context, text: &Str) {
-    let (mut output, bytes) = (OUTPUT.locked(), text.bytes());
+extern "C" fn mx_print(cx: &Context, text: &Str) {
+    print(text.bytes());
+    cx.offer_race();
+}
+
+fn print(bytes: &[u8]) {
+    let mut output = OUTPUT.locked();
     if output.prints < UNBUFFERED_PRINTS {
         write_all(libc::STDOUT_FILENO, bytes);
         output.prints += 1;

@@ -21,7 +21,7 @@ pub struct Worker {
     pub segments: SegmentCache,
     pub walk: RefCell<Walk>,
     pub counts: Counts,
-    /// All ones if every entry check is to fail, so that the scheduler decides on preemption by itself.
+    /// 1 if every loop poll is to fail, so that the scheduler decides on preemption by itself.
     pub limit_mask: usize,
     steps: Cell<u32>,
     /// Stepped as a turn begins and as it ends, so odd during one.
@@ -72,7 +72,7 @@ impl Worker {
             segments: SegmentCache::default(),
             walk: RefCell::default(),
             counts: Counts::default(),
-            limit_mask: if check_always { usize::MAX } else { 0 },
+            limit_mask: usize::from(check_always),
             steps: Cell::new(0),
             turns: AtomicU64::new(0),
             running: AtomicUsize::new(0),

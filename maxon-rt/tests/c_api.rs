@@ -118,6 +118,13 @@ fn a_simulation_replays_its_seed_and_sleeps_for_free() {
 }
 
 #[test]
+fn a_simulation_finds_both_outcomes_of_a_race() {
+    let race =
+        |seed: u32| output("a send races a call", &[("MAXON_SCHEDULER", "sim"), ("MAXON_SEED", &seed.to_string())]);
+    assert_eq!((0..30).map(race).collect::<BTreeSet<_>>(), BTreeSet::from(["0".into(), "1".into()]));
+}
+
+#[test]
 fn a_long_write_arrives_whole() {
     on_every_reactor("a long write arrives whole");
 }

@@ -153,10 +153,18 @@ impl Context {
         unsafe { self.yielder.get().unwrap_unchecked().as_ref() }.suspend(why);
     }
 
-    /// Only a scheduler that takes over the entry checks ever says no, so the others are not asked.
+    /// Only a scheduler that takes over preemption ever says no, so the others are not asked.
     #[inline]
     pub(crate) fn may_run_inline(&self) -> bool {
         !self.is_tenant() && (self.worker().limit_mask == 0 || self.runtime().scheduler.may_run_inline())
+    }
+
+    /// Due after each act that another green thread can see, which in a simulation may then overtake this one.
+    #[inline]
+    pub(crate) fn offer_race(&self) {
+        if self.worker().limit_mask != 0 && self.runtime().scheduler.is_overtaken() {
+            self.pause(Pause::Preempted);
+        }
     }
 
     /// Makes the next entry check or loop poll fail. From any thread.
@@ -166,7 +174,7 @@ impl Context {
 
     #[inline]
     pub(crate) fn preemption_requested(&self) -> bool {
-        self.stack_limit.load(Ordering::Relaxed) == usize::MAX
+        self.stack_limit.load(Ordering::Relaxed) & 1 != 0
     }
 
     #[inline]

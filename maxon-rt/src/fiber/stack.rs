@@ -11,6 +11,7 @@
 use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr::NonNull;
+use std::sync::atomic::Ordering::Relaxed;
 
 use corosensei::stack::{Stack, StackPointer};
 
@@ -159,7 +160,7 @@ impl Context {
 
     fn move_to(&self, extent: Extent) {
         self.extent.set(extent);
-        if !self.preemption_requested() {
+        if self.stack_limit.load(Relaxed) != usize::MAX {
             self.reset_limit();
         }
     }

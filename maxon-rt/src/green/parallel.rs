@@ -170,6 +170,7 @@ extern "C" fn mx_task_spawn(cx: Cx, frame: Frame) -> NonNull<Promise> {
     task.node.kind.set(Kind::Parallel);
     task.runner.set(Arc::into_raw(Arc::clone(&scope)).expose_provenance());
     cx.runtime().scheduler.schedule(Some(cx.worker()), Runnable::of_task(scope), Place::Back);
+    cx.offer_race();
     Promise::create(cx, task)
 }
 

@@ -89,6 +89,7 @@ fn send(cx: Cx, service: GreenRef, task: TaskRef) {
     if post(cx, service, task.as_node()) > backpressure::LIMIT {
         backpressure::delay(cx, service);
     }
+    cx.offer_race();
 }
 
 /// Stops the services that globals, or cycles of handles, have kept alive. Only while nothing else runs.
@@ -133,6 +134,7 @@ extern "C" fn mx_service_destroy(cx: Cx, service: GreenRef) {
 #[unsafe(no_mangle)]
 extern "C" fn mx_shutdown(cx: Cx, service: GreenRef) {
     post(cx, service, NodeRef(cx.heap().place(Node::new(Kind::Shutdown)).cast()));
+    cx.offer_race();
 }
 
 #[unsafe(no_mangle)]

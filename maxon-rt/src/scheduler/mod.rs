@@ -49,7 +49,7 @@ pub trait Scheduler: Send + Sync {
         true
     }
 
-    /// Whether runs must repeat exactly. The runtime then starts no thread of its own, and every entry check asks
+    /// Whether runs must repeat exactly. The runtime then starts no thread of its own, and every loop poll asks
     /// `confirm_preemption`.
     fn is_simulated(&self) -> bool {
         false
@@ -57,6 +57,11 @@ pub trait Scheduler: Send + Sync {
 
     fn confirm_preemption(&self) -> bool {
         true
+    }
+
+    /// Whether a green thread that has just sent, spawned or printed is to be preempted. Only a simulation is asked.
+    fn is_overtaken(&self) -> bool {
+        false
     }
 
     /// The time in nanoseconds, if the scheduler keeps its own.

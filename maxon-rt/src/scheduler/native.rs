@@ -94,7 +94,14 @@ impl Native {
         let lane = |_| {
             let queue = Deque::new_fifo();
             let (next, fairness, seen_turns) = Default::default();
-            CachePadded::new(Lane { next, has_thieves: processors > 1, stealer: queue.stealer(), queue, fairness, seen_turns })
+            CachePadded::new(Lane {
+                next,
+                has_thieves: processors > 1,
+                stealer: queue.stealer(),
+                queue,
+                fairness,
+                seen_turns,
+            })
         };
         Native {
             lanes: (0..processors).map(lane).collect(),

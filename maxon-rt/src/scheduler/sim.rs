@@ -1,8 +1,8 @@
 //! The deterministic scheduler: one thread, virtual time, and every open choice drawn from `MAXON_SEED`.
 //!
-//! The choices are which runnable green thread goes next, at which entry check or loop poll one is preempted, and
-//! whether a call runs inline. Time moves a little with each of them and with each look at the clock, and jumps to
-//! the next timer when nothing can run. While real I/O is outstanding it passes for real, so that a peer can answer.
+//! The choices are which runnable green thread goes next, at which loop poll, send, spawn or print one is
+//! preempted, and whether a call runs inline. Time moves a little with each turn, poll and look at the clock, and jumps
+//! to the next timer when nothing can run. While real I/O is outstanding it passes for real, so a peer can answer.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -119,6 +119,11 @@ impl Scheduler for Sim {
         let left = self.checks_left.load(Relaxed);
         self.checks_left.store(left.saturating_sub(1), Relaxed);
         left == 0
+    }
+
+    fn is_overtaken(&self) -> bool {
+        let State { queue, random } = &mut *self.state.locked();
+        !queue.is_empty() && random.u8(..3) == 0
     }
 
     fn virtual_time(&self) -> Option<u64> {

@@ -146,6 +146,17 @@ static void services_race(MxContext *cx) {
     }
 }
 
+TASK(forward) { mx_send(cx, frame->pointer, frame_of(cx, &add, 1, NULL)); }
+
+static void a_send_races_a_call(MxContext *cx) {
+    MxService *writer = spawn(cx), *cell = spawn(cx);
+    mx_send(cx, writer, frame_of(cx, &forward, 0, cell));
+    say(cx, "%d", (int)call(cx, cell, &add, 0, NULL));
+    call(cx, writer, &add, 0, NULL);
+    mx_service_release(cx, writer);
+    mx_service_release(cx, cell);
+}
+
 static void an_hour_passes(MxContext *cx) {
     int64_t start = mx_clock_nanos(cx);
     mx_sleep(cx, 3600000);
@@ -165,6 +176,7 @@ const Scenario scheduling_scenarios[] = {
     {"stacks grow", stacks_grow},
     {"a stack overflows", a_stack_overflows},
     {"services race", services_race},
+    {"a send races a call", a_send_races_a_call},
     {"an hour passes", an_hour_passes},
     {NULL, NULL},
 };
