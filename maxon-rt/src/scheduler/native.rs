@@ -192,11 +192,15 @@ impl Native {
         let queued = !self.shared.is_empty() || self.lanes.iter().any(|lane| !lane.stealer.is_empty());
         let slotted = self.lanes.iter().any(|lane| lane.has_next());
         let drained = if sleepers == idle.started && !queued && !slotted { lifecycle::on_quiet(runtime) } else { None };
+        let mut must_check = false;
         if !queued && drained.is_none() {
             let turns = runtime.workers.iter().map(Worker::turns).sum::<u64>() - worker.turns();
             let active = self.lanes[worker.index].seen_turns.replace(turns) != turns;
             let watch = (slotted || active) && !self.watched.swap(true, SeqCst);
-            idle = if !idle.driver_taken {
+            // A worker that is taking short turns will soon be back in the driver. Taking its place would make the two
+            // wake each other for every event.
+            let stands_by = watch && active && sleepers < idle.started;
+            idle = if !idle.driver_taken && !stands_by {
                 idle.driver_taken = true;
                 drop(idle);
                 runtime.driver.sleep(Some(worker), watch.then_some(WATCH_INTERVAL));
@@ -210,11 +214,15 @@ impl Native {
             };
             if watch {
                 self.watched.store(false, SeqCst);
+                must_check = stands_by && !idle.driver_taken;
             }
         }
         self.sleepers.fetch_sub(1, SeqCst);
         self.waking.store(false, SeqCst);
         drop(idle);
+        if must_check {
+            runtime.driver.check(worker);
+        }
         if let Some(main) = drained {
             main.wake(Some(worker), Place::Next);
         }
