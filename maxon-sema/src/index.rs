@@ -73,6 +73,13 @@ impl Index {
         for (span, item) in named.filter(|(span, _)| span.start < span.end && !decls.is_library(span.file)) {
             index.references.push(Reference { span, symbol: Symbol::of(decls, item) });
         }
+        for (id, _) in decls.adts.iter().filter(|(_, adt)| !adt.is_companion && !decls.is_library(adt.ast.span.file)) {
+            let fields = decls.fields(id).iter().map(|field| (&field.name, SymbolKind::Field, field.span));
+            let parts = fields.chain(decls.cases(id).iter().map(|case| (&case.name, SymbolKind::Case, case.span)));
+            index
+                .references
+                .extend(parts.map(|(name, kind, span)| Reference { span, symbol: Symbol::new(name, kind, span) }));
+        }
         index.references.sort_by_key(|reference| reference.span);
         index.references.dedup_by_key(|reference| reference.span);
         index

@@ -2,7 +2,9 @@
 
 mod build;
 mod embedding;
+mod explain;
 mod format;
+mod language_server;
 mod project;
 mod run;
 mod testing;

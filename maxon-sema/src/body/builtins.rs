@@ -83,6 +83,7 @@ impl Checker<'_, '_> {
         };
         let (kind, result) = match decls.text(site.name) {
             "cancel" if is_promise => (ExprKind::Cancel(receiver), Type::Unit),
+            "clone" if matches!(ty, Type::Param(_)) && methods.usable.is_empty() => return None,
             "clone" if methods.hidden.is_empty() && methods.usable.iter().all(is_built_in) => {
                 if let Some(diagnostic) = self.why_not_cloneable(&ty, site.name.span) {
                     return Some(self.fail(diagnostic));

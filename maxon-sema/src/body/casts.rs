@@ -76,6 +76,8 @@ impl Checker<'_, '_> {
                 let diagnostic = error(3005, span, format!("`{}` is a bit pattern, which has no sign", self.show(to)));
                 self.fail(diagnostic.with_help("write the bits in hexadecimal, or all ones as `u64.max`"))
             }
+            // A written `u64.max` passes here, though it would fail any check at run time.
+            (_, bounds, Some(constant)) if bounds.admits(constant) => value,
             _ => self.range_check(value, alias, to),
         }
     }

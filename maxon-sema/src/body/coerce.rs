@@ -4,7 +4,7 @@ use maxon_syntax::{Diagnostic, Span};
 
 use super::Checker;
 use crate::findings::error;
-use crate::hir::{Brand, Conversion, ExprId, ExprKind, InterfaceId, Type};
+use crate::hir::{Brand, Conversion, ExprId, ExprKind, InterfaceId, Type, TypeConstructor};
 use crate::types::{Constant, identical, interchangeable, names_agree};
 
 /// The kind of place that takes a value.
@@ -121,7 +121,10 @@ impl Checker<'_, '_> {
         let Some(bound) = self.decls.conformance(from, interface, &self.scope.assumptions) else {
             return self.fail(self.mismatch(id, to, slot));
         };
-        let agree = |(bound, wanted): (&Type, &Type)| *wanted == Type::Unbound || interchangeable(bound, wanted);
+        let agree = |(bound, wanted): (&Type, &Type)| match wanted {
+            Type::Interface(inner, _) => self.decls.conformance(bound, *inner, &self.scope.assumptions).is_some(),
+            _ => *wanted == Type::Unbound || interchangeable(bound, wanted),
+        };
         if !bound.iter().zip(wanted).all(agree) {
             let actual = self.show(&Type::Interface(interface, bound.into()));
             let message = format!("expected `{}`, but `{}` is `{actual}`", self.show(to), self.show(from));
@@ -169,6 +172,12 @@ impl Checker<'_, '_> {
             _ if to.is_open() && (*to == Type::Unbound || from.constructor() == to.constructor()) => {
                 error(3162, span, format!("this `{found}` goes where a type parameter has not been fixed"))
                     .with_help("name the generic type's instance with an alias, and declare the place with that")
+            }
+            (Type::Adt(adt, ..), Type::Interface(interface, _))
+                if self.decls.conformances.contains_key(&(TypeConstructor::Adt(*adt), *interface)) =>
+            {
+                refuse(3017)
+                    .with_note("only the instances that meet an extension's `where` clause have its conformance")
             }
             (Type::Adt(adt, ..), Type::Interface(..)) if !self.decls.program.adts[*adt].is_library => {
                 refuse(3005).with_help(format!("add `implements {wanted}` to `{found}`"))

@@ -135,13 +135,11 @@ impl Checker<'_, '_> {
 
     fn raw_literal(&mut self, adt: AdtId, ordinal: u32) -> ExprId {
         let declared = &self.decls.enums[adt];
-        let case = &declared.ast.cases[ordinal as usize];
-        match (&declared.backing, case.raw) {
-            (backing, _) if let Some(number) = backing.number(ordinal) => {
-                self.constant_node(number, number.ty(), case.name.span)
-            }
+        let span = self.decls.cases(adt)[ordinal as usize].span;
+        match (&declared.backing, declared.written.get(ordinal as usize).and_then(|case| case.raw)) {
+            (backing, _) if let Some(number) = backing.number(ordinal) => self.constant_node(number, number.ty(), span),
             (Backing::Text(ty, texts), _) => {
-                self.node(ExprKind::Text(texts[ordinal as usize].into()), ty.clone(), case.name.span)
+                self.node(ExprKind::Text(texts[ordinal as usize].into()), ty.clone(), span)
             }
             (Backing::Computed(ty), Some(raw)) if *ty != Type::Error => {
                 let value = self.value(raw, Some(ty));
@@ -149,13 +147,9 @@ impl Checker<'_, '_> {
                     return self.coerce(value, ty, Slot::Checked);
                 }
                 let (wanted, found) = (self.show(ty), self.show_type_of(value));
-                self.fail(error(
-                    3032,
-                    case.name.span,
-                    format!("the first raw value is `{wanted}`, but this one is `{found}`"),
-                ))
+                self.fail(error(3032, span, format!("the first raw value is `{wanted}`, but this one is `{found}`")))
             }
-            _ => self.faulty(case.name.span),
+            _ => self.faulty(span),
         }
     }
 }

@@ -38,6 +38,14 @@ impl Checker<'_, '_> {
         self.findings.index.references.extend(found);
     }
 
+    /// Notes a field in a literal, or a case in a pattern.
+    pub(super) fn index_label(&mut self, label: Ident, kind: SymbolKind, declaration: Span) {
+        if self.decls.is_indexing && !self.in_library() {
+            let symbol = Symbol::new(self.decls.text(label), kind, declaration);
+            self.findings.index.references.push(Reference { span: label.span, symbol });
+        }
+    }
+
     fn local_symbol(&self, id: LocalId) -> Symbol {
         let local = &self.locals.arena[id];
         let kind = if local.kind == LocalKind::Parameter { SymbolKind::Parameter } else { SymbolKind::Variable };

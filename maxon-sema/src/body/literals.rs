@@ -7,7 +7,7 @@ use super::coerce::Slot;
 use super::{Checker, in_order};
 use crate::findings::{counted, error};
 use crate::hir::{Brand, ExprId, ExprKind, Type};
-use crate::types::{Constant, MAX_TYPE_SIZE, infer, is_too_large};
+use crate::types::{Constant, infer};
 
 impl Checker<'_, '_> {
     pub(super) fn literal(&mut self, literal: &Literal, span: Span) -> ExprId {
@@ -24,15 +24,9 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// A literal whose type is made of those of its parts, which repeated nesting could make huge.
+    /// A literal whose type is made of those of its parts, and is faulty if any of them is.
     fn compound(&mut self, kind: ExprKind, ty: Type, span: Span) -> ExprId {
-        match ty {
-            _ if is_too_large(&ty) => {
-                self.fail(error(2015, span, format!("the type of this has over {MAX_TYPE_SIZE} parts")))
-            }
-            _ if ty.has_error() => self.faulty(span),
-            _ => self.node(kind, ty, span),
-        }
+        if ty.has_error() { self.faulty(span) } else { self.node(kind, ty, span) }
     }
 
     pub(super) fn tuple(&mut self, written: &[ast::ExprId], hint: Option<&Type>, span: Span) -> ExprId {

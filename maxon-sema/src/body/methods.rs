@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 use super::{Checker, Operation, in_order};
 use crate::decl::{Bound, Declarations, DefaultValue, Entry, Item, Owner};
 use crate::findings::{error, suggest};
-use crate::hir::{self, AdtId, Brand, Callee, ExprId, ExprKind, FunctionId, InterfaceId, Param, RequirementId, Type};
+use crate::hir::{
+    self, AdtId, Brand, Callee, ExprId, ExprKind, FunctionId, InterfaceId, Param, RequirementId, Type, TypeConstructor,
+};
 
 /// A function or requirement that a call might mean, as seen through its receiver's type.
 #[derive(Clone)]
@@ -235,23 +237,49 @@ impl<'d, 'a> Checker<'d, 'a> {
         Operation { id: self.node(ExprKind::Call(callee.into_call(args, name_span)), result, span), throws }
     }
 
-    /// Why a requirement cannot be called on an interface value, if it cannot.
+    /// Why a method cannot be called on an interface value or a type parameter, if it cannot.
     fn why_not_dispatched(&self, callee: &Candidate<'_>, span: Span) -> Option<Diagnostic> {
-        let (Item::Requirement(id), Some(receiver @ Type::Interface(..))) = (callee.item, callee.type_args.first())
+        let (decls, [receiver @ (Type::Interface(..) | Type::Param(_)), associated @ ..]) =
+            (self.decls, &callee.type_args[..])
         else {
             return None;
         };
-        let (name, shown) = (&self.decls.program.requirements[id].name, self.show(receiver));
-        let mut types = callee.params.iter().map(|param| &param.ty).chain([callee.result]);
-        if types.clone().any(|ty| ty.contains(&|ty| *ty == Type::Param(0))) {
-            let message = format!("`{name}` mentions `Self`, which a `{shown}` does not reveal");
+        let (interface, is_requirement) = match callee.item {
+            Item::Requirement(id) => (decls.program.requirements[id].interface, true),
+            Item::Function(id) if let Some(Owner::Interface(it)) = decls.scopes[decls.functions[id].scope].owner => {
+                (it, false)
+            }
+            _ => return None,
+        };
+        let types = callee.params.iter().map(|param| &param.ty).chain([callee.result]);
+        let mentions = |position: usize| types.clone().any(|ty| ty.contains(&|ty| *ty == Type::Param(position as u32)));
+        let (name, is_dynamic) = (decls.sources.snippet(callee.span), matches!(receiver, Type::Interface(..)));
+        let shown = &decls.program.interfaces[interface].name;
+        if is_dynamic && is_requirement && mentions(0) {
+            let message = format!("`{name}` mentions `Self`, which a value of the type `{shown}` does not reveal");
             return Some(
                 error(2015, span, message).with_help("call it on a value of a concrete type or a type parameter"),
             );
         }
-        types.any(|ty| ty.substitute(&callee.type_args).is_open()).then(|| {
-            error(3119, span, format!("the conformers of `{shown}` do not agree on the types in `{name}`"))
-                .with_help(format!("fix them with an alias: `typealias Name = {shown} with …`"))
+        // The body of an extension's method may use any associated type.
+        let mut needed = associated.iter().enumerate().filter(|&(at, _)| !is_requirement || mentions(at + 1));
+        needed.find_map(|(at, ty)| {
+            let parameter = decls.scopes[decls.interfaces[interface].scope].params[at + 1];
+            let binds_otherwise = |&it: &TypeConstructor| {
+                !matches!(decls.conformances[&(it, interface)].args[at], Type::Interface(..) | Type::Param(_))
+            };
+            let code = match ty {
+                Type::Interface(..)
+                    if is_dynamic && decls.program.interfaces[interface].conformers.iter().any(binds_otherwise) =>
+                {
+                    3120
+                }
+                _ if ty.is_open() => 3119,
+                _ => return None,
+            };
+            let diagnostic =
+                error(code, span, format!("`{name}` needs to know which type `{parameter}` of `{shown}` is"));
+            Some(diagnostic.with_help(format!("name one concrete type, as in `{shown} with …`")))
         })
     }
 

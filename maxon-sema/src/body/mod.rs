@@ -45,7 +45,7 @@ use crate::decl::{Declarations, Resolver, Scope, ScopeId, Source};
 use crate::findings::{Findings, error};
 use crate::hir::{self, Body, Expr, ExprId, ExprKind, FunctionId, GlobalId, LocalId, LocalKind, Type};
 use crate::reach::Uses;
-use crate::types::Constant;
+use crate::types::{Constant, MAX_TYPE_SIZE, is_too_large};
 
 /// How deep the calls, selections and casts of one expression may nest or chain. Beyond it: E2015.
 pub const MAX_EXPRESSION_DEPTH: u32 = 1000;
@@ -102,9 +102,12 @@ pub(crate) fn check_initializer(decls: &Declarations<'_>, id: GlobalId) -> (Chec
     if checker.ty(value).is_generic() {
         value = checker.fail(error(2015, global.ast.name.span, "a static field cannot depend on a type parameter"));
     }
-    let ty = checker.ty(value).clone();
-    let value = checker.coerce(value, &ty, Slot::Checked);
-    let (constant, root) = (checker.constant(value), checker.return_node(value));
+    checker.refuse_other_globals(id);
+    let (ty, constant) = (checker.ty(value).clone(), checker.constant(value));
+    if !checker.marks(value).is_huge {
+        value = checker.coerce(value, &ty, Slot::Checked);
+    }
+    let root = checker.return_node(value);
     (checker.finish(root), ty, constant)
 }
 
@@ -286,6 +289,10 @@ impl<'d, 'a> Checker<'d, 'a> {
     }
 
     fn node(&mut self, kind: ExprKind, ty: Type, span: Span) -> ExprId {
+        // Literals and generic calls build types out of types, which a chain of them could make huge.
+        if is_too_large(&ty) {
+            return self.fail(error(2015, span, format!("the type of this has over {MAX_TYPE_SIZE} parts")));
+        }
         self.is_poisoned |= ty.has_error();
         self.exprs.alloc(Expr { kind, ty, span })
     }

@@ -6,7 +6,7 @@ use maxon_syntax::{Diagnostic, Span};
 use super::{Checker, Context};
 use crate::decl::{Entries, Entry, Head, Item, Owner, Source};
 use crate::findings::{error, suggest};
-use crate::hir::{AdtId, ExprId, ExprKind, Field, GlobalId, Type};
+use crate::hir::{AdtId, Expr, ExprId, ExprKind, Field, GlobalId, Type};
 
 /// What stands before a dot.
 pub(super) enum Base {
@@ -113,12 +113,30 @@ impl<'d, 'a> Checker<'d, 'a> {
             self.mark(folded).folded = Some(id);
             return folded;
         }
-        let is_static = |id: GlobalId| self.decls.scopes[self.decls.globals[id].scope].owner.is_some();
-        if matches!(self.context, Context::Initializer(own) if global.mutable && !(is_static(own) && is_static(id))) {
-            let diagnostic = error(2004, span, format!("an initialiser cannot read the variable `{}`", global.name));
-            return self.fail(diagnostic.with_label(global.span, "this is a `var`").with_help("make it a `let`"));
-        }
         self.node(ExprKind::Global(id), global.ty.clone(), span)
+    }
+
+    /// An initialiser names only scalar constants, except that a static's may name other statics.
+    pub(super) fn refuse_other_globals(&mut self, own: GlobalId) {
+        let decls = self.decls;
+        let is_static = |id: GlobalId| decls.scopes[decls.globals[id].scope].owner.is_some();
+        let refusal = |expr: &Expr| {
+            let ExprKind::Global(id) = expr.kind else { return None };
+            let global = &decls.program.globals[id];
+            let is_allowed = (!global.mutable && decls.is_scalar(&global.ty)) || (is_static(own) && is_static(id));
+            (!is_allowed).then(|| {
+                error(
+                    2004,
+                    expr.span,
+                    format!("an initialiser cannot name `{}`, which is no scalar constant", global.name),
+                )
+                .with_label(global.span, "declared here")
+                .with_help("read it in a function that returns a record, and call that")
+            })
+        };
+        if self.is_sound() {
+            self.findings.diagnostics.extend(self.exprs.values().filter_map(refusal));
+        }
     }
 
     /// What `name` is selected from.
@@ -295,6 +313,10 @@ impl<'d, 'a> Checker<'d, 'a> {
         let Some(&position) = decls.adts[adt].positions.get(name) else { return self.no_field(3018, &ty, ident) };
         let (field, declared) = (&decls.fields(adt)[position as usize], &decls.program.adts[adt]);
         self.reach_into(adt, span);
+        let record = Entry { item: Item::Adt(adt), visibility: decls.adts[adt].ast.visibility, span: declared.span };
+        if !declared.is_library && !decls.can_see(span.file, &record) {
+            return self.fail(decls.hidden_error(4006, ident.span, &declared.name, &record));
+        }
         if !self.can_reach_field(adt, position) {
             let diagnostic = match decls.adts[adt].fields[position as usize].visibility {
                 Visibility::Module => {

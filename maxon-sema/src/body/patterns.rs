@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use crate::findings::{counted, error, quoted_list, suggest};
 use crate::hir::{AdtId, BinaryOp, ExprId, ExprKind, Field, LocalId, LocalKind, Operands, Pattern, Range, Type};
+use crate::index::SymbolKind;
 use crate::types::{Constant, identical};
 
 /// The value that a `match` tests, and what its patterns have covered so far.
@@ -129,6 +130,11 @@ impl<'d> Checker<'d, '_> {
                 earlier.map_or(Ok(()), |earlier| Err(covered_twice(span, earlier)))?;
                 return self.test(subject, local, ast::BinaryOp::Eq, constant).map(Pattern::Test);
             }
+            if low.zip(high).is_some_and(|(low, high)| low.value == high.value) {
+                return Err(Box::new(
+                    error(2027, span, "this range holds at most one value").with_help("write the value"),
+                ));
+            }
             let upper = if inclusive { ast::BinaryOp::Le } else { ast::BinaryOp::Lt };
             let low = low.map(|low| self.test(subject, local, ast::BinaryOp::Ge, low)).transpose()?;
             let high = high.map(|high| self.test(subject, local, upper, high)).transpose()?;
@@ -179,6 +185,10 @@ impl<'d> Checker<'d, '_> {
         let cases: Vec<CaseRef> = written.iter().map(|it| self.case_pattern(subject, it)).collect::<Result<_, _>>()?;
         let mut slots: Vec<(Ident, usize, &Type)> = Vec::new();
         for (pattern, &case) in written.iter().zip(&cases) {
+            if let PatternKind::Case { name, .. } = pattern.kind {
+                let declared = self.decls.cases(subject.adts[case.member])[case.ordinal as usize].span;
+                self.index_label(name, SymbolKind::Case, declared);
+            }
             let named = bindings_of(pattern).iter().enumerate().filter(|(_, name)| self.decls.text(**name) != "_");
             for (slot, &name) in named {
                 match slots.iter().find(|(other, at, _)| other.name == name.name || *at == slot) {

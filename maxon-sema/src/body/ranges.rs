@@ -61,8 +61,7 @@ impl Checker<'_, '_> {
     pub(super) fn range_check(&mut self, id: ExprId, alias: AliasId, to: &Type) -> ExprId {
         let (bounds, span) = (self.decls.ranges[alias], self.span(id));
         match self.constant(id) {
-            Some(constant) if bounds.admits(constant) => id,
-            Some(constant) if !self.is_indirect(id) => {
+            Some(constant) if !bounds.admits(constant) && !self.is_indirect(id) => {
                 let message = format!("{constant} is outside `{}`, which is {}", self.show(to), bounds.describe());
                 self.fail(error(3005, span, message))
             }

@@ -8,6 +8,7 @@ use super::coerce::Slot;
 use super::methods::Candidate;
 use crate::findings::{error, quoted_list, suggest};
 use crate::hir::{AdtId, Arg, ExprId, ExprKind, LocalId, Type};
+use crate::index::SymbolKind;
 
 impl Checker<'_, '_> {
     /// `Type{…}`. Only one that `is_returned` takes the preset fields.
@@ -52,6 +53,7 @@ impl Checker<'_, '_> {
             if std::mem::replace(&mut given[position as usize], true) {
                 return self.fail(error(3038, label.span, format!("`{name}` is given twice")));
             }
+            self.index_label(label, SymbolKind::Field, fields[position as usize].span);
             let field_type = fields[position as usize].ty.instantiate(ty.args(), ty.brand());
             args.push(Arg { position, value: self.value_as(value, &field_type, Slot::Checked) });
         }

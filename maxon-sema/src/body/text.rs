@@ -4,9 +4,11 @@ use maxon_syntax::Span;
 use maxon_syntax::ast::StringPart;
 
 use super::Checker;
+use super::coerce::Slot;
 use crate::decl::{Backing, Bounds, Derived};
 use crate::findings::error;
 use crate::hir::{AdtKind, Base, ExprId, ExprKind, Format, Part, Type};
+use crate::types::Constant;
 
 /// The most characters that a format may ask for, as its width or as its places.
 const MAX_WIDTH: u32 = 1 << 16;
@@ -40,7 +42,7 @@ impl Checker<'_, '_> {
         });
         if let Some(call) = formatted.or_else(|| self.invoke(value, "toString", &[], span)) {
             let text = self.unhandled(call);
-            return Part::String(self.coerce(text, &decls.known.string(), super::coerce::Slot::Checked));
+            return Part::String(self.coerce(text, &decls.known.string(), Slot::Checked));
         }
         let Some((adt, declared)) = ty.adt_id().and_then(|adt| Some((adt, decls.enums.get(adt)?))) else {
             let shown = self.show(&ty);
@@ -89,19 +91,9 @@ impl Checker<'_, '_> {
             }));
             Format::default()
         });
-        let is_unsigned = match self.bounds(number) {
-            Some(Bounds::Int(_, high)) => high > i64::MAX.into() && self.is_in_own_range_or_huge(number),
-            bounds => matches!(bounds, Some(Bounds::Bits(_))) || self.is_huge(number),
-        };
+        let is_huge = matches!(self.constant(number), Some(Constant::Int(value)) if value > i64::MAX.into());
+        let is_unsigned = is_huge || matches!(self.bounds(number), Some(Bounds::Bits(_)));
         if is_unsigned && format.base == Base::Decimal { Format { base: Base::Unsigned, ..format } } else { format }
-    }
-
-    fn is_huge(&self, number: ExprId) -> bool {
-        matches!(self.constant(number), Some(crate::types::Constant::Int(value)) if value > i64::MAX.into())
-    }
-
-    fn is_in_own_range_or_huge(&self, number: ExprId) -> bool {
-        self.is_huge(number) || self.is_in_own_range(number)
     }
 }
 

@@ -156,7 +156,14 @@ impl<'a> Scope<'a> {
 
 impl<'a> AdtDecl<'a> {
     pub(super) fn new(scope: ScopeId<'a>, ast: &'a ast::Decl) -> AdtDecl<'a> {
-        AdtDecl { scope, ast, positions: FxHashMap::default(), fields: Vec::new(), messages: Vec::new() }
+        AdtDecl {
+            scope,
+            ast,
+            is_companion: false,
+            positions: FxHashMap::default(),
+            fields: Vec::new(),
+            messages: Vec::new(),
+        }
     }
 }
 

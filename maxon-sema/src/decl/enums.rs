@@ -12,7 +12,8 @@ use crate::types::Constant;
 
 /// What an enum or union has beyond its cases.
 pub(crate) struct EnumDecl<'a> {
-    pub ast: &'a ast::Enum,
+    /// The cases in the source, which a type that the compiler derives may lack.
+    pub written: &'a [ast::Case],
     pub backing: Backing<'a>,
     derived: Vec<(Derived, FunctionId)>,
 }
@@ -71,23 +72,35 @@ impl Backing<'_> {
 /// Declares the enum `U.unionCases` for every union `U`.
 pub(super) fn add_case_enums(decls: &mut Declarations<'_>) {
     let unions = decls.program.adts.iter().filter(|(_, adt)| matches!(adt.kind, AdtKind::Union(_)));
-    for (union, adt) in unions.map(|(id, adt)| (id, adt.clone())).collect::<Vec<_>>() {
-        let (name, span) = (format!("{}.unionCases", adt.name), adt.span);
-        let id = decls.program.adts.alloc(hir::Adt { name, kind: AdtKind::Enum(Vec::new()), ..adt });
-        let scope = decls.scopes.alloc(Scope::new(span, Some(id.into()), Vec::new()));
-        decls.adts.insert(id, AdtDecl::new(scope, decls.adts[union].ast));
-        let entry = Entry { item: Item::Adt(id), visibility: Visibility::Public, span };
-        decls.members.entry((union.into(), "unionCases")).or_default().push(entry);
+    for union in unions.map(|(id, _)| id).collect::<Vec<_>>() {
+        add_companion(decls, union, "unionCases", AdtKind::Enum(Vec::new()));
     }
+}
+
+/// Declares a type that the compiler derives from `owner`, as a member of it.
+pub(super) fn add_companion<'a>(decls: &mut Declarations<'a>, owner: AdtId, name: &'a str, kind: AdtKind) -> AdtId {
+    let like = decls.program.adts[owner].clone();
+    let span = like.span;
+    let id = decls.program.adts.alloc(hir::Adt { name: format!("{}.{name}", like.name), kind, ..like });
+    let scope = decls.scopes.alloc(Scope::new(span, Some(id.into()), Vec::new()));
+    decls.adts.insert(id, AdtDecl { is_companion: true, ..AdtDecl::new(scope, decls.adts[owner].ast) });
+    let entry = Entry { item: Item::Adt(id), visibility: Visibility::Public, span };
+    decls.members.entry((owner.into(), name)).or_default().push(entry);
+    id
 }
 
 pub(super) fn complete(decls: &mut Declarations<'_>, findings: &mut Findings) {
     for (adt, decl) in decls.adts.iter().map(|(id, adt)| (id, adt.ast)).collect::<Vec<_>>() {
-        let DeclKind::Enum(ast) = &decl.kind else { continue };
+        if decls.is_record(adt) {
+            continue;
+        }
         let is_enum = matches!(decls.program.adts[adt].kind, AdtKind::Enum(_));
-        let backing = match backing(decls, adt, ast, findings) {
-            Backing::Computed(_) if is_enum && ast.is_union => Backing::Ordinal,
-            backing => backing,
+        let (backing, written) = match &decl.kind {
+            DeclKind::Enum(ast) => match backing(decls, adt, ast, findings) {
+                Backing::Computed(_) if is_enum && ast.is_union => (Backing::Ordinal, &[][..]),
+                backing => (backing, &ast.cases[..]),
+            },
+            _ => (Backing::Ordinal, &[][..]),
         };
         let mut kinds = vec![Derived::Name, Derived::RawValue, Derived::AllCaseNames, Derived::FromName];
         if is_enum {
@@ -95,7 +108,7 @@ pub(super) fn complete(decls: &mut Declarations<'_>, findings: &mut Findings) {
             kinds.extend((!matches!(backing, Backing::Computed(_))).then_some(Derived::FromRawValue));
         }
         let derived = kinds.into_iter().map(|kind| (kind, declare(decls, adt, kind, backing.ty(), findings))).collect();
-        decls.enums.insert(adt, EnumDecl { ast, backing, derived });
+        decls.enums.insert(adt, EnumDecl { written, backing, derived });
     }
 }
 

@@ -93,6 +93,16 @@ pub(super) fn resolve_constraints(decls: &mut Declarations<'_>, findings: &mut F
     }
 }
 
+/// Reads an associated type that a program's `where` clause leaves out as the one that all conformers agree on.
+pub(super) fn assume_common_args(decls: &mut Declarations<'_>) {
+    for scope in decls.scopes.values_mut().filter(|scope| !decls.files[scope.file.index()].is_library) {
+        for bound in scope.conditions.iter_mut().chain(&mut scope.assumptions) {
+            let pairs = bound.args.iter_mut().zip(&decls.interfaces[bound.interface].common_args);
+            pairs.filter(|(arg, _)| **arg == Type::Unbound).for_each(|(arg, common)| *arg = common.clone());
+        }
+    }
+}
+
 fn resolve_constraint<'a>(
     decls: &Declarations<'a>,
     scope: ScopeId<'a>,

@@ -12,6 +12,7 @@ mod enums;
 mod interfaces;
 mod known;
 mod names;
+mod requests;
 mod resolve;
 mod signatures;
 mod validate;
@@ -44,12 +45,15 @@ pub(crate) fn declare<'a>(
     findings: &mut Findings,
 ) -> Option<Declarations<'a>> {
     let mut decls = collect::collect(sources, parsed, options, findings)?;
+    let services = requests::declare(&mut decls);
     enums::add_case_enums(&mut decls);
     interfaces::link_parents(&mut decls, findings);
     aliases::resolve_all(&mut decls, findings);
     interfaces::resolve_constraints(&mut decls, findings);
     conformance::register(&mut decls, findings);
+    interfaces::assume_common_args(&mut decls);
     signatures::resolve_all(&mut decls, findings);
+    requests::complete(&mut decls, &services);
     enums::complete(&mut decls, findings);
     conformance::verify(&mut decls, findings);
     cycles::check(&decls, findings);
@@ -202,6 +206,8 @@ pub(crate) struct RequirementDecl<'a> {
 pub(crate) struct AdtDecl<'a> {
     pub scope: ScopeId<'a>,
     pub ast: &'a ast::Decl,
+    /// Whether the compiler derives it from the type that `ast` declares.
+    pub is_companion: bool,
     /// The position of each field or case.
     pub positions: FxHashMap<&'a str, u32>,
     pub fields: Vec<FieldDecl>,

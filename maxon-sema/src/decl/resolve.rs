@@ -115,16 +115,20 @@ impl<'d, 'a> Resolver<'d, 'a> {
         let is_sized = name
             .split_at_checked(1)
             .is_some_and(|(class, bits)| matches!(class, "i" | "u" | "f") && matches!(bits, "8" | "16" | "32" | "64"));
-        self.refuse(if is_sized {
+        let diagnostic = if is_sized {
             let kind = if name.starts_with('f') { "float" } else { "int" };
             error(2003, span, format!("`{name}` is not a type"))
                 .with_help(format!("declare its range: `typealias Name = {kind}({name}.min to {name}.max)`"))
         } else if let Some(entry) = decls.hidden(span.file, name, Item::is_type) {
+            if matches!(entry.item, Item::Alias(id) if matches!(decls.aliases[id].ast.ty.kind, TypeKind::Applied(_))) {
+                self.findings.mentions.push((span, entry.item));
+            }
             decls.hidden_error(self.hidden_code, span, name, &entry)
         } else {
             let names = self.scope.params.iter().copied().chain(decls.visible_names(span.file, Item::is_type));
             suggest(error(3011, span, format!("unknown type `{name}`")), name, names)
-        });
+        };
+        self.refuse(diagnostic);
         None
     }
 

@@ -27,7 +27,7 @@ pub(super) fn resolve_all(decls: &mut Declarations<'_>, findings: &mut Findings)
     let adts: Vec<_> = decls.adts.iter().map(|(id, adt)| (id, adt.ast)).collect();
     for (id, decl) in adts {
         match &decl.kind {
-            DeclKind::Record(record) => fields(decls, id, record, findings),
+            DeclKind::Record(record) if decls.is_record(id) => fields(decls, id, record, findings),
             DeclKind::Enum(ast) => cases(decls, id, ast, findings),
             _ => {}
         }
@@ -57,6 +57,11 @@ fn signature<'a>(
         }
         let ty = Resolver::new(decls, scope, findings).resolve(&param.ty);
         params.push(hir::Param { name: name.into(), span, ty });
+    }
+    let mut after_default = ast.params.iter().skip_while(|param| param.default.is_none());
+    if let Some(param) = after_default.find(|param| param.default.is_none()) {
+        let diagnostic = error(2015, param.name.span, "a parameter without a default follows one that has a default");
+        findings.report(diagnostic.with_help("put the parameters with defaults last"));
     }
     let mut resolver = Resolver::new(decls, scope, findings);
     let result = ast.returns.as_ref().map_or(Type::Unit, |ty| resolver.resolve(ty));

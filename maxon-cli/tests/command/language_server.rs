@@ -1,0 +1,220 @@
+//! `maxon lsp-server`, driven over its standard streams as an editor drives it.
+
+use std::io::BufReader;
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
+
+use lsp_server::{Message, Notification, Request};
+use serde_json::{Value, json};
+
+use crate::{MAXON, Sandbox};
+
+const SHAPES: &str = "\
+/// A place on the page.
+export type Point
+	export var x as Real
+	var secret as Real
+
+	/// The top left corner.
+	export static function origin() returns Self
+		return Self{x: 0.0, secret: 0.0}
+	end 'origin'
+
+	export function shifted(by Real) returns Real
+		return x + secret + by
+	end 'shifted'
+end 'Point'
+";
+
+struct Editor {
+    sandbox: Sandbox,
+    server: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    /// The text of `main.maxon`, which is the open document.
+    text: String,
+}
+
+impl Editor {
+    fn start(files: &[(&str, &str)]) -> Editor {
+        let sandbox = Sandbox::with(files);
+        let mut server =
+            Command::new(MAXON).arg("lsp-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
+        let mut editor = Editor { sandbox, server, input, output, text: String::new() };
+        editor.request("initialize", json!({"capabilities": {}, "rootUri": editor.uri("")}));
+        editor.notify("initialized", json!({}));
+        editor
+    }
+
+    fn uri(&self, name: &str) -> String {
+        format!("file://{}", self.sandbox.path(name).display()).replace(' ', "%20")
+    }
+
+    fn notify(&mut self, method: &str, params: Value) {
+        Message::from(Notification::new(method.into(), params)).write(&mut self.input).unwrap();
+    }
+
+    fn receive(&mut self) -> Value {
+        serde_json::to_value(Message::read(&mut self.output).unwrap().unwrap()).unwrap()
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        Message::from(Request::new(1.into(), method.into(), params)).write(&mut self.input).unwrap();
+        self.receive()
+    }
+
+    /// Gives the document a text, and returns its diagnostics.
+    fn edit(&mut self, text: &str) -> Vec<Value> {
+        let document = json!({"uri": self.uri("main.maxon"), "languageId": "maxon", "version": 1, "text": text});
+        let method = if self.text.is_empty() { "textDocument/didOpen" } else { "textDocument/didChange" };
+        self.text = text.into();
+        self.notify(method, json!({"textDocument": document, "contentChanges": [{"text": text}]}));
+        self.receive()["params"]["diagnostics"].as_array().unwrap().clone()
+    }
+
+    fn codes(&mut self, text: &str) -> Vec<String> {
+        self.edit(text).iter().map(|diagnostic| diagnostic["code"].as_str().unwrap().into()).collect()
+    }
+
+    /// Asks about the position just past the first `before` in the document.
+    fn ask(&mut self, method: &str, before: &str) -> Value {
+        let prefix = &self.text[..self.text.find(before).unwrap() + before.len()];
+        let character = prefix.rsplit('\n').next().unwrap().encode_utf16().count();
+        let position = json!({"line": prefix.matches('\n').count(), "character": character});
+        let params = json!({
+            "textDocument": {"uri": self.uri("main.maxon")},
+            "position": position,
+            "range": {"start": position, "end": position},
+            "context": {"diagnostics": [], "includeDeclaration": true, "triggerKind": 1},
+            "options": {"tabSize": 4, "insertSpaces": false},
+            "newName": "renamed",
+        });
+        let response = self.request(&format!("textDocument/{method}"), params);
+        assert_eq!(response["error"], Value::Null, "{method} after {before:?}");
+        response["result"].clone()
+    }
+
+    fn completions(&mut self, line: &str, before: &str) -> Vec<String> {
+        self.edit(&in_main(&format!("let point = Point.origin()\n\t{line}")));
+        let items = self.ask("completion", before);
+        items.as_array().into_iter().flatten().map(|item| item["label"].as_str().unwrap().into()).collect()
+    }
+
+    fn exit(mut self) -> Option<i32> {
+        self.notify("exit", Value::Null);
+        self.server.wait().unwrap().code()
+    }
+}
+
+fn in_main(lines: &str) -> String {
+    format!("function main() returns ExitCode\n\t{lines}\n\treturn 0\nend 'main'\n")
+}
+
+fn range(line: u32, start: u32, end: u32) -> Value {
+    json!({"start": {"line": line, "character": start}, "end": {"line": line, "character": end}})
+}
+
+#[test]
+fn the_exit_code_says_whether_it_was_shut_down() {
+    assert_eq!(Editor::start(&[]).exit(), Some(1));
+    let mut editor = Editor::start(&[]);
+    assert_eq!(editor.request("maxon/unheardOf", json!({}))["error"]["code"], -32601);
+    assert_eq!(editor.request("textDocument/hover", json!({"position": 3}))["error"]["code"], -32602);
+    assert_eq!(editor.request("shutdown", Value::Null)["error"], Value::Null);
+    assert_eq!(editor.exit(), Some(0));
+}
+
+#[test]
+fn diagnostics_follow_the_text_and_go_with_it() {
+    let mut editor = Editor::start(&[("plane figures/shapes.maxon", SHAPES)]);
+    assert!(editor.edit(&in_main("print(\"{Point.origin().x}\")")).is_empty());
+    let unknown = editor.edit(&in_main("print(\"😀é{nope}\")"));
+    assert_eq!((&unknown[0]["code"], &unknown[0]["range"]), (&json!("E2004"), &range(1, 12, 16)));
+    let moved = editor.edit(&in_main("var a = [1]\n\tlet b = a\n\tprint(\"{a.count()}{b.count()}\")"));
+    assert_eq!(moved[0]["code"], "E3102");
+    assert_eq!(moved[0]["relatedInformation"][0]["location"]["range"]["start"]["line"], 2);
+    editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("main.maxon")}}));
+    assert_eq!(editor.receive()["params"]["diagnostics"], json!([]));
+    editor.exit();
+}
+
+#[test]
+fn scripts_in_one_directory_are_separate_programs() {
+    let mut editor = Editor::start(&[("other.maxon", &in_main("print(\"other\")"))]);
+    assert!(editor.edit(&in_main("print(\"this\")")).is_empty());
+    editor.sandbox.write("project.maxon", "");
+    assert_eq!(editor.codes(&in_main("print(\"that\")")), ["E3006"]);
+    editor.exit();
+}
+
+#[test]
+fn names_lead_to_their_declarations() {
+    let mut editor = Editor::start(&[("plane figures/shapes.maxon", SHAPES)]);
+    editor.edit(&in_main("let point = Point.origin()\n\tprint(\"😀{point.x} {[1].isEmpty()}\")"));
+    let mut hover = |before| editor.ask("hover", before)["contents"]["value"].clone();
+    assert_eq!(
+        hover("Point.ori"),
+        "```maxon\nexport static function origin() returns Self\n```\n\nThe top left corner."
+    );
+    assert_eq!(hover("{poi"), "```maxon\npoint Point\n```");
+    assert!(hover("\tpri").as_str().unwrap().starts_with("```maxon\npublic function print(value String)\n```"));
+    let field = json!({"uri": editor.uri("plane figures/shapes.maxon"), "range": range(2, 12, 13)});
+    assert_eq!(editor.ask("definition", "{point.x"), field);
+    assert_eq!(editor.ask("definition", "{poi")["range"], range(1, 5, 10));
+    assert_eq!(editor.ask("definition", "isEmp"), Value::Null);
+    assert_eq!(editor.ask("references", "{point.x").as_array().unwrap().len(), 3);
+    editor.exit();
+}
+
+#[test]
+fn members_are_offered_in_half_typed_code() {
+    let mut editor = Editor::start(&[("shapes.maxon", SHAPES)]);
+    for line in ["point.", "point.sh", "if point.", "print(\"é{point.", "print(\"{point.}\")", "let y = max(1, point."]
+    {
+        assert_eq!(editor.completions(line, "point."), ["shifted", "x", "clone"], "{line}");
+    }
+    assert_eq!(editor.completions("_ =  Point.", "  Point."), ["origin"]);
+    assert!(editor.completions("Ordering.", "Ordering.").contains(&"lessThan".into()));
+    let of_text = editor.completions("\"a b\".split(\" \").", "\").");
+    assert!(of_text.contains(&"filter".into()) && of_text.iter().all(|name| !name.starts_with("__")), "{of_text:?}");
+    editor.exit();
+}
+
+#[test]
+fn structure_and_edits() {
+    let mut editor = Editor::start(&[]);
+    editor.edit(&in_main("let idle = 3\n\tlet took = [1].count()\n\tif true 'always'\n  print(\"x\")\n\tend 'always'"));
+    assert_eq!(editor.ask("documentSymbol", "")[0]["name"], "main");
+    assert_eq!(editor.ask("foldingRange", ""), json!([{"startLine": 0, "endLine": 6}, {"startLine": 3, "endLine": 4}]));
+    assert_eq!(editor.ask("linkedEditingRange", "true 'al")["ranges"], json!([range(3, 10, 16), range(5, 6, 12)]));
+    let uri = editor.uri("main.maxon");
+    assert_eq!(
+        editor.ask("rename", "function ma")["changes"][&uri][1],
+        json!({"range": range(7, 5, 9), "newText": "renamed"})
+    );
+    assert!(editor.ask("formatting", "")[0]["newText"].as_str().unwrap().contains("\t\tprint(\"x\")"));
+    let mut fix = |before| editor.ask("codeAction", before)[0]["edit"]["changes"][&uri][0].clone();
+    assert_eq!(fix("let took"), json!({"range": range(2, 1, 9), "newText": "_"}));
+    assert_eq!(fix("let idle")["range"]["end"], json!({"line": 2, "character": 0}));
+    let tokens = editor.ask("semanticTokens/full", "");
+    assert_eq!(tokens["data"].as_array().unwrap()[..10], [0, 0, 8, 0, 0, 0, 9, 4, 5, 0]);
+    editor.exit();
+}
+
+#[test]
+fn every_request_survives_unfinished_text() {
+    let whole = format!(
+        "/* é\n😀 */\n{SHAPES}{}",
+        in_main("for p in [Point.origin()] 'é'\n\t\tprint(\"😀{p.x:4}\")\n\tend 'é'")
+    );
+    let mut editor = Editor::start(&[]);
+    for (cut, _) in whole.char_indices().skip(1).step_by(13) {
+        editor.edit(&whole[..cut]);
+        for method in
+            ["hover", "completion", "documentSymbol", "foldingRange", "rename", "semanticTokens/full", "formatting"]
+        {
+            editor.ask(method, &whole[..cut]);
+        }
+    }
+    editor.exit();
+}

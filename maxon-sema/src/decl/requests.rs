@@ -1,0 +1,57 @@
+//! `Service.request`: the union of what a service can be sent, which is a shutdown and then each message.
+
+use maxon_syntax::ast::{self, ExprKind};
+use rustc_hash::FxHashSet;
+
+use super::{Declarations, Item, enums};
+use crate::hir::{AdtId, AdtKind, Case, Field};
+
+/// Declares the union, still without cases, for each plain record that a `spawn` names. Returns both of each pair.
+pub(super) fn declare(decls: &mut Declarations<'_>) -> Vec<(AdtId, AdtId)> {
+    let mut seen = FxHashSet::default();
+    let mut services = Vec::new();
+    for file in decls.files.iter().filter(|file| !file.is_library) {
+        for name in file.ast.exprs.values().filter_map(|expr| spawned_name(file.ast, expr)) {
+            let found = decls.lookup(name.span.file, decls.text(name), Item::is_type);
+            if let Some(Item::Adt(adt)) = found.first().map(|entry| entry.item)
+                && decls.is_record(adt)
+                && decls.program.adts[adt].type_params.is_empty()
+                && seen.insert(adt)
+            {
+                services.push(adt);
+            }
+        }
+    }
+    let declare = |service| (service, enums::add_companion(decls, service, "request", AdtKind::Union(Vec::new())));
+    services.into_iter().map(declare).collect()
+}
+
+fn spawned_name(ast: &ast::Ast, expr: &ast::Expr) -> Option<ast::Ident> {
+    let ExprKind::Spawn(call) = expr.kind else { return None };
+    let ExprKind::Call(callee, _) = ast[call].kind else { return None };
+    let ExprKind::Member(base, _) = ast[callee].kind else { return None };
+    let ExprKind::Name(name) = ast[base].kind else { return None };
+    Some(ast::Ident { name, span: ast[base].span })
+}
+
+/// Gives each union and its `unionCases` their cases, once the messages have signatures.
+pub(super) fn complete(decls: &mut Declarations<'_>, pairs: &[(AdtId, AdtId)]) {
+    for &(service, request) in pairs {
+        let mut names = vec!["shutdown"];
+        let mut cases =
+            vec![Case { name: names[0].into(), span: decls.program.adts[service].span, fields: Vec::new() }];
+        for message in decls.adts[service].messages.iter().map(|&id| &decls.program.functions[id]) {
+            let payloads = message.params[1..].iter().cloned();
+            let fields = payloads.map(|it| Field { name: it.name, span: it.span, ty: it.ty, mutable: true }).collect();
+            let name = decls.sources.snippet(message.span);
+            names.push(name);
+            cases.push(Case { name: name.into(), span: message.span, fields });
+        }
+        let bare = cases.iter().map(|case| Case { fields: Vec::new(), ..case.clone() }).collect();
+        let Item::Adt(case_enum) = decls.members(request.into(), "unionCases")[0].item else { continue };
+        for (adt, kind) in [(request, AdtKind::Union(cases)), (case_enum, AdtKind::Enum(bare))] {
+            decls.program.adts[adt].kind = kind;
+            decls.adts[adt].positions = names.iter().copied().zip(0..).collect();
+        }
+    }
+}
