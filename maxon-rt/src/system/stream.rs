@@ -93,12 +93,17 @@ impl Stream {
         self.users[direction as usize].get().inspect(|user| user.wake(Some(cx.worker()), Place::Next));
     }
 
-    /// Lets the coroutines that are ready run, and then takes a direction. Ends the program if it is taken.
+    /// Lets the coroutines that are ready run, and then takes a direction.
     pub fn begin(&self, cx: Cx, direction: Direction) -> Result<Use<'_>, Status> {
-        let user = &self.users[direction as usize];
-        if !user.get().is_some_and(|user| user.is_dropped()) {
+        if !self.users[direction as usize].get().is_some_and(|user| user.is_dropped()) {
             cx.defer();
         }
+        self.begin_at_once(cx, direction)
+    }
+
+    /// Takes a direction. Ends the program if it is taken.
+    pub fn begin_at_once(&self, cx: Cx, direction: Direction) -> Result<Use<'_>, Status> {
+        let user = &self.users[direction as usize];
         // With a completion reactor the first user is parked even if its bytes were there all along.
         for waited in 0.. {
             match user.get() {

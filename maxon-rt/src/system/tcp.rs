@@ -2,7 +2,7 @@
 
 use std::io;
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
-use std::os::fd::{FromRawFd, OwnedFd, RawFd};
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 
 use socket2::{Domain, SockAddr, SockRef, Socket, Type};
 
@@ -12,12 +12,14 @@ use super::stream::{Status, Stream};
 use crate::fiber::{Cx, Wait};
 use crate::helpers;
 use crate::protocol::parker::Parked;
-use crate::reactor::{Direction, Request};
+use crate::reactor::{Direction, Operation, Request};
 use crate::text::Str;
 use crate::time::{self, Timer};
 
 /// The system cuts this down to its own limit.
 const BACKLOG: i32 = 65535;
+/// With so many coroutines, a green thread counts as a busy server.
+const BUSY: usize = 32;
 /// How many milliseconds `accept` pauses at most while descriptors or memory have run out.
 const LONGEST_PAUSE: u64 = 100;
 
@@ -78,7 +80,22 @@ fn listen(address: SocketAddr, shared: bool) -> io::Result<OwnedFd> {
     Ok(socket.into())
 }
 
+/// A busy server that let all its sessions run before each `accept` would take one client a round, and leave a long
+/// queue waiting for seconds. So it takes those that are there in bursts, which a worker's tick ends.
+fn accept_in_burst(cx: Cx, listener: &Stream) -> Option<OwnedFd> {
+    if cx.green.get().coroutines() < BUSY || !cx.green.get().has_ready() || cx.worker().tick() {
+        return None;
+    }
+    let _acceptor = listener.begin_at_once(cx, Direction::In).ok()?;
+    let operation = Operation { fd: listener.with_fd(OwnedFd::as_raw_fd)?, request: Request::Accept };
+    // SAFETY: the request points to nothing, and a descriptor that it gives is new.
+    operation.is_ready().then(|| unsafe { Some(OwnedFd::from_raw_fd(operation.attempt()?.ok()? as RawFd)) })?
+}
+
 fn accept(cx: Cx, listener: &Stream) -> Result<Stream, Status> {
+    if let Some(fd) = accept_in_burst(cx, listener) {
+        return Ok(connection(cx, fd));
+    }
     let (acceptor, mut pause) = (listener.begin(cx, Direction::In)?, 1);
     loop {
         // SAFETY: the request points to nothing.
