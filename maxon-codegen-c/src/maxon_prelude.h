@@ -109,8 +109,9 @@ MX_INLINE MxInt mx_trunc(double a) {
     return a > 0 ? INT64_MAX : a < 0 ? INT64_MIN : 0;
 }
 
-/* ---- Arrays. Nothing here checks an index or steps a count. -------------------------------- */
+/* ---- Arrays. Only `mx_has` checks an index, and nothing steps a count. -------------------- */
 
+#define mx_has(array, index) MX_LIKELY((MxUint)(index) < (MxUint)(array)->length)
 #define mx_at(T, array, index) (((T *)(array)->data)[index])
 
 /* Adds `count` uninitialised elements, and returns the first. */

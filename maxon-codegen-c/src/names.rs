@@ -4,7 +4,7 @@
 //! A variable or field is either a plain word, or ends in `_` and its number. The runtime's start with `mx_`.
 
 use maxon_mir::Program;
-use maxon_mir::ir::{AdtId, Code, FunctionId, GlobalId, Id, Ty, Width};
+use maxon_mir::ir::{AdtId, AdtKind, Code, FunctionId, GlobalId, Id, Ty, Width};
 use rustc_hash::FxHashMap;
 
 /// The words that C, its compilers and the prelude have taken, and those that generated functions use.
@@ -36,6 +36,7 @@ impl Names {
             _ => format!("fn_{}", word(&format!("{}{}", function.name, function.instance))),
         });
         let adts = program.adts.values().map(|adt| match word(&adt.name) {
+            name if adt.name.starts_with('(') && adt.kind == AdtKind::Union => format!("Either_{name}"),
             name if adt.name.starts_with('(') => format!("Tuple_{name}"),
             name if is_taken(&name) || PRIMITIVES.contains(&&*name) || name == "Handle" => format!("Type_{name}"),
             name if name.starts_with("Array_") || name.starts_with("frame_") => format!("Type_{name}"),

@@ -96,7 +96,7 @@ impl<'a> Speller<'a> {
             Ty::String | Ty::Character => "MxString *",
             Ty::Resource => "MxResource *",
             Ty::Array(_) => "MxArray *",
-            Ty::Function(_) => "MxClosure *",
+            Ty::Function(_) => "const MxClosure *",
             Ty::Dynamic(_) => "MxDynamic",
             Ty::Promise(_) => "MxPromise *",
             Ty::Handle(_) => "MxService *",

@@ -1,6 +1,6 @@
 //! Coroutines, tasks, services and messages, as calls of the runtime.
 
-use maxon_mir::ir::{Argument, Concurrency, FunctionId, LocalId, Message, Mode, Rvalue, Ty};
+use maxon_mir::ir::{Argument, Concurrency, FunctionId, Id, LocalId, Message, Mode, Rvalue, Ty};
 
 use super::Writer;
 use crate::support::{Item, Role, Root, frame_arguments, walk_arguments};
@@ -46,14 +46,14 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes a wait that can fail, and gives the condition under which it has.
+    /// Writes a wait that can fail, and gives a variable that says whether it has succeeded.
     pub fn concurrent_attempt(&mut self, operation: &Rvalue, value: LocalId, error: LocalId) -> String {
-        let failed = self.statics.flag();
+        let succeeded = self.statics.flag();
         self.nested("", |this| {
             let frame = match operation {
                 Rvalue::Join(promise) => {
                     this.wait("mx_task_await", *promise);
-                    this.line(format!("{failed} = frame == NULL;"));
+                    this.line(format!("{succeeded} = frame != NULL;"));
                     return this.nested("if (frame != NULL)", |this| {
                         this.take_outcome(value, "frame");
                         this.line("mx_frame_free(cx, frame);");
@@ -69,14 +69,17 @@ impl Writer<'_> {
                 }
                 _ => unreachable!("{operation:?} cannot fail"),
             };
-            this.line(format!("{failed} = mx_failed({frame});"));
-            this.nested(&format!("if ({failed})"), |this| this.take_outcome(error, frame));
-            this.nested("else", |this| this.take_outcome(value, frame));
+            this.line(format!("{succeeded} = !mx_failed({frame});"));
+            for (test, target) in [("", value), ("!", error)] {
+                if this.reads[target.index()] > 0 {
+                    this.nested(&format!("if ({test}{succeeded})"), |this| this.take_outcome(target, frame));
+                }
+            }
             if matches!(operation, Rvalue::Await(_)) {
                 this.line("mx_frame_free(cx, frame);");
             }
         });
-        failed
+        succeeded
     }
 
     fn wait(&mut self, function: &str, promise: LocalId) {

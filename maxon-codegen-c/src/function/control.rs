@@ -1,136 +1,171 @@
-//! Blocks and terminators. Blocks follow one another in order, joined by `goto` where they do not fall through. A
-//! block that only one test leads to, and that tests nothing itself, is written inside that test.
+//! Writes a body's control flow: the constructs that [`structure`](super::structure) finds, and the terminators.
 
-use maxon_mir::ir::{BlockId, Body, Id, LocalId, Operand, Rvalue, TerminatorKind, Ty};
+use std::collections::BTreeMap;
+
+use maxon_mir::ir::{BlockId, Id, Operand, Rvalue, StatementKind, TerminatorKind, Ty};
 
 use super::Writer;
+use super::conditions::Condition;
+use super::structure::{self, Node};
 use crate::text::int_literal;
 
-/// Where each block is written.
-struct Layout {
-    is_nested: Vec<bool>,
-    is_jumped_to: Vec<bool>,
-    /// The block that is written after the current one.
-    next: Option<BlockId>,
+/// What is known of each block.
+struct Blocks {
+    is_silent: Vec<bool>,
+    has_label: Vec<bool>,
 }
 
-impl Layout {
-    fn of(body: &Body) -> Layout {
-        let predecessors = body.predecessors();
-        let can_nest = |block: &BlockId| {
-            predecessors[block.index()].len() == 1 && body.blocks[*block].terminator.kind.successors().len() <= 1
-        };
-        let leaves = |block: &BlockId| body.blocks[*block].terminator.kind.successors().is_empty();
-        let mut is_nested = vec![false; body.blocks.len()];
-        for block in body.blocks.values() {
-            let candidates = match block.terminator.kind {
-                TerminatorKind::Branch { then, otherwise, .. } => vec![then, otherwise],
-                TerminatorKind::Try { failure, .. } => vec![failure],
-                _ => continue,
-            };
-            // One that ends the function reads best as the exception.
-            let chosen = candidates.into_iter().filter(can_nest).min_by_key(|block| !leaves(block));
-            chosen.into_iter().for_each(|block| is_nested[block.index()] = true);
-        }
-        Layout { is_nested, is_jumped_to: vec![false; body.blocks.len()], next: None }
+impl Blocks {
+    fn writes_nothing(&self, block: BlockId) -> bool {
+        self.is_silent[block.index()] && !self.has_label[block.index()]
     }
 }
 
 impl Writer<'_> {
     pub fn blocks(&mut self) {
-        let mut layout = Layout::of(self.body);
-        let order: Vec<_> =
-            self.body.blocks.iter().map(|(id, _)| id).filter(|id| !layout.is_nested[id.index()]).collect();
-        let mut texts = Vec::with_capacity(order.len());
-        for (position, &block) in order.iter().enumerate() {
-            layout.next = order.get(position + 1).copied();
-            self.block(block, &mut layout);
-            texts.push(std::mem::take(&mut self.text));
-        }
-        for (block, text) in order.into_iter().zip(texts) {
-            if layout.is_jumped_to[block.index()] {
-                self.text += &format!("b{}:\n", block.index());
-            }
-            self.text += &text;
-        }
+        let is_folded = |kind: &StatementKind| kind.defined().is_some_and(|it| self.folded[it.index()].is_some());
+        let blocks = self.body.blocks.values();
+        let is_silent: Vec<_> = blocks.map(|block| block.statements.iter().all(|it| is_folded(&it.kind))).collect();
+        let (nodes, has_label) = structure::recover(self.body, &is_silent);
+        self.nodes(&nodes, &Blocks { is_silent, has_label });
     }
 
-    fn block(&mut self, id: BlockId, layout: &mut Layout) {
-        let block = &self.body.blocks[id];
-        block.statements.iter().for_each(|statement| self.statement(statement));
-        self.span = block.terminator.span;
-        match block.terminator.kind {
-            TerminatorKind::Goto(target) => self.continue_at(target, layout),
-            TerminatorKind::Branch { condition, then, otherwise } => {
-                let is_inverted = layout.is_nested[otherwise.index()] || layout.next == Some(then);
-                let test = if is_inverted { format!("!{}", self.tight(condition)) } else { self.value(condition) };
-                let (taken, other) = if is_inverted { (otherwise, then) } else { (then, otherwise) };
-                self.branch(&test, taken, layout);
-                self.continue_at(other, layout);
-            }
-            TerminatorKind::Switch { value, ref cases, default } => {
-                let head = format!("switch ({})", self.value(value));
-                self.nested(&head, |this| {
-                    for &(case, target) in cases {
-                        this.line(format!("case {}: {}", int_literal(case), jump(target, layout)));
+    fn nodes(&mut self, nodes: &[Node], blocks: &Blocks) {
+        for node in nodes {
+            match node {
+                Node::Block(block) => {
+                    if blocks.has_label[block.index()] {
+                        self.text += &format!("b{}:;\n", block.index());
                     }
-                    this.line(format!("default: {}", jump(default, layout)));
-                });
+                    self.body.blocks[*block].statements.iter().for_each(|statement| self.statement(statement));
+                    self.span = self.body.blocks[*block].terminator.span;
+                }
+                Node::Leave(block) => self.leave(&self.body.blocks[*block].terminator.kind),
+                Node::If { .. } => self.conditional("if", node, blocks),
+                Node::Switch { at, arms } => self.switch(*at, arms, blocks),
+                Node::Loop(body) => self.repeat(body, blocks),
+                Node::Break | Node::Continue | Node::Goto(_) => self.line(jump(node).unwrap_or_default()),
             }
-            TerminatorKind::Try { ref operation, value, error, success, failure } => {
-                let fails = self.attempt(operation, value, error);
-                let recursive = if let Rvalue::Call(call) = operation { Some(call) } else { None };
-                self.branch(&format!("MX_UNLIKELY({fails})"), failure, layout);
-                recursive.into_iter().for_each(|call| self.keep_frame(call));
-                self.continue_at(success, layout);
-            }
-            TerminatorKind::Return(value) => self.leave(value, "result", true),
-            TerminatorKind::Throw(error) => self.leave(error, "error", false),
-            TerminatorKind::Panic(message) => {
-                let (site, message) = (self.statics.site(self.span), self.value(message));
-                self.line(format!("mx_panic(cx, {site}, {message});"));
-            }
-            TerminatorKind::Unreachable => self.line("MX_UNREACHABLE();"),
         }
     }
 
-    /// Runs an operation that can fail, and gives the condition under which it has.
-    fn attempt(&mut self, operation: &Rvalue, value: LocalId, error: LocalId) -> String {
-        let Rvalue::Call(call) = operation else { return self.concurrent_attempt(operation, value, error) };
-        let outputs = [value, error].into_iter().filter(|&local| self.body.locals[local].ty != Ty::Unit);
-        let outputs =
-            outputs.collect::<Vec<_>>().into_iter().map(|local| format!("&{}", self.variable(local))).collect();
-        format!("!{}", self.call(call, outputs))
+    fn indented(&mut self, nodes: &[Node], blocks: &Blocks) {
+        self.depth += 1;
+        self.nodes(nodes, blocks);
+        self.depth -= 1;
     }
 
-    fn branch(&mut self, test: &str, target: BlockId, layout: &mut Layout) {
-        if !layout.is_nested[target.index()] {
-            return self.line(format!("if ({test}) {}", jump(target, layout)));
+    fn conditional(&mut self, keyword: &str, node: &Node, blocks: &Blocks) {
+        let Node::If { at, condition, then, otherwise } = node else { return };
+        self.span = self.body.blocks[*at].terminator.span;
+        let head = format!("{keyword} ({})", self.condition(condition));
+        if let ("if", [only], []) = (keyword, &then[..], &otherwise[..])
+            && let Some(jump) = jump(only)
+        {
+            return self.line(format!("{head} {jump}"));
         }
-        let (next, span) = (layout.next.take(), self.span);
-        self.nested(&format!("if ({test})"), |this| this.block(target, layout));
-        (layout.next, self.span) = (next, span);
+        self.line(head + " {");
+        self.indented(then, blocks);
+        match &otherwise[..] {
+            [] => {}
+            [Node::Block(first), next @ Node::If { condition, .. }]
+                if blocks.writes_nothing(*first) && !matches!(condition, Condition::Fails(..)) =>
+            {
+                return self.conditional("} else if", next, blocks);
+            }
+            _ => {
+                self.line("} else {");
+                self.indented(otherwise, blocks);
+            }
+        }
+        self.line("}");
     }
 
-    fn continue_at(&mut self, target: BlockId, layout: &mut Layout) {
-        if layout.next != Some(target) {
-            self.line(jump(target, layout));
+    fn repeat(&mut self, body: &[Node], blocks: &Blocks) {
+        let (head, body) = match body {
+            [Node::Block(first), Node::If { at, condition, then, otherwise }, rest @ ..]
+                if blocks.writes_nothing(*first)
+                    && matches!((&then[..], &otherwise[..]), ([Node::Break], []))
+                    && !matches!(condition, Condition::Fails(..)) =>
+            {
+                self.span = self.body.blocks[*at].terminator.span;
+                (format!("while ({})", self.condition(&condition.clone().negated())), rest)
+            }
+            _ => ("for (;;)".into(), body),
+        };
+        self.nested(&head, |this| this.nodes(body, blocks));
+    }
+
+    fn switch(&mut self, at: BlockId, arms: &[(BlockId, Vec<Node>)], blocks: &Blocks) {
+        let TerminatorKind::Switch { value, cases, default } = &self.body.blocks[at].terminator.kind else { return };
+        let mut labels = BTreeMap::<BlockId, Vec<String>>::new();
+        cases.iter().for_each(|&(case, to)| labels.entry(to).or_default().push(format!("case {}:", int_literal(case))));
+        labels.entry(*default).or_default().push("default:".into());
+        let head = format!("switch ({}) {{", self.value(*value));
+        self.line(head);
+        for (target, arm) in arms {
+            self.line(labels[target].join("\n"));
+            self.indented(arm, blocks);
+        }
+        self.line("}");
+    }
+
+    /// The C for a condition. A wait that can fail is written first, as statements.
+    fn condition(&mut self, condition: &Condition) -> String {
+        let mut joined = |parts: &[Condition], operator| {
+            let part = |part: &Condition| match part {
+                Condition::Is(operand, value) => self.test(*operand, *value),
+                _ => format!("({})", self.condition(part)),
+            };
+            parts.iter().map(part).collect::<Vec<_>>().join(operator)
+        };
+        match condition {
+            Condition::All(parts) => joined(parts, " && "),
+            Condition::Any(parts) => joined(parts, " || "),
+            Condition::Is(operand, value) => self.test(*operand, *value),
+            Condition::Fails(block, true) => format!("MX_UNLIKELY(!{})", self.attempt(*block)),
+            Condition::Fails(block, false) => format!("MX_LIKELY({})", self.attempt(*block)),
         }
     }
 
-    fn leave(&mut self, value: Operand, output: &str, succeeds: bool) {
+    /// An expression that is true if the operation that ends a block succeeds.
+    fn attempt(&mut self, block: BlockId) -> String {
+        let TerminatorKind::Try { operation, value, error, .. } = &self.body.blocks[block].terminator.kind else {
+            unreachable!("only a `Try` can fail")
+        };
+        let Rvalue::Call(call) = operation else { return self.concurrent_attempt(operation, *value, *error) };
+        let body = self.body;
+        let outputs = [*value, *error].into_iter().filter(|&local| body.locals[local].ty != Ty::Unit);
+        let outputs = outputs.map(|local| format!("&{}", self.variable(local))).collect();
+        self.call(call, outputs)
+    }
+
+    fn leave(&mut self, terminator: &TerminatorKind) {
+        let line = match *terminator {
+            TerminatorKind::Return(value) => self.give(value, "result", true),
+            TerminatorKind::Throw(error) => self.give(error, "error", false),
+            TerminatorKind::Panic(text) => format!("mx_panic(cx, {}, {});", self.statics.site(self.span), self.value(text)),
+            _ => "MX_UNREACHABLE();".into(),
+        };
+        self.line(line);
+    }
+
+    fn give(&mut self, value: Operand, output: &str, succeeds: bool) -> String {
         let text = (*self.type_of(value) != Ty::Unit).then(|| self.value(value));
-        let line = match (self.c.input.program.functions[self.id].error.is_some(), text) {
+        match (self.c.input.program.functions[self.id].error.is_some(), text) {
             (true, Some(text)) => format!("*{output} = {text};\nreturn {succeeds};"),
             (true, None) => format!("return {succeeds};"),
             (false, Some(text)) => format!("return {text};"),
             (false, None) => "return;".into(),
-        };
-        self.line(line);
+        }
     }
 }
 
-fn jump(target: BlockId, layout: &mut Layout) -> String {
-    layout.is_jumped_to[target.index()] = true;
-    format!("goto b{};", target.index())
+fn jump(node: &Node) -> Option<String> {
+    match node {
+        Node::Break => Some("break;".into()),
+        Node::Continue => Some("continue;".into()),
+        Node::Goto(target) => Some(format!("goto b{};", target.index())),
+        _ => None,
+    }
 }

@@ -46,6 +46,17 @@ impl<'a> Writer<'a> {
         self.operand(operand.into()).tight()
     }
 
+    /// A test that a `bool` has this value, fit to be an operand of `&&` or `||`.
+    pub fn test(&mut self, operand: Operand, wanted: bool) -> String {
+        match operand.local().and_then(|local| self.folded[local.index()]) {
+            Some(&Rvalue::Unary(UnaryOp::Not, inner)) => self.test(inner, !wanted),
+            Some(&Rvalue::Binary(op, left, right)) if op.is_comparison() && (wanted || *self.type_of(left) != Ty::Float) => {
+                self.binary(op, left, right, !wanted).text()
+            }
+            _ => format!("{}{}", if wanted { "" } else { "!" }, self.tight(operand)),
+        }
+    }
+
     fn operand(&mut self, operand: Operand) -> Expr {
         let constant = match operand {
             Operand::Local(local) if let Some(value) = self.folded[local.index()] => {
@@ -90,7 +101,7 @@ impl<'a> Writer<'a> {
         Some(Expr::Tight(match value {
             Rvalue::Use(operand) => return Some(self.operand(*operand)),
             Rvalue::Unary(op, operand) => return Some(self.unary(*op, *operand)),
-            Rvalue::Binary(op, left, right) => return Some(self.binary(*op, *left, *right)),
+            Rvalue::Binary(op, left, right) => return Some(self.binary(*op, *left, *right, false)),
             Rvalue::Intrinsic(intrinsic, operands) => return self.intrinsic_expression(*intrinsic, operands, ty),
             Rvalue::Load(place) => self.place(*place).0,
             Rvalue::Text(bytes) => format!("mx_string_literal(cx, {}, {})", string_literal(bytes), bytes.len()),
@@ -117,7 +128,7 @@ impl<'a> Writer<'a> {
             Rvalue::Unwrap(local) => format!("{}.as.{}", self.tight(*local), dynamic_member(ty)),
             Rvalue::Closure(function, captures) if captures.is_empty() => {
                 let initializer = format!("[1] = {{{{(MxCode){}}}}}", self.c.need(Item::Thunk(function.id)));
-                self.statics.constant("MxClosure", "function", &initializer)
+                self.statics.constant("const MxClosure", "function", &initializer)
             }
             Rvalue::Clone(operand) => match ty {
                 Ty::Array(element) => {
@@ -150,7 +161,7 @@ impl<'a> Writer<'a> {
                     Mode::Address(_) => pointer_to(&self.c.ty(ty)),
                     _ => self.c.ty(ty),
                 });
-                let params = list(["MxContext *".into(), "MxClosure *".into()].into_iter().chain(params));
+                let params = list(["MxContext *".into(), "const MxClosure *".into()].into_iter().chain(params));
                 args.insert(0, self.tight(*local));
                 format!("(({} (*)({params})){}->code)", self.c.result_type(&shape.result), args[0])
             }
@@ -171,7 +182,9 @@ impl<'a> Writer<'a> {
         Expr::Loose(format!("{prefix}{}", self.tight(operand)))
     }
 
-    fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand) -> Expr {
+    /// Only a comparison can be negated.
+    fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand, is_negated: bool) -> Expr {
+let either = |plain, negated| if is_negated { negated } else { plain };
         let is_float = *self.type_of(left) == Ty::Float;
         let is_plain_divisor = is_float || matches!(right, Operand::Int(1..));
         let infix = match op {
@@ -183,10 +196,10 @@ impl<'a> Writer<'a> {
             BinaryOp::And => "&",
             BinaryOp::Or => "|",
             BinaryOp::Xor => "^",
-            BinaryOp::Equal => "==",
-            BinaryOp::NotEqual => "!=",
-            BinaryOp::Less | BinaryOp::LessUnsigned => "<",
-            BinaryOp::LessEqual | BinaryOp::LessEqualUnsigned => "<=",
+            BinaryOp::Equal => either("==", "!="),
+            BinaryOp::NotEqual => either("!=", "=="),
+            BinaryOp::Less | BinaryOp::LessUnsigned => either("<", ">="),
+            BinaryOp::LessEqual | BinaryOp::LessEqualUnsigned => either("<=", ">"),
             _ => return Expr::Tight(self.integer_function(op, left, right)),
         };
         let cast = match self.type_of(left) {

@@ -41,13 +41,15 @@ pub(super) fn choose<'a>(program: &Program, body: &'a Body, reads: &[u32]) -> Ve
 }
 
 fn is_pure_expression(body: &Body, value: &Rvalue) -> bool {
-    use Intrinsic::{Abs, ArrayGet, ArrayLength, Sqrt, StringByte, StringEquals, StringLength};
+    use Intrinsic::{Abs, ArrayGet, ArrayHas, ArrayLength, Mix, Sqrt, StringByte, StringEquals, StringLength, Trunc};
     match value {
         Rvalue::Binary(BinaryOp::Divide, left, right) => {
             *body.type_of(*left) == Ty::Float || matches!(right, Operand::Int(1..))
         }
         Rvalue::Binary(..) | Rvalue::Unary(..) | Rvalue::Load(_) | Rvalue::Tag(_) | Rvalue::StaticText(_) => true,
-        Rvalue::Intrinsic(ArrayLength | ArrayGet | StringLength | StringByte | StringEquals | Abs | Sqrt, _) => true,
+        Rvalue::Use(_) => true,
+        Rvalue::Intrinsic(ArrayLength | ArrayHas | ArrayGet | StringLength | StringByte | StringEquals, _) => true,
+        Rvalue::Intrinsic(Abs | Sqrt | Trunc | Mix, _) => true,
         _ => false,
     }
 }

@@ -11,6 +11,7 @@ use crate::text::{braced, declaration, list, string_literal};
 /// The C function that takes just an intrinsic's operands, if there is one.
 fn plain_function(intrinsic: Intrinsic) -> Option<&'static str> {
     Some(match intrinsic {
+        Intrinsic::ArrayHas => "mx_has",
         Intrinsic::FloatBits => "mx_float_bits",
         Intrinsic::FloatFromBits => "mx_float_from_bits",
         Intrinsic::Abs => "fabs",

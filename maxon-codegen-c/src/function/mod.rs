@@ -1,12 +1,14 @@
 //! Writes one function: its stack check, its variables, and then its blocks in order.
 
 mod concurrency;
+mod conditions;
 mod control;
 mod expression;
 mod folding;
 mod intrinsic;
 mod statement;
 mod statics;
+mod structure;
 
 use std::fmt::Write;
 
@@ -117,7 +119,7 @@ impl Writer<'_> {
         for (name, store, ty) in outputs.into_iter().filter(|_| function.error.is_some()) {
             unread.extend(Some(name).filter(|_| ty != Some(&Ty::Unit) && !code.contains(store)));
         }
-        unread.push("cx");
+        unread.extend(Some("cx").filter(|_| !code.contains("(cx")));
         lines.push(unread.iter().map(|name| format!("(void){name};")).collect::<Vec<_>>().join(" "));
         lines
     }

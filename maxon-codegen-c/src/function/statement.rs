@@ -77,10 +77,6 @@ impl Writer<'_> {
         } else {
             self.assign(target, &text)
         }
-        self.keep_frame(call);
-    }
-
-    pub fn keep_frame(&mut self, call: &Call) {
         if self.c.input.stack.recurses(self.c.input.program, self.id, self.body, call) {
             self.line("MX_KEEP_FRAME();");
         }

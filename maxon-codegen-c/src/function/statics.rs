@@ -43,7 +43,7 @@ impl<'a> Statics<'a> {
 
     /// The name of a new `bool` variable.
     pub fn flag(&mut self) -> String {
-        let name = format!("mx_failed_{}", self.declarations.len());
+        let name = format!("mx_ok_{}", self.declarations.len());
         self.declarations.push(format!("bool {name} = false;"));
         name
     }

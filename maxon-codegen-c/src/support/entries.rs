@@ -17,7 +17,7 @@ pub(super) fn thunk(c: &mut Speller<'_>, out: &mut Sections, name: &str, id: Fun
     if function.captures == 0 {
         lines.insert(0, "(void)mx_closure;".into());
     }
-    signature.params.insert(0, ("MxClosure *".into(), "mx_closure".into()));
+    signature.params.insert(0, ("const MxClosure *".into(), "mx_closure".into()));
     out.helper(&format!("static {}", signature.head(name)), lines);
 }
 

@@ -32,6 +32,8 @@ intrinsics! {
     ArrayNew = "array.new",
     ArrayLength = "array.length",
     ArrayCapacity = "array.capacity",
+    /// says whether the array has an element at an index, which may be negative.
+    ArrayHas = "array.has",
     /// takes the array and an index.
     ArrayGet = "array.get",
     /// takes the array, an index and the new element.

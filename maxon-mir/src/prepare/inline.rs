@@ -17,6 +17,9 @@ use crate::ir::{
 const SMALL: usize = 40;
 /// The size up to which a function is inlined in a loop.
 const SMALL_IN_LOOP: usize = 120;
+/// The size and the depth up to which a function is inlined into itself.
+const UNFOLDED: usize = 400;
+const MOST_LEVELS: usize = 4;
 /// The size past which a caller takes in only what it must.
 const FULL: usize = 4000;
 
@@ -34,6 +37,8 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
     let calls = CallGraph::of(program);
     let layers = calls.layers();
     let effects = Effects::of_all(program, &calls, &layers);
+    // An argument must outlive a wait or a send even if the callee has no more use for it.
+    let is_pinned = |id: FunctionId| effects[id.index()].waits || effects[id.index()].sends;
     let mut policies = vec![Policy::Never; program.functions.len()];
     for layer in layers {
         let members =
@@ -43,17 +48,19 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
             Some((id, is_recursive, std::mem::take(program.functions[id].body_mut()?)))
         };
         let mut jobs: Vec<(FunctionId, bool, Body)> = members.filter_map(take).collect();
-        jobs.par_iter_mut().for_each(|(id, _, body)| {
+        jobs.par_iter_mut().for_each(|(id, is_recursive, body)| {
             let params = program.functions[*id].params.len();
-            inline_calls(program, &policies, body);
+            inline_by_policy(program, &policies, body);
             simplify::run(body, params, optimize);
+            if optimize && *is_recursive && !is_pinned(*id) {
+                unfold(&program.functions[*id], *id, body);
+            }
             while optimize && scalarize::run(program, body) {
                 simplify::run(body, params, optimize);
             }
         });
         for (id, is_recursive, body) in jobs {
-            // An argument must outlive a wait or a send even if the callee has no more use for it.
-            let stays_a_call = is_recursive || effects[id.index()].waits || effects[id.index()].sends;
+            let stays_a_call = is_recursive || is_pinned(id);
             let function = &mut program.functions[id];
             policies[id.index()] = if stays_a_call { Policy::Never } else { policy(function.origin, &body, optimize) };
             function.code = Code::Body(body);
@@ -81,20 +88,45 @@ fn policy(origin: Origin, body: &Body, optimize: bool) -> Policy {
     }
 }
 
-fn inline_calls(program: &Program, policies: &[Policy], body: &mut Body) {
-    let (in_loop, mut size) = (body.blocks_in_loops(), body.size());
-    for (index, &in_loop) in in_loop.iter().enumerate() {
+fn inline_by_policy(program: &Program, policies: &[Policy], body: &mut Body) {
+    let mut size = body.size();
+    inline_calls(body, |id, in_loop| {
+        let wanted = match policies[id.index()] {
+            Policy::Never => false,
+            Policy::InLoops => in_loop && size < FULL,
+            Policy::Anywhere => size < FULL,
+            Policy::Always => true,
+        };
+        size += program.functions[id].body().filter(|_| wanted)?.size();
+        Some(&program.functions[id])
+    });
+}
+
+/// Inlines a small function that calls itself in several places into itself, for as many levels as stay small. Most
+/// of such a function's calls end at once, and they then cost neither a call nor a stack check.
+fn unfold(function: &Function, id: FunctionId, body: &mut Body) {
+    let own_calls = |body: &Body| {
+        body.operations().filter(|it| matches!(it.rvalue, Rvalue::Call(call) if call.function() == Some(id))).count()
+    };
+    if own_calls(body) < 2 || policy(Origin::User, body, true) != Policy::Anywhere {
+        return;
+    }
+    let (level, original) = (body.size(), Function { code: Code::Body(body.clone()), ..function.clone() });
+    for _ in 0..MOST_LEVELS {
+        if body.size() + own_calls(body) * level > UNFOLDED {
+            break;
+        }
+        inline_calls(body, |callee, _| (callee == id).then_some(&original));
+        simplify::run(body, function.params.len(), true);
+    }
+}
+
+/// Inlines the function that `choose` gives for a callee, which is told whether the call may be in a loop.
+fn inline_calls<'a>(body: &mut Body, mut choose: impl FnMut(FunctionId, bool) -> Option<&'a Function>) {
+    for (index, in_loop) in body.blocks_in_loops().into_iter().enumerate() {
         let mut chosen = |operation: &Rvalue| {
             let Rvalue::Call(call) = operation else { return None };
-            let callee = &program.functions[call.function()?];
-            let wanted = match policies[call.function()?.index()] {
-                Policy::Never => false,
-                Policy::InLoops => in_loop && size < FULL,
-                Policy::Anywhere => size < FULL,
-                Policy::Always => true,
-            };
-            size += callee.body().filter(|_| wanted)?.size();
-            Some((callee, call.clone()))
+            Some((choose(call.function()?, in_loop)?, call.clone()))
         };
         let mut current = BlockId::at(index);
         let placeholder = Block::ending(TerminatorKind::Unreachable, Span::default());

@@ -3,10 +3,11 @@
 //! The C compiler would do the same to scalars. It is done here so that records reach the later passes under
 //! one name, sizes mean something to the inliner, and the C reads well.
 
+mod copies;
 mod fold;
 mod jumps;
 
-use crate::ir::{BinaryOp, Body, Id, LocalId, LocalKind, Operand, Rvalue, StatementKind, Ty};
+use crate::ir::{BinaryOp, Body, Id, LocalId, Operand, Rvalue, StatementKind, Ty};
 
 /// Each round is linear, and the rounds after these find next to nothing.
 const MOST_ROUNDS: usize = 6;
@@ -18,7 +19,9 @@ pub(super) fn run(body: &mut Body, params: usize, optimize: bool) {
         jumps::straighten(body);
         propagate(body, optimize);
         remove_dead(body, optimize);
-        coalesce(body);
+        copies::coalesce(body);
+        copies::forward(body, optimize);
+        remove_dead(body, optimize);
         if body.size() == before {
             break;
         }
@@ -89,26 +92,6 @@ fn remove_dead(body: &mut Body, optimize: bool) {
             !is_dead && !is_idle
         });
         block.statements.reverse();
-    }
-}
-
-/// Turns `t = value; x = t` into `x = value`, where `t` has no other use.
-fn coalesce(body: &mut Body) {
-    let uses = body.use_counts();
-    for block in body.blocks.values_mut() {
-        block.statements.dedup_by(|second, first| match (&second.kind, &mut first.kind) {
-            (
-                &StatementKind::Assign(target, Rvalue::Use(Operand::Local(copied))),
-                StatementKind::Assign(temporary, _),
-            ) if copied == *temporary
-                && uses[copied.index()] == 1
-                && body.locals[copied].kind == LocalKind::Temporary =>
-            {
-                *temporary = target;
-                true
-            }
-            _ => false,
-        });
     }
 }
 
