@@ -30,7 +30,8 @@ pub struct Compilation {
 pub fn compile(project: &Project, options: &Options) -> Compilation {
     on_compiler_threads(|| {
         let Lowered { sources, hir, mir, mut diagnostics, unused } = frontend::lower(project, options);
-        let rules = AnalysisOptions { sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
+        let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
+        let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
         let analyzed = mir.map(|mir| {
             let (facts, found) = maxon_mir::analyze(&mir, &rules);
             diagnostics.extend(found);

@@ -48,7 +48,9 @@ impl Analysis {
     pub fn of(files: Vec<Source>) -> Analysis {
         let (sources, parsed, Checked { program, mut diagnostics, index, .. }) = check(&files, None);
         if parsed.diagnostics.is_empty() {
-            let (_, flow) = maxon_mir::analyze(&maxon_mir::lower(&program), &Default::default());
+            let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
+            let options = maxon_mir::AnalysisOptions { refused, ..Default::default() };
+            let (_, flow) = maxon_mir::analyze(&maxon_mir::lower(&program), &options);
             diagnostics.extend(flow);
         }
         diagnostics.extend_from_slice(&parsed.diagnostics);

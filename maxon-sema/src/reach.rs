@@ -3,19 +3,21 @@
 //! The work goes in rounds. A round checks its functions in parallel; what they use makes up the next. A requirement
 //! that is called reaches its witness in each type that can stand behind a type parameter or an interface value.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use maxon_syntax::Span;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::body::{CheckedBody, check_function};
 use crate::decl::{Backing, Declarations, Derived, Source};
-use crate::findings::Findings;
+use crate::findings::{Findings, error};
 use crate::globals::Initializers;
 use crate::hir::{
     AdtId, Body, Callee, Conversion, ExprKind, FunctionBody, FunctionId, GlobalId, RequirementId, Service, Type,
     TypeConstructor, Witness,
 };
+use crate::types::interchangeable;
 
 /// What one body needs of the rest of the program.
 #[derive(Debug, Default)]
@@ -25,7 +27,10 @@ pub(crate) struct Uses {
     requirements: Vec<RequirementId>,
     /// The types that are given as type arguments or converted to an interface.
     abstracted: Vec<TypeConstructor>,
-    spawned: Vec<AdtId>,
+    /// The type of each `spawn`.
+    spawned: Vec<Type>,
+    /// Each place where a generic service's handle loses its type arguments.
+    bared: Vec<(AdtId, Span)>,
 }
 
 impl Uses {
@@ -49,8 +54,12 @@ impl Uses {
                 }
                 _ => {}
             }
-            if let (ExprKind::Spawn(_), Type::Handle(service, _)) = (&expr.kind, &expr.ty) {
-                uses.spawned.push(*service);
+            match (&expr.kind, &expr.ty) {
+                (ExprKind::Spawn(_), handle) => uses.spawned.push(handle.clone()),
+                (ExprKind::Convert(..), Type::Handle(service, _)) if expr.ty.is_open() => {
+                    uses.bared.push((*service, expr.span))
+                }
+                _ => {}
             }
         }
         uses
@@ -85,7 +94,18 @@ pub(crate) fn check_bodies(
         }
         reach.add_witnesses(decls, &mut uses);
     }
-    let service = |&adt: &AdtId| Service { adt, messages: decls.adts[adt].messages.clone() };
+    for (service, span) in reach.bared {
+        if let Some([first, second, ..]) = reach.services.get(&service).map(Vec::as_slice) {
+            let (first, second) = (decls.show_with(first, &[]), decls.show_with(second, &[]));
+            let diagnostic = error(3145, span, format!("a bare handle type could not tell `{first}` from `{second}`"));
+            findings.report(diagnostic.with_help("declare the place with an alias that gives the type arguments"));
+        }
+    }
+    let service = |(&adt, handles): (&AdtId, &Vec<Type>)| Service {
+        adt,
+        type_args: handles[0].args().to_vec().into(),
+        messages: decls.adts[adt].messages.clone(),
+    };
     decls.program.services = reach.services.iter().map(service).collect();
 }
 
@@ -117,7 +137,9 @@ struct Reach {
     requirements: BTreeSet<RequirementId>,
     abstracted: FxHashSet<TypeConstructor>,
     witnessed: FxHashSet<(TypeConstructor, RequirementId)>,
-    services: BTreeSet<AdtId>,
+    /// The different types of handle that each service is spawned with.
+    services: BTreeMap<AdtId, Vec<Type>>,
+    bared: Vec<(AdtId, Span)>,
 }
 
 impl Reach {
@@ -141,7 +163,14 @@ impl Reach {
         next.globals.extend(found.globals);
         self.requirements.extend(found.requirements);
         self.abstracted.extend(found.abstracted);
-        self.services.extend(found.spawned);
+        self.bared.extend(found.bared);
+        for handle in found.spawned {
+            let Type::Handle(service, _) = handle else { continue };
+            let known = self.services.entry(service).or_default();
+            if !known.iter().any(|other| interchangeable(other, &handle)) {
+                known.push(handle);
+            }
+        }
     }
 
     fn add_witnesses(&mut self, decls: &mut Declarations<'_>, next: &mut Uses) {

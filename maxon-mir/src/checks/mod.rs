@@ -16,10 +16,11 @@ mod sharing;
 mod target;
 mod waiting;
 
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use maxon_syntax::{Code, Diagnostic};
+use maxon_syntax::{Code, Diagnostic, Span};
 use rayon::prelude::*;
 
 use crate::facts::alias::Trace;
@@ -31,6 +32,8 @@ use crate::ir::{Body, Call, Function, FunctionId, Origin, Program, Semantics};
 pub struct AnalysisOptions {
     /// The target has no operating system and no green threads, as `wasm32-wasi` has not.
     pub sandboxed: bool,
+    /// Where the front end has found errors. A `var` is not called needless in a function that has one.
+    pub refused: BTreeSet<Span>,
     /// Further rules, which run and report like the language's own.
     pub rules: Vec<Arc<dyn Rule>>,
 }

@@ -75,6 +75,8 @@ impl<'a> Lowering<'a> {
         let mut args =
             self.arguments(&call.args, |this, arg| if Some(arg) == handle { this.passed(arg) } else { this.sent(arg) });
         let handle = args.remove(0);
+        let service = self.input.source.functions[*handler].owner.expect("a message is a method");
+        let type_args = super::types::service_args(self.input.source, service, type_args);
         Rvalue::Send(Box::new(Message { handle, handler: self.function_ref(*handler, type_args), args, stopped: None }))
     }
 }

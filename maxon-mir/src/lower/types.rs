@@ -39,10 +39,16 @@ pub(super) fn lower(source: &hir::Program, ty: &Type) -> Ty {
             let result = params.pop().unwrap_or(Ty::Unit);
             Ty::function(params, result)
         }
-        Type::Handle(id, args) => Ty::Handle(Arc::new(Ty::Adt(same(*id), each(args)))),
+        Type::Handle(id, args) => Ty::Handle(Arc::new(Ty::Adt(same(*id), each(service_args(source, *id, args))))),
         Type::Param(index) => Ty::Param(*index),
         Type::Count(count) => Ty::Count(u64::from(*count)),
     }
+}
+
+/// The type arguments of a service, which a bare handle type takes from the one instance that is spawned.
+pub(super) fn service_args<'a>(source: &'a hir::Program, service: hir::AdtId, written: &'a [Type]) -> &'a [Type] {
+    let spawned = || source.services.iter().find(|other| other.adt == service);
+    written.contains(&Type::Unbound).then(spawned).flatten().map_or(written, |service| &service.type_args)
 }
 
 pub(super) fn lower_all(source: &hir::Program, types: &[Type]) -> Tys {

@@ -182,6 +182,9 @@ impl Checker<'_, '_> {
             (Type::Adt(adt, ..), Type::Interface(..)) if !self.decls.program.adts[*adt].is_library => {
                 refuse(3005).with_help(format!("add `implements {wanted}` to `{found}`"))
             }
+            _ if from.constructor() == to.constructor() && from.args() == [Type::INT] && to.brand() != Brand::NONE => {
+                refuse(3005).with_help(format!("give the elements their alias where it is made: `{wanted} from […]`"))
+            }
             _ if *to == self.decls.known.string() && (from.is_number() || *from == Type::Bool) => {
                 refuse(3005).with_help(format!("interpolate it: `\"{{{text}}}\"`"))
             }

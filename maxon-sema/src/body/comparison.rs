@@ -49,7 +49,7 @@ impl Checker<'_, '_> {
                 Some((_, operands)) => self.fold(op, operands, left, right, Type::Bool, span),
                 None => self.mixed_aliases(left, right, span),
             },
-            (a, b) if interchangeable(a, b) => {
+            (a, b) if interchangeable(a, b) || (a.constructor() == b.constructor() && self.fit(right, a).is_some()) => {
                 let is_ordered = matches!(a, Type::Param(_)) || *a == self.decls.known.character();
                 match is_equality || is_ordered {
                     true => self.by_method(written, op, left, right, span),

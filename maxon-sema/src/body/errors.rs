@@ -117,10 +117,20 @@ impl Checker<'_, '_> {
         use ast::BinaryOp::{Div, Mod};
         use ast::ExprKind::{Await, Binary, Call, Error, Spawn};
         let operand = self.without_parentheses(attempt);
+        let is_operation =
+            matches!(self.ast[operand].kind, Call(..) | Await(_) | Spawn(_) | Error | Binary { op: Div | Mod, .. });
+        let reported = self.findings.diagnostics.len();
         let Operation { mut id, throws } = self.operation(operand, None);
         if throws.is_none() && !self.is_faulty(id) {
-            let is_operation =
-                matches!(self.ast[operand].kind, Call(..) | Await(_) | Spawn(_) | Error | Binary { op: Div | Mod, .. });
+            // A `try` in the wrong place is one fault, not a needless one and a missing one.
+            if let Some(at) = self.findings.diagnostics[reported..].iter().position(|it| it.code.0 == 3057) {
+                if is_operation {
+                    let note = "`try` covers only the last call of a chain; write `(try a.b() otherwise …).c()`";
+                    self.findings.diagnostics[reported + at].notes.push(note.into());
+                    return Operation { id: self.faulty(span), throws: Some(Type::Error) };
+                }
+                self.findings.diagnostics.remove(reported + at);
+            }
             let diagnostic = match self.exprs[id].kind {
                 // The promise's type lacks its error, which has been reported where it was stored.
                 ExprKind::Await(_) if self.findings.diagnostics.iter().any(|it| it.code.0 == 3098) => {

@@ -291,6 +291,9 @@ impl<'d, 'a> Checker<'d, 'a> {
     fn node(&mut self, kind: ExprKind, ty: Type, span: Span) -> ExprId {
         // Literals and generic calls build types out of types, which a chain of them could make huge.
         if is_too_large(&ty) {
+            if self.is_poisoned {
+                return self.faulty(span);
+            }
             return self.fail(error(2015, span, format!("the type of this has over {MAX_TYPE_SIZE} parts")));
         }
         self.is_poisoned |= ty.has_error();

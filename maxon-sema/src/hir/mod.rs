@@ -282,6 +282,8 @@ pub enum Range {
 pub struct Service {
     /// The type of its state.
     pub adt: AdtId,
+    /// The type arguments of the first instance that is spawned. A handle type that leaves them out means these.
+    pub type_args: Types,
     /// Its exported instance methods, in source order.
     pub messages: Vec<FunctionId>,
 }
