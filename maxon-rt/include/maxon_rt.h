@@ -175,7 +175,7 @@ typedef struct MxArray {
 } MxArray;
 
 /* Makes room for at least `total` elements of `size` bytes: `grow` at least doubles, `reserve` is exact. */
-MX_COLD void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
+void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
 void mx_array_reserve(MxContext *cx, MxArray *array, int64_t total, size_t size);
 
 /* An empty array with no capacity. */

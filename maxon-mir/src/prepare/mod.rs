@@ -44,7 +44,7 @@ const PASSES: [(&str, Pass); 7] = [
     ("inline", |program, options| inline::run(program, options.optimize)),
     ("literals", |program, _| literals::run(program)),
     ("counts", |program, _| counts::run(program)),
-    ("polls", |program, _| polls::run(program)),
+    ("polls", |program, options| polls::run(program, options.optimize)),
 ];
 
 /// Prepares the part of `source` that its entry point and globals reach. The analyses must have accepted it.

@@ -17,7 +17,8 @@ pub(super) fn forward(body: &mut Body, optimize: bool) {
             [only] if only < id => at_end[only.index()].clone(),
             _ => Vec::new(),
         };
-        let original = |copies: &[(LocalId, LocalId)], local| Some(copies.iter().find(|copy| copy.0 == local)?.1.into());
+        let original =
+            |copies: &[(LocalId, LocalId)], local| Some(copies.iter().find(|copy| copy.0 == local)?.1.into());
         for statement in &mut block.statements {
             statement.kind.replace_uses(&|local| original(&copies, local));
             let StatementKind::Assign(target, value) = &statement.kind else { continue };
