@@ -6,7 +6,7 @@ repository=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
-export CARGO_TARGET_DIR=$scratch/target MAXON_RUN_CACHE_ROOT=$scratch
+export CARGO_TARGET_DIR=$scratch/target CARGO_PROFILE_DEV_DEBUG=false MAXON_RUN_CACHE_ROOT=$scratch
 
 git clone --quiet "$repository" checkout
 mkdir service

@@ -46,6 +46,21 @@ impl Diagnostic {
         Diagnostic { code, span: span.into(), message: message.into(), labels: vec![], notes: vec![], help: None }
     }
 
+    /// The error for a character that starts no token, with a guess at how it got there.
+    pub fn stray_character(span: Span, found: char) -> Diagnostic {
+        let unexpected = format!("unexpected character `{}`", found.escape_debug());
+        let typographic = format!("`{found}` is a typographic quote");
+        let (message, help) = match found {
+            '“' | '”' | '„' | '«' | '»' => (typographic, "write a straight `\"`"),
+            '‘' | '’' | '‚' => (typographic, "write a straight `'`"),
+            '\0' => (unexpected, "if the file is UTF-16, save it as UTF-8"),
+            _ if found.is_whitespace() => (unexpected, "write an ordinary space"),
+            _ if found.is_alphabetic() => (unexpected, "a name consists of ASCII letters, digits and `_`"),
+            _ => (unexpected, "remove it, or put it in a string or a comment"),
+        };
+        Diagnostic::new(Code(2001), span, message).with_help(help)
+    }
+
     /// Points at a related place.
     #[must_use]
     pub fn with_label(mut self, span: Span, text: impl Into<String>) -> Diagnostic {

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use crate::token::{Kind, Token};
-use crate::{Code, Diagnostic, FileId, MAX_NESTING, Span};
+use crate::{Code, Diagnostic, FileId, Label, MAX_NESTING, Span};
 
 /// The tokens of a file.
 #[derive(Clone, Debug, Default)]
@@ -226,16 +226,22 @@ impl Lexer<'_> {
                 return Ok(());
             }
             let brace = self.at..self.at + 1;
-            if self.hole(depth + 1).is_none() {
+            let mut cause = None;
+            if self.hole(depth + 1, &mut cause).is_none() {
                 self.skip_line();
                 let help = "write `\\{` for a brace, or close the interpolation with `}`";
-                return Err(self.error(1006, brace, "this `{` opens no interpolation", help));
+                let mut error = self.error(1006, brace, "this `{` opens no interpolation", help);
+                // The string's own closing quote looks like an unclosed string, which would explain nothing.
+                if let Some(Diagnostic { code: Code(2001 | 2068), span: Some(span), help: Some(help), .. }) = cause {
+                    error.labels.push(Label { span, text: format!("no expression has this: {help}") });
+                }
+                return Err(error);
             }
         }
     }
 
-    /// Reads `{expression}` or `{expression:spec}`.
-    fn hole(&mut self, depth: u32) -> Option<()> {
+    /// Reads `{expression}` or `{expression:spec}`. If a bad token stops it, that token's error is the `cause`.
+    fn hole(&mut self, depth: u32, cause: &mut Option<Diagnostic>) -> Option<()> {
         self.single(Kind::HoleOpen);
         let count = self.out.tokens.len();
         let mut brackets = 0u32;
@@ -247,7 +253,7 @@ impl Lexer<'_> {
                 b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
                 _ => {}
             }
-            self.token(depth).ok()?;
+            self.token(depth).map_err(|error| *cause = Some(*error)).ok()?;
         }
         if self.out.tokens.len() == count {
             return None;
@@ -266,24 +272,18 @@ impl Lexer<'_> {
         let found = self.rest().chars().next().unwrap_or(char::REPLACEMENT_CHARACTER);
         let range = self.at..self.at + found.len_utf8();
         self.skip_line();
-        let unexpected = format!("unexpected character `{}`", found.escape_debug());
-        let typographic = format!("`{found}` is a typographic quote");
-        let (message, help) = match found {
-            '“' | '”' | '„' | '«' | '»' => (typographic, "write a straight `\"`"),
-            '‘' | '’' | '‚' => (typographic, "write a straight `'`"),
-            '%' => (unexpected, "the remainder operator is `mod`"),
-            '!' | '~' => (unexpected, "negation is written `not`"),
-            '&' => (unexpected, "write `and`, for both `bool`s and bits"),
-            '|' => (unexpected, "write `or`, for both `bool`s and bits"),
-            '^' => (unexpected, "write `xor`"),
-            ';' => (unexpected, "a statement ends with its line, without a semicolon"),
-            '?' => (unexpected, "a conditional is written `a if condition else b`"),
-            '\0' => (unexpected, "if the file is UTF-16, save it as UTF-8"),
-            _ if found.is_whitespace() => (unexpected, "write an ordinary space"),
-            _ if found.is_alphabetic() => (unexpected, "a name consists of ASCII letters, digits and `_`"),
-            _ => (unexpected, "remove it, or put it in a string or a comment"),
+        let error = Diagnostic::stray_character(Span::new(self.file, range), found);
+        let help = match found {
+            '%' => "the remainder operator is `mod`",
+            '!' | '~' => "negation is written `not`",
+            '&' => "write `and`, for both `bool`s and bits",
+            '|' => "write `or`, for both `bool`s and bits",
+            '^' => "write `xor`",
+            ';' => "a statement ends with its line, without a semicolon",
+            '?' => "a conditional is written `a if condition else b`",
+            _ => return Box::new(error),
         };
-        self.error(2001, range, message, help)
+        Box::new(error.with_help(help))
     }
 }
 

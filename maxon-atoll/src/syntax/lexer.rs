@@ -106,11 +106,8 @@ fn code_token(rest: &str) -> Option<(Kind, usize)> {
 
 fn stray(rest: &str, span: Span) -> Diagnostic {
     let character = rest.chars().next().unwrap_or_default();
-    let error = Diagnostic::new(Code(2001), span, format!("unexpected character {character:?}"));
-    match character {
-        '“' | '”' | '„' | '‘' | '’' | '\'' => error.with_help("a string goes between straight double quotes"),
-        _ => error,
-    }
+    let error = Diagnostic::stray_character(span, character);
+    if "'‘’".contains(character) { error.with_help("a string goes between straight double quotes") } else { error }
 }
 
 /// The length of the space or comment that `rest` starts with. `None` if a comment is not closed.

@@ -62,6 +62,8 @@ fn diagnostics_come_in_three_formats() {
     assert_eq!((&json["code"], &json["span"]["line"]), (&"E2004".into(), &2.into()));
     sandbox.write("a.maxon", b"// caf\xe9\n");
     sandbox.fails("maxon check", 1, "not UTF-8");
+    sandbox.write("a.maxon", format!("// old\n{BROKEN}").replace('\n', "\r"));
+    sandbox.fails("maxon check", 1, "end in CR alone");
 }
 
 #[test]
