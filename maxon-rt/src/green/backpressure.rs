@@ -2,12 +2,16 @@
 //!
 //! A sender that finds a long backlog is delayed just as by preemption, but only while the receiver keeps finishing
 //! messages. Once the receiver has stalled, nobody is delayed for it until it moves again: so this cannot deadlock.
+//! Nor is a sender delayed for a receiver that is itself delayed for that sender, directly or through others.
 
+use std::collections::BTreeMap;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use super::GreenRef;
 use crate::fiber::{Cx, Pause, Wait};
 use crate::protocol::parker::Parked;
+use crate::sync::Lock;
 use crate::time::{MILLISECOND, Timer};
 
 /// The backlog beyond which senders are delayed. As many again may be waiting in the receiver's private queue.
@@ -16,6 +20,9 @@ pub const LIMIT: u16 = 2048;
 const PATIENCE: u64 = 100 * MILLISECOND;
 /// How long a sender only yields, before it starts to sleep.
 const EAGERNESS: u64 = MILLISECOND / 5;
+
+/// By the id of each delayed sender, that of its receiver. There is never a cycle.
+static DELAYED: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 pub struct Progress {
     served: AtomicU32,
@@ -39,11 +46,23 @@ impl Progress {
 
 #[cold]
 pub fn delay(cx: Cx, receiver: GreenRef) {
-    let (runtime, progress) = (cx.runtime(), &receiver.progress);
-    let mut served = progress.served.load(Relaxed);
-    if !runtime.settings.preempt || receiver == cx.green.get() || progress.stalled_at.load(Relaxed) == served {
+    let progress = &receiver.progress;
+    if !cx.runtime().settings.preempt || progress.stalled_at.load(Relaxed) == progress.served.load(Relaxed) {
         return;
     }
+    let (sender, mut delayed) = (cx.green.get().id(), DELAYED.locked());
+    if std::iter::successors(Some(receiver.id()), |id| delayed.get(id).copied()).any(|id| id == sender) {
+        return;
+    }
+    delayed.insert(sender, receiver.id());
+    drop(delayed);
+    wait_for_room(cx, receiver);
+    DELAYED.locked().remove(&sender);
+}
+
+fn wait_for_room(cx: Cx, receiver: GreenRef) {
+    let (runtime, progress) = (cx.runtime(), &receiver.progress);
+    let mut served = progress.served.load(Relaxed);
     let start = runtime.now();
     let (mut now, mut moved) = (start, start);
     while receiver.inbox.backlog() > LIMIT {

@@ -45,7 +45,11 @@ unsafe impl Sync for Scope {}
 impl Scope {
     /// True for the one caller that is to run the task.
     pub(super) fn claim(&self) -> bool {
-        !self.claimed.load(Relaxed) && !self.claimed.swap(true, AcqRel)
+        !self.is_claimed() && !self.claimed.swap(true, AcqRel)
+    }
+
+    pub(super) fn is_claimed(&self) -> bool {
+        self.claimed.load(Relaxed)
     }
 
     pub(super) fn has_result(&self) -> bool {
@@ -169,7 +173,7 @@ extern "C" fn mx_task_spawn(cx: Cx, frame: Frame) -> NonNull<Promise> {
     }
     task.node.kind.set(Kind::Parallel);
     task.runner.set(Arc::into_raw(Arc::clone(&scope)).expose_provenance());
-    cx.runtime().scheduler.schedule(Some(cx.worker()), Runnable::of_task(scope), Place::Back);
+    cx.runtime().scheduler.schedule_task(cx.worker(), Runnable::of_task(scope));
     cx.offer_race();
     Promise::create(cx, task)
 }
@@ -181,6 +185,7 @@ extern "C" fn mx_task_await(cx: Cx, promise: Option<&Promise>, site: Option<&'st
     // Only a child is sure to be cancelled along with the caller, which cannot give up while it runs one.
     let is_child = scope.parent.as_ref().is_some_and(|parent| Arc::as_ptr(parent) == current(cx));
     if is_child && cx.may_run_inline() && scope.claim() {
+        cx.runtime().scheduler.prune_tasks(cx.worker());
         run(cx, &scope);
     }
     let mut watch = Watch::new(cx);

@@ -73,6 +73,16 @@ impl Runnable {
         NonNull::new(raw).map(Runnable)
     }
 
+    /// Nothing, if this is a task that its parent has run.
+    pub fn unless_spent(self) -> Option<Runnable> {
+        if self.0.addr().get() & TASK == 0 {
+            return Some(self);
+        }
+        // SAFETY: `of_task` tagged this pointer, and gave it a count.
+        let scope = unsafe { Arc::from_raw(self.0.sub(TASK).cast::<Scope>().as_ptr()) };
+        (!scope.is_claimed()).then(|| Runnable::of_task(scope))
+    }
+
     /// Runs the turn on the calling thread, which alone is using `worker`.
     #[inline]
     pub fn run(self, worker: &'static Worker) {

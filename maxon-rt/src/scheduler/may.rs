@@ -90,6 +90,10 @@ impl Scheduler for May {
         }
     }
 
+    fn prune_tasks(&self, _: &Worker) {
+        self.state.locked().queue.prune(Runnable::unless_spent);
+    }
+
     fn has_work(&self, _: &Worker) -> bool {
         !self.state.locked().queue.is_empty()
     }

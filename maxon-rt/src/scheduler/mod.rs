@@ -38,6 +38,15 @@ pub trait Scheduler: Send + Sync {
     /// `from` is the caller's worker, if it has one.
     fn schedule(&self, from: Option<&Worker>, turn: Runnable, place: Place);
 
+    /// For a new parallel task, which its parent may run before the scheduler does.
+    fn schedule_task(&self, from: &Worker, task: Runnable) {
+        self.schedule(Some(from), task, Place::Back);
+    }
+
+    /// Forgets the latest tasks, as far as their parents have run them. Otherwise a recursive fan-out would keep an
+    /// entry for every task that it ever had.
+    fn prune_tasks(&self, worker: &Worker);
+
     /// Whether a yield on this worker would let another green thread run.
     fn has_work(&self, worker: &Worker) -> bool;
 

@@ -4,6 +4,9 @@
 //! nobody, since its owner nearly always empties it within a microsecond. Instead, while turns are being taken, one
 //! idle worker *watches*: it wakes every [`WATCH_INTERVAL`] and steals from a slot whose owner is in a long turn.
 //! One idle worker sleeps in the driver, and the rest on a condition variable.
+//!
+//! New parallel tasks wait on a stack. Its owner prunes the top, thieves take from the bottom, where the largest pieces
+//! of work are, and before each turn the oldest moves to the queue.
 
 use std::cell::Cell;
 use std::ptr::null_mut;
@@ -49,15 +52,27 @@ struct Lane {
     has_thieves: bool,
     stealer: Stealer<Runnable>,
     queue: Deque<Runnable>,
+    task_stealer: Stealer<Runnable>,
+    tasks: Deque<Runnable>,
     fairness: Cell<Fairness>,
     /// The sum of the other workers' turns when this one last went to sleep.
     seen_turns: Cell<u64>,
 }
 
-// SAFETY: other threads use only `next` and `stealer`. The rest is reached through the lane's own `Worker`.
+// SAFETY: other threads use only `next` and the stealers. The rest is reached through the lane's own `Worker`.
 unsafe impl Sync for Lane {}
 
 impl Lane {
+    /// For the owner.
+    #[inline]
+    fn has_queued(&self) -> bool {
+        !(self.queue.is_empty() && self.tasks.is_empty())
+    }
+
+    fn oldest_task(&self) -> Option<Runnable> {
+        std::iter::from_fn(|| settled(|| self.task_stealer.steal())).find_map(Runnable::unless_spent)
+    }
+
     #[inline]
     fn has_next(&self) -> bool {
         !self.next.load(SeqCst).is_null()
@@ -89,19 +104,17 @@ impl Lane {
     }
 }
 
+fn settled(steal: impl Fn() -> Steal<Runnable>) -> Option<Runnable> {
+    std::iter::repeat_with(steal).find(|stolen| !stolen.is_retry())?.success()
+}
+
 impl Native {
     pub fn new(processors: usize) -> Native {
         let lane = |_| {
-            let queue = Deque::new_fifo();
+            let (queue, tasks) = (Deque::new_fifo(), Deque::new_lifo());
+            let (stealer, task_stealer, has_thieves) = (queue.stealer(), tasks.stealer(), processors > 1);
             let (next, fairness, seen_turns) = Default::default();
-            CachePadded::new(Lane {
-                next,
-                has_thieves: processors > 1,
-                stealer: queue.stealer(),
-                queue,
-                fairness,
-                seen_turns,
-            })
+            CachePadded::new(Lane { next, has_thieves, stealer, queue, task_stealer, tasks, fairness, seen_turns })
         };
         Native {
             lanes: (0..processors).map(lane).collect(),
@@ -118,7 +131,7 @@ impl Native {
         let lane = &self.lanes[worker.index];
         loop {
             let turn = self.pop(lane).unwrap_or_else(|| self.search(runtime, worker));
-            if self.sleepers.load(Relaxed) > 0 && !(lane.queue.is_empty() && self.shared.is_empty()) {
+            if self.sleepers.load(Relaxed) > 0 && (lane.has_queued() || !self.shared.is_empty()) {
                 self.wake_one();
             }
             turn.run(worker);
@@ -127,6 +140,11 @@ impl Native {
 
     #[inline]
     fn pop(&self, lane: &Lane) -> Option<Runnable> {
+        if !lane.tasks.is_empty()
+            && let Some(task) = lane.oldest_task()
+        {
+            lane.queue.push(task);
+        }
         loop {
             let mut fairness = lane.fairness.get();
             let place = fairness.choose(lane.has_next(), !lane.queue.is_empty(), !self.shared.is_empty())?;
@@ -162,11 +180,9 @@ impl Native {
     fn steal(&self, runtime: &Runtime, thief: &Worker) -> Option<Runnable> {
         let count = self.lanes.len();
         let victims = || (1..count).map(|offset| (thief.index + offset) % count);
-        let from_queue = |victim: usize| loop {
-            match self.lanes[victim].stealer.steal_batch_and_pop(&self.lanes[thief.index].queue) {
-                Steal::Retry => std::hint::spin_loop(),
-                stolen => break stolen.success(),
-            }
+        let from_queue = |victim: usize| {
+            let (lane, own) = (&self.lanes[victim], &self.lanes[thief.index].queue);
+            settled(|| lane.stealer.steal_batch_and_pop(own)).or_else(|| lane.oldest_task())
         };
         let from_slot = |victim: usize| {
             let (lane, owner) = (&self.lanes[victim], &runtime.workers[victim]);
@@ -189,7 +205,8 @@ impl Native {
         // Whoever queues a turn looks at `sleepers` afterwards, so either it sees this step or we see the turn.
         let sleepers = self.sleepers.fetch_add(1, SeqCst) + 1;
         fence(SeqCst);
-        let queued = !self.shared.is_empty() || self.lanes.iter().any(|lane| !lane.stealer.is_empty());
+        let queued = !self.shared.is_empty()
+            || self.lanes.iter().any(|lane| !(lane.stealer.is_empty() && lane.task_stealer.is_empty()));
         let slotted = self.lanes.iter().any(|lane| lane.has_next());
         let drained = if sleepers == idle.started && !queued && !slotted { lifecycle::on_quiet(runtime) } else { None };
         let mut must_check = false;
@@ -274,9 +291,24 @@ impl Scheduler for Native {
         }
     }
 
+    fn schedule_task(&self, from: &Worker, task: Runnable) {
+        self.lanes[from.index].tasks.push(task);
+        if self.lanes.len() > 1 {
+            fence(SeqCst);
+            self.wake_one();
+        }
+    }
+
+    fn prune_tasks(&self, worker: &Worker) {
+        if let Some(task) = std::iter::from_fn(|| self.lanes[worker.index].tasks.pop()).find_map(Runnable::unless_spent)
+        {
+            self.schedule_task(worker, task);
+        }
+    }
+
     fn has_work(&self, worker: &Worker) -> bool {
         let lane = &self.lanes[worker.index];
-        lane.has_next() || !lane.queue.is_empty() || !self.shared.is_empty()
+        lane.has_next() || lane.has_queued() || !self.shared.is_empty()
     }
 
     fn go_parallel(&'static self, runtime: &'static Runtime) {

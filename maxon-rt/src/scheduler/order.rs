@@ -61,6 +61,12 @@ impl<T> RunQueue<T> {
         }
     }
 
+    /// Drops turns from the end of the queue, until `keep` gives one back.
+    pub fn prune(&mut self, keep: impl Fn(T) -> Option<T>) {
+        let kept = std::iter::from_fn(|| self.back.pop_back()).find_map(keep);
+        self.back.extend(kept);
+    }
+
     pub fn pop(&mut self) -> Option<T> {
         match self.fairness.choose(self.next.is_some(), !self.back.is_empty(), !self.last.is_empty())? {
             Place::Next => self.next.take(),

@@ -102,6 +102,10 @@ impl Scheduler for Sim {
         self.state.locked().queue.push(turn, place);
     }
 
+    fn prune_tasks(&self, _: &Worker) {
+        self.state.locked().queue.prune(Runnable::unless_spent);
+    }
+
     fn has_work(&self, _: &Worker) -> bool {
         !self.state.locked().queue.is_empty()
     }
