@@ -2,7 +2,7 @@
 
 use maxon_syntax::Diagnostic;
 
-use crate::facts::alias::{Event, ObjectSet, Writer};
+use crate::facts::alias::{Event, ObjectSet};
 use crate::facts::{Facts, Reach, Root};
 use crate::ir::{FunctionId, Origin, Program};
 
@@ -46,7 +46,7 @@ pub(super) fn with_deed(
         let is_param = |all: &ObjectSet| all.iter().any(|it| trace.objects.root(it) == Root::Param(index as u32));
         let suspects = trace.events.iter().filter_map(|(at, event)| {
             let value = match (event, deed) {
-                (Event::Write(write), Deed::Writes) if write.writer != Writer::Rebind && is_param(&write.objects) => {
+                (Event::Write(write), Deed::Writes) if write.writer.changes_records() && is_param(&write.objects) => {
                     write.through
                 }
                 (Event::Keep(keep), Deed::Keeps) if keep.keeper.is_lasting() && is_param(&keep.objects) => keep.value,

@@ -5,7 +5,7 @@ use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
 use crate::dataflow::{Analysis, SortedSet, solve};
-use crate::facts::alias::{Event, Keeper, Object, ObjectSet, Writer};
+use crate::facts::alias::{Event, Keeper, Object, ObjectSet};
 use crate::ir::{LocalId, LocalKind, Location, Mode, Operand, StatementKind};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
@@ -58,7 +58,7 @@ impl Analysis for Loans<'_> {
 
 fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) -> Option<Diagnostic> {
     let (objects, value, span, fate): (&ObjectSet, Operand, _, _) = match event {
-        Event::Write(write) if write.writer != Writer::Rebind => {
+        Event::Write(write) if write.writer.changes_records() => {
             (&write.objects, write.through, view.body.span_at(at), "written")
         }
         Event::Bind(bound) if view.body.locals[bound.local].kind == LocalKind::Var => {

@@ -4,6 +4,7 @@ mod await_cycles;
 mod borrows;
 mod chain;
 mod closures;
+mod constants;
 mod freeze;
 mod globals;
 mod messages;
@@ -111,6 +112,7 @@ pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diag
         .flat_map_iter(|view| check_function(&view, options))
         .collect();
     diagnostics.extend(globals::check(program, &facts));
+    diagnostics.extend(constants::check(program, &facts));
     diagnostics.extend(await_cycles::check(program, &facts));
     diagnostics.extend(options.rules.iter().flat_map(|rule| rule.check_program(program, &facts)));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);

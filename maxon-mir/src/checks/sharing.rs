@@ -15,7 +15,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let vars = view.trace.bindings().filter(|(_, binding)| view.body.locals[binding.local].kind == LocalKind::Var);
     let mut found: Vec<_> = vars.filter_map(|(at, binding)| shared_by_name(view, at, binding)).collect();
     let refused: Vec<Option<Span>> = found.iter().map(|diagnostic| diagnostic.span).collect();
-    for (at, write) in view.trace.writes().filter(|(_, write)| write.writer != Writer::Rebind) {
+    for (at, write) in view.trace.writes().filter(|(_, write)| write.writer.changes_records()) {
         let definitions = |local| view.provenance.definitions(local).iter().map(|&at| Some(view.body.span_at(at)));
         let mut through = view.provenance.locals(write.through);
         if refused.is_empty() || !through.any(|local| definitions(local).any(|span| refused.contains(&span))) {

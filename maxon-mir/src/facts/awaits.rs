@@ -72,10 +72,6 @@ fn waits_of(service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)>
             _ => None,
         })
         .collect();
-    let same_slot = |left: &Path, right: &Path| {
-        let kept = |step: &super::Selector| if step.detaches() { super::Selector::Element } else { *step };
-        left.root == right.root && left.steps.iter().map(kept).eq(right.steps.iter().map(kept))
-    };
     let mut waits = Vec::new();
     for &handler in &service.messages {
         for (promise, &span) in &summaries[handler.index()].awaits {
@@ -84,7 +80,7 @@ fn waits_of(service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)>
                 waits.push((awaited, edge));
             }
             waits.extend(
-                stored.iter().filter(|(slot, _)| same_slot(slot, promise)).map(|&(_, awaited)| (awaited, edge)),
+                stored.iter().filter(|(slot, _)| slot.steps_to(promise) == Some(&[])).map(|&(_, awaited)| (awaited, edge)),
             );
         }
     }

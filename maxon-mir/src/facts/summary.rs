@@ -114,6 +114,13 @@ impl Path {
         Path { root, steps: SmallVec::new() }
     }
 
+    /// The steps that lead on from this path to `inner`, if that is this record or lies inside it.
+    pub fn steps_to<'a>(&self, inner: &'a Path) -> Option<&'a [Selector]> {
+        let slot = |step: &Selector| if *step == Selector::Removed { Selector::Element } else { *step };
+        let (shared, rest) = inner.steps.split_at_checked(self.steps.len())?;
+        (self.root == inner.root && self.steps.iter().map(slot).eq(shared.iter().map(slot))).then_some(rest)
+    }
+
     /// This path with one more step.
     pub fn then(&self, step: Selector) -> Path {
         let mut path = self.clone();

@@ -6,7 +6,7 @@
 use super::{Object, ObjectSet, Objects};
 use crate::dataflow::SortedSet;
 use crate::facts::{Root, Selector};
-use crate::ir::{LocalId, Location, Operand};
+use crate::ir::{GlobalId, LocalId, Location, Operand};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Heap {
@@ -122,6 +122,24 @@ impl Heap {
                 return found;
             }
         }
+    }
+
+    /// The steps from `start` to each record of a global that has been stored inside it, by the first way found.
+    pub fn globals_inside(&self, objects: &Objects, start: &ObjectSet) -> Vec<(Vec<Selector>, GlobalId)> {
+        let (mut found, mut seen) = (Vec::new(), start.clone());
+        let mut pending: Vec<(Object, Vec<Selector>)> = start.iter().map(|object| (object, Vec::new())).collect();
+        while let Some((outer, steps)) = pending.pop() {
+            for (holder, step, held) in self.links.iter().filter(|link| objects.ancestry(link.0).any(|it| it == outer)) {
+                let between = &objects.path(holder).steps[objects.path(outer).steps.len()..];
+                let steps = [&steps, between, &[step]].concat();
+                match objects.root(held) {
+                    Root::Global(global) => found.push((steps, global)),
+                    _ if seen.insert(held) => pending.push((held, steps)),
+                    _ => {}
+                }
+            }
+        }
+        found
     }
 
     /// `targets` and every object that holds one of them, at any depth, other than through a mutable capture.

@@ -3,8 +3,8 @@
 use maxon_syntax::Span;
 
 use super::{ObjectSet, Objects};
-use crate::facts::WriteKind;
-use crate::ir::{LocalId, Location, Operand};
+use crate::facts::{Selector, WriteKind};
+use crate::ir::{GlobalId, LocalId, Location, Operand};
 
 /// The events of one function, ordered by location.
 #[derive(Debug, Default)]
@@ -117,12 +117,21 @@ pub struct Handover {
     pub sole_owner: bool,
     /// It and whatever has been stored inside it.
     pub graph: ObjectSet,
+    /// For a value that is sent or spawned: the steps from it to each record of a global that is stored inside it.
+    pub globals: Vec<(Vec<Selector>, GlobalId)>,
 }
 
 impl Event {
     /// The write, if it is one.
     pub fn as_write(&self) -> Option<&Write> {
         if let Event::Write(write) = self { Some(write) } else { None }
+    }
+}
+
+impl Writer {
+    /// Whether the records themselves change, and not only what holds them.
+    pub fn changes_records(self) -> bool {
+        self != Writer::Rebind
     }
 }
 

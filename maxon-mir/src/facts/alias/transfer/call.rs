@@ -8,7 +8,7 @@ use super::{Results, Transfer};
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Keeper, ObjectSet, Writer};
 use crate::facts::{Path, Root, Selector, Summary};
-use crate::ir::{Argument, Call, Callee, Intrinsic, LocalId, Location, Mode, Operand, Origin, Place, Receiver};
+use crate::ir::{Argument, Call, Callee, Intrinsic, LocalId, Location, Mode, Operand, Origin, Place, Receiver, Ty};
 
 /// One call, as far as resolving paths needs it.
 struct Site<'a> {
@@ -63,6 +63,11 @@ impl<'a> Transfer<'a, '_> {
         for (index, arg) in call.args.iter().enumerate() {
             let value = heap.value(arg.value);
             self.keep(heap, at, *arg, (Keeper::Coroutine, &made), &value);
+            // The coroutine may outlast the frame of a closure that a caller passes in.
+            if matches!(self.body.type_of(arg.value), Ty::Function(_)) {
+                let outside = self.root(Root::Outside);
+                heap.link(&self.objects, &outside, Selector::Element, &value);
+            }
             if site.summary.writes_param(index).is_some() {
                 heap.share(&mut self.objects, &value);
             }

@@ -92,7 +92,9 @@ impl Transfer<'_, '_> {
             let value = heap.value(value);
             let mut graph = heap.reachable(&this.objects, &value);
             graph.retain(|object| !this.objects.root(object).is_marker());
-            Event::Hand(Handover { index, sole_owner: this.objects.is_unshared(&value), graph })
+            let is_sent = this.body.operation(at).is_some();
+            let globals = if is_sent { heap.globals_inside(&this.objects, &value) } else { Vec::new() };
+            Event::Hand(Handover { index, globals, sole_owner: this.objects.is_unshared(&value), graph })
         });
     }
 
