@@ -2,6 +2,7 @@
 //!
 //! `MAXON_TEST_SEED` picks other random programs, and `MAXON_TEST_EFFORT` multiplies their number.
 
+mod aliasing;
 mod arithmetic;
 mod mutations;
 mod scale;
