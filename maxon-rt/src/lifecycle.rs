@@ -57,6 +57,12 @@ fn check_leaks(runtime: &Runtime) {
     }
 }
 
+/// LeakSanitizer asks this. It cannot see the stacks of fibers, so what only they refer to would count as lost.
+#[unsafe(no_mangle)]
+extern "C" fn __lsan_is_turned_off() -> std::ffi::c_int {
+    1
+}
+
 /// For a scheduler with no turn running and none queued, which must keep it so during the call. Ends the program if
 /// it is deadlocked. Returns a fiber for the scheduler to wake, if the program has drained.
 pub fn on_quiet(runtime: &Runtime) -> Option<Cx> {
