@@ -11,7 +11,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use crate::facts::{CallKind, CallNode, Facts};
-use crate::ir::{Origin, Program, Ty};
+use crate::ir::{Function, Origin, Program, Ty};
 
 /// Which graph to draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +76,8 @@ impl Element {
 
 fn calls(program: &Program, facts: &Facts, sources: &SourceMap) -> DiGraph<Element, Element> {
     let all = &facts.calls.graph;
-    let is_users = |node| facts.calls.function(node).is_some_and(|id| program.functions[id].origin == Origin::User);
+    let is_written = |function: &Function| function.origin == Origin::User && function.body().is_some();
+    let is_users = |node| facts.calls.function(node).is_some_and(|id| is_written(&program.functions[id]));
     let describe = |node: NodeIndex| match &all[node] {
         CallNode::Function(id) if is_users(node) => {
             Element::new("function", &program.functions[*id].name).at(program.functions[*id].span, sources)
