@@ -8,10 +8,10 @@ use anyhow::{Context, Result, ensure};
 use crate::workload::{Measure, Workload};
 
 pub struct Tools {
-    maxon: PathBuf,
+    pub maxon: PathBuf,
     go: PathBuf,
     tokio_manifest: PathBuf,
-    scratch: PathBuf,
+    pub scratch: PathBuf,
 }
 
 pub struct Contender {

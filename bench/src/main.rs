@@ -2,6 +2,7 @@
 //! programs interleaved and prints ratios. See `bench/README.md`.
 
 mod build;
+mod compiler;
 mod measure;
 mod report;
 mod workload;
@@ -39,7 +40,8 @@ fn main() -> Result<()> {
     let mut workloads = workload::find(&bench.join("workloads"))?;
     workloads.extend(workload::find(&bench.join("kernels"))?);
     workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.matches(filter)));
-    ensure!(!workloads.is_empty(), "no workload's name starts with any of {:?}", options.filters);
+    let times_compiler = options.filters.is_empty() || options.filters.iter().any(|filter| filter == compiler::NAME);
+    ensure!(times_compiler || !workloads.is_empty(), "no workload's name starts with any of {:?}", options.filters);
 
     let tools = Tools::prepare(bench, options.maxon, options.go)?;
     let mut report = Report::default();
@@ -52,5 +54,10 @@ fn main() -> Result<()> {
         }
     }
     report.summary();
+    if times_compiler {
+        let (hello, scratch) = (bench.join("workloads/hello"), tools.scratch.join(compiler::NAME));
+        let Options { rounds, cpu_time, .. } = options;
+        compiler::Subject { maxon: &tools.maxon, hello, scratch, rounds, cpu_time }.measure()?;
+    }
     Ok(())
 }

@@ -20,10 +20,10 @@ pub struct Sample {
     pub tail: Option<f64>,
 }
 
-struct Run {
-    seconds: f64,
-    cpu_seconds: f64,
-    peak_bytes: f64,
+pub struct Run {
+    pub seconds: f64,
+    pub cpu_seconds: f64,
+    pub peak_bytes: f64,
     output: String,
 }
 
@@ -76,7 +76,7 @@ fn command(who: &Contender, case: &Case) -> Command {
     command
 }
 
-fn run(command: &mut Command) -> Result<Run> {
+pub fn run(command: &mut Command) -> Result<Run> {
     let start = Instant::now();
     let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn()?;
     let (mut output, mut status) = (String::new(), 0);

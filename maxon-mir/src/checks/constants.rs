@@ -25,7 +25,9 @@ fn received(program: &Program, facts: &Facts) -> BTreeMap<FunctionId, Places> {
     let mut received = BTreeMap::<FunctionId, Places>::new();
     for (id, function) in program.functions.iter().filter(|(id, _)| facts.effects(*id).sends) {
         for (at, handover) in facts.trace(id).handovers().filter(|(_, handover)| !handover.globals.is_empty()) {
-            let Some((body, operation)) = function.body().and_then(|body| Some((body, body.operation(at)?))) else { continue };
+            let Some((body, operation)) = function.body().and_then(|body| Some((body, body.operation(at)?))) else {
+                continue;
+            };
             let (handlers, root) = match operation.rvalue {
                 Rvalue::Send(message) => (vec![message.handler.id], Root::Param(handover.index as u32 + 1)),
                 Rvalue::Spawn(state) if let Ty::Adt(adt, _) = body.type_of(state.value) => {
@@ -36,7 +38,10 @@ fn received(program: &Program, facts: &Facts) -> BTreeMap<FunctionId, Places> {
             };
             for handler in handlers {
                 let places = handover.globals.iter().filter(|(_, global)| !program.globals[*global].mutable);
-                received.entry(handler).or_default().extend(places.map(|(steps, it)| (extended(Path::of(root), steps), *it)));
+                received
+                    .entry(handler)
+                    .or_default()
+                    .extend(places.map(|(steps, it)| (extended(Path::of(root), steps), *it)));
             }
         }
     }
@@ -67,7 +72,8 @@ fn check_service(
 fn follow_stores(program: &Program, summary: &Summary, places: &mut Places) {
     loop {
         let known = places.len();
-        for (holder, step, held) in summary.links.iter().filter(|(holder, ..)| !matches!(holder.root, Root::Global(_))) {
+        for (holder, step, held) in summary.links.iter().filter(|(holder, ..)| !matches!(holder.root, Root::Global(_)))
+        {
             let mut found: Vec<(&[Selector], GlobalId)> = Vec::new();
             if let Root::Global(global) = held.root {
                 found.extend((!program.globals[global].mutable).then_some((&[][..], global)));

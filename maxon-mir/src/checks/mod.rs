@@ -141,7 +141,9 @@ fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Dia
     if options.sandboxed {
         found.extend(target::check(view));
     }
-    if found.is_empty() && has_references {
+    let extent = view.function.span;
+    let next_refusal = options.refused.range(Span { end: extent.start, ..extent }..).next();
+    if found.is_empty() && has_references && !next_refusal.is_some_and(|&span| extent.contains(span)) {
         found = needless_var::check(view);
     }
     found.sort_by_key(|diagnostic| diagnostic.span);
