@@ -22,11 +22,13 @@ const PRIMITIVES: [&str; 13] = [
 /// The longest that a name gets before it is cut and numbered.
 const LONGEST: usize = 120;
 
-/// The names at file scope.
+/// The names at file scope, and those inside each `struct`.
 pub(crate) struct Names {
     functions: Vec<String>,
     adts: Vec<String>,
     globals: Vec<String>,
+    /// For each declared type, its cases, each with its fields.
+    cases: Vec<Vec<(String, Vec<String>)>>,
 }
 
 impl Names {
@@ -43,7 +45,20 @@ impl Names {
             name => name,
         });
         let globals = program.globals.values().map(|global| format!("global_{}", word(&global.name)));
-        Names { functions: distinct(functions), adts: distinct(adts), globals: distinct(globals) }
+        let cases = program.adts.values().map(|adt| {
+            let fields = adt.cases.iter().map(|case| members(case.fields.iter().map(|it| Some(&*it.name)), "item"));
+            members(adt.cases.iter().map(|case| Some(&*case.name)), "case").into_iter().zip(fields).collect()
+        });
+        let (functions, adts, globals) = (distinct(functions), distinct(adts), distinct(globals));
+        Names { functions, adts, globals, cases: cases.collect() }
+    }
+
+    pub fn case(&self, adt: AdtId, case: u32) -> &str {
+        &self.cases[adt.index()][case as usize].0
+    }
+
+    pub fn fields(&self, adt: AdtId, case: u32) -> &[String] {
+        &self.cases[adt.index()][case as usize].1
     }
 
     pub fn function(&self, id: FunctionId) -> &str {

@@ -149,21 +149,10 @@ impl<'a> Speller<'a> {
         Signature { params, result: "bool".into() }
     }
 
-    /// The C names of a union's cases.
-    pub fn cases(&self, adt: AdtId) -> Vec<String> {
-        names::members(self.input.program.adts[adt].cases.iter().map(|case| Some(&*case.name)), "case")
-    }
-
-    /// The C names of one case's fields.
-    pub fn fields(&self, adt: AdtId, case: u32) -> Vec<String> {
-        let fields = self.input.program.adts[adt].cases[case as usize].fields.iter();
-        names::members(fields.map(|field| Some(&*field.name)), "item")
-    }
-
     /// What goes between `->` and the name of a field of this case.
     pub fn case_path(&self, adt: AdtId, case: u32) -> String {
         match self.input.program.adts[adt].kind {
-            AdtKind::Union => format!("as.{}.", self.cases(adt)[case as usize]),
+            AdtKind::Union => format!("as.{}.", self.input.names.case(adt, case)),
             _ => String::new(),
         }
     }
@@ -171,7 +160,7 @@ impl<'a> Speller<'a> {
     /// What follows `->` to reach a field.
     pub fn member(&mut self, adt: AdtId, member: Member) -> String {
         self.need(Item::Struct(adt));
-        self.case_path(adt, member.case) + &self.fields(adt, member.case)[member.index as usize]
+        self.case_path(adt, member.case) + &self.input.names.fields(adt, member.case)[member.index as usize]
     }
 
     /// A statement that adds an owner to a value.

@@ -9,11 +9,12 @@ use crate::text::{braced, declaration};
 pub(super) fn structure(c: &mut Speller<'_>, out: &mut Sections, name: &str, id: AdtId) {
     let adt = &c.input.program.adts[id];
     let mut members = vec!["int64_t mx_count;".to_owned()];
-    let case_names = c.cases(id);
+    let names = c.input.names;
     let mut fields = |case| fields(c, id, case).into_iter().map(|(ty, name)| declaration(&ty, &name) + ";");
     if adt.kind == AdtKind::Union {
-        let with_payloads = (0..).zip(case_names).filter(|(case, _)| !adt.cases[*case as usize].fields.is_empty());
-        let cases = with_payloads.map(|(case, name)| format!("{} {name};", braced("struct", fields(case))));
+        let with_payloads = (0..).zip(&adt.cases).filter(|(_, case)| !case.fields.is_empty());
+        let cases =
+            with_payloads.map(|(case, _)| format!("{} {};", braced("struct", fields(case)), names.case(id, case)));
         members.extend(["MxInt mx_tag;".into(), braced("union", cases) + " as;"]);
     } else {
         members.extend(fields(0));
@@ -41,7 +42,7 @@ pub(super) fn constructor(c: &mut Speller<'_>, out: &mut Sections, name: &str, i
 
 fn fields(c: &mut Speller<'_>, id: AdtId, case: u32) -> Vec<(String, String)> {
     let declared = &c.input.program.adts[id].cases[case as usize].fields;
-    declared.iter().zip(c.fields(id, case)).map(|(field, name)| (c.ty(&field.ty), name)).collect()
+    declared.iter().zip(c.input.names.fields(id, case)).map(|(field, name)| (c.ty(&field.ty), name.clone())).collect()
 }
 
 /// The statements that `visit` gives for the counted fields of `object`: in a union, for those of its live case.
@@ -57,7 +58,11 @@ pub(super) fn each_counted_field<'a>(
             continue;
         }
         let path = c.case_path(id, case);
-        let counted = declared.fields.iter().zip(c.fields(id, case)).filter(|(field, _)| program.is_counted(&field.ty));
+        let counted = declared
+            .fields
+            .iter()
+            .zip(c.input.names.fields(id, case))
+            .filter(|(field, _)| program.is_counted(&field.ty));
         let steps = counted.filter_map(|(field, name)| visit(c, &field.ty, &format!("object->{path}{name}")));
         cases.push((case, steps.collect::<Vec<_>>()));
     }

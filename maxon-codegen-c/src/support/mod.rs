@@ -62,7 +62,7 @@ impl Item {
             Item::Struct(adt) => names.adt(*adt).into(),
             Item::Constructor(adt, case) => match input.program.adts[*adt].cases.len() {
                 1 => format!("new_{}", names.adt(*adt)),
-                _ => format!("new_{}__{}_case", names.adt(*adt), Speller::new(input).cases(*adt)[*case as usize]),
+                _ => format!("new_{}__{}_case", names.adt(*adt), names.case(*adt, *case)),
             },
             Item::Prototype(function) => names.function(*function).into(),
             Item::Global(global) => names.global(*global).into(),

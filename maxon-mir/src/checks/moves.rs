@@ -3,7 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
-use crate::dataflow::{Analysis, SortedSet, solve};
+use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
 use crate::ir::{Body, LocalId, LocalKind, Location, Rvalue, StatementKind};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
@@ -11,7 +11,8 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     if !body.operations().any(|operation| matches!(operation.rvalue, Rvalue::Move(_))) {
         return Vec::new();
     }
-    let mut analysis = Moves { body };
+    let is_variable = |local: LocalId| body.locals[local].kind != LocalKind::Temporary;
+    let mut analysis = Moves { body, liveness: Liveness::of(body, is_variable) };
     let mut reported = SortedSet::default();
     let mut found = Vec::new();
     solve(body, &mut analysis).replay(body, &mut analysis, |_, moved, at| {
@@ -28,9 +29,10 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     found
 }
 
-/// The names that may have moved, each with where.
+/// The names that may have moved and are read again, each with where.
 struct Moves<'a> {
     body: &'a Body,
+    liveness: Liveness,
 }
 
 impl Analysis for Moves<'_> {
@@ -45,7 +47,9 @@ impl Analysis for Moves<'_> {
     }
 
     fn step(&mut self, moved: &mut Self::State, at: Location) {
-        if let Some(StatementKind::Assign(_, Rvalue::Move(source))) = self.body.statement(at) {
+        if let Some(StatementKind::Assign(_, Rvalue::Move(source))) = self.body.statement(at)
+            && !self.liveness.dies_at(*source, at)
+        {
             moved.insert((*source, at));
         }
         if let Some(StatementKind::Assign(local, _) | StatementKind::End(local)) = self.body.statement(at) {

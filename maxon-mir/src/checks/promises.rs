@@ -110,8 +110,12 @@ impl Analysis for Linearity<'_> {
         if let Some(&StatementKind::End(local)) = body.statement(at) {
             state.remove_key(local, |entry| entry.0);
         }
-        for local in self.liveness.dying(at).filter(|&local| body.locals[local].kind == LocalKind::Temporary) {
-            state.remove_key(local, |entry| entry.0);
+        for local in self.liveness.dying(at) {
+            // A variable that is never read again still counts as a name of a promise that is not consumed.
+            let is_spent = facts_of(state, local).any(|fact| matches!(fact, Fact::Spent(..)));
+            if is_spent || body.locals[local].kind == LocalKind::Temporary {
+                state.remove_key(local, |entry| entry.0);
+            }
         }
     }
 

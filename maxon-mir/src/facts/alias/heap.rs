@@ -3,6 +3,8 @@
 //! Every object implicitly holds a distinct object in each of its fields, [`Objects::inside`], until a store
 //! replaces it. Only stores are recorded, so a state is as small as the function's live data.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::{Object, ObjectSet, Objects};
 use crate::dataflow::SortedSet;
 use crate::facts::{Root, Selector};
@@ -129,7 +131,8 @@ impl Heap {
         let (mut found, mut seen) = (Vec::new(), start.clone());
         let mut pending: Vec<(Object, Vec<Selector>)> = start.iter().map(|object| (object, Vec::new())).collect();
         while let Some((outer, steps)) = pending.pop() {
-            for (holder, step, held) in self.links.iter().filter(|link| objects.ancestry(link.0).any(|it| it == outer)) {
+            for (holder, step, held) in self.links.iter().filter(|link| objects.ancestry(link.0).any(|it| it == outer))
+            {
                 let between = &objects.path(holder).steps[objects.path(outer).steps.len()..];
                 let steps = [&steps, between, &[step]].concat();
                 match objects.root(held) {
@@ -182,11 +185,12 @@ impl Heap {
         if self.size() < 2 * self.swept_size + SLACK {
             return;
         }
+        self.forget_anonymous_elements(objects);
         let site = |object: Object| Some(objects.root(object)).filter(|root| root.is_new());
-        let mut contents = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+        let mut contents = FxHashMap::<_, Vec<_>>::default();
         self.links.iter().for_each(|(holder, _, held)| contents.entry(site(holder)).or_default().push(site(held)));
         let mut pending: Vec<_> = self.values.iter().map(|(_, object)| site(object)).chain([None]).collect();
-        let mut live = rustc_hash::FxHashSet::default();
+        let mut live = FxHashSet::default();
         while let Some(root) = pending.pop() {
             if live.insert(root) {
                 pending.extend(contents.remove(&root).into_iter().flatten());
@@ -196,6 +200,25 @@ impl Heap {
         self.replaced.retain(|field| live.contains(&site(field.0)));
         self.shared.retain(|object| live.contains(&site(object)));
         self.swept_size = self.size();
+    }
+
+    /// A new record that only an array holds, and that holds only such records, is no different from the array's
+    /// implicit element. Forgetting it keeps the state small however many places add to the array.
+    fn forget_anonymous_elements(&mut self, objects: &Objects) {
+        let named = self.values.iter().map(|entry| entry.1).chain(self.borrows.iter().map(|entry| entry.1));
+        let mut pending: Vec<Root> = named.map(|object| objects.root(object)).collect();
+        let mut holders = FxHashMap::<Root, Vec<Root>>::default();
+        for (holder, _, held) in self.links.iter() {
+            holders.entry(objects.root(held)).or_default().push(objects.root(holder));
+        }
+        pending.extend(holders.iter().filter(|(held, by)| !held.is_new() || by.len() > 1).map(|(&held, _)| held));
+        let mut known = FxHashSet::default();
+        while let Some(root) = pending.pop() {
+            if known.insert(root) {
+                pending.extend(holders.get(&root).into_iter().flatten());
+            }
+        }
+        self.links.retain(|(_, step, held)| step != Selector::Element || known.contains(&objects.root(held)));
     }
 
     fn size(&self) -> usize {

@@ -196,6 +196,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
         keeper: Keeper,
     ) -> ObjectSet {
         let made = self.made_at(at);
+        let mut kept = Vec::new();
         for (step, part) in parts {
             let value = heap.value(part.value);
             if value.is_empty() {
@@ -203,8 +204,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
             }
             heap.clear(&self.objects, &made, step);
             heap.link(&self.objects, &made, step, &value);
-            self.keep(heap, at, part, (keeper, &made), &value);
+            self.record_keep(at, part, (keeper, &made), &value);
+            kept.extend(value.iter());
         }
+        heap.share(&mut self.objects, &kept.into_iter().collect());
         made
     }
 

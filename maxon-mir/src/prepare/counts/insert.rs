@@ -2,6 +2,7 @@
 //! Where both would happen at once, the count moves and neither is written.
 
 use maxon_syntax::Span;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::borrows::{Holding, Ownership};
@@ -96,16 +97,17 @@ impl Steps<'_> {
 
     /// The locals to retain before `at`, and those of `dying` that are left to release after it.
     fn balance(&self, at: Location, mut dying: Locals) -> (Locals, Locals) {
-        let mut retained = self.kept(at);
-        dying.retain(|&mut local| {
-            let mut reads = 0;
-            self.body.each_use_at(at, |&read| reads += usize::from(self.ownership.owner(read) == Some(local)));
-            let moves = reads > 0 && retained.iter().filter(|&&kept| kept == local).count() == reads;
-            if let Some(position) = retained.iter().position(|&kept| kept == local).filter(|_| moves) {
-                retained.remove(position);
-            }
-            !moves
-        });
+        let (mut retained, mut reads) = (self.kept(at), Locals::new());
+        self.body.each_use_at(at, |&read| reads.extend(self.ownership.owner(read)));
+        retained.sort_unstable();
+        reads.sort_unstable();
+        let count =
+            |all: &Locals, local| all.partition_point(|&it| it <= local) - all.partition_point(|&it| it < local);
+        // A count moves only if nothing else that is read here relies on it.
+        let moves = |local| count(&reads, local) > 0 && count(&reads, local) == count(&retained, local);
+        let mut moved: FxHashSet<LocalId> = dying.iter().copied().filter(|&local| moves(local)).collect();
+        dying.retain(|local| !moved.contains(local));
+        retained.retain(|local| !moved.remove(local));
         (retained, dying)
     }
 
