@@ -15,6 +15,8 @@ use crate::{Error, Result, output};
 
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
 const MAX_IDLE: Duration = DAY.saturating_mul(14);
+/// Tells entries from anything else that a user keeps in the same directory.
+const ENTRY_PREFIX: &str = "mx-";
 /// An empty file whose age says when idle entries were last removed.
 const SWEEP_MARK: &str = "swept";
 
@@ -105,7 +107,10 @@ impl Cache {
     pub fn usage(root: &Path) -> CacheUsage {
         let size = |entry: fs::DirEntry| entry.metadata().map_or(0, |metadata| metadata.len());
         let bytes = Shelf::ALL.into_iter().flat_map(|shelf| entries(&shelf.under(root))).map(size).sum();
-        CacheUsage { builds: entries(&Shelf::Programs.under(root)).count(), bytes }
+        CacheUsage {
+            builds: entries(&Shelf::Programs.under(root)).filter(|entry| entry.path().is_file()).count(),
+            bytes,
+        }
     }
 
     /// Removes the cache at `root`, if it is this user's. Files that no build put there stay.
@@ -118,7 +123,7 @@ impl Cache {
         }
         for shelf in Shelf::ALL.map(|shelf| shelf.under(root)) {
             for entry in entries(&shelf) {
-                fs::remove_file(entry.path()).map_err(Error::io("remove", entry.path()))?;
+                remove(&entry.path()).map_err(Error::io("remove", entry.path()))?;
             }
             let _ = fs::remove_dir(shelf);
         }
@@ -145,18 +150,24 @@ impl Cache {
         }
         for entry in Shelf::ALL.into_iter().flat_map(|shelf| entries(&shelf.under(&self.root))) {
             if age(&entry.path()).is_some_and(|age| age > MAX_IDLE) {
-                let _ = fs::remove_file(entry.path());
+                let _ = remove(&entry.path());
             }
         }
     }
 }
 
-/// Tells entries from anything else that a user keeps in the same directory.
-const ENTRY_PREFIX: &str = "mx-";
-
+/// The entries of a shelf, and the drafts that interrupted builds have left on it.
 fn entries(shelf: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    let all = fs::read_dir(shelf).into_iter().flatten().flatten();
-    all.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(ENTRY_PREFIX.as_bytes()))
+    let is_ours = |name: &str| name.starts_with(ENTRY_PREFIX) || name.starts_with(output::DRAFT_PREFIX);
+    fs::read_dir(shelf)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .filter(move |entry| is_ours(&entry.file_name().to_string_lossy()))
+}
+
+fn remove(entry: &Path) -> io::Result<()> {
+    if entry.is_dir() { fs::remove_dir_all(entry) } else { fs::remove_file(entry) }
 }
 
 fn age(path: &Path) -> Option<Duration> {

@@ -11,7 +11,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cache::Shelf;
 use crate::frontend::{self, Lowered};
-use crate::{Error, Options, Project, Report, Result, Toolchain, export, output};
+use crate::{Error, Options, Project, Report, Result, Toolchain, export};
 
 /// The stack of each compiler thread: address space enough for the deepest tree that the parser accepts.
 const STACK_SIZE: usize = 1 << 30;
@@ -133,8 +133,7 @@ impl Compilation {
     /// # Errors
     /// If the program is refused or is for another target, the C compiler fails, or `path` cannot be written.
     pub fn build(&self, toolchain: &Toolchain, path: impl AsRef<Path>) -> Result<()> {
-        let program = self.native_c()?;
-        output::produce(path.as_ref(), |draft| toolchain.link(&program, self.options.debug, draft))
+        toolchain.link(&self.native_c()?, self.options.debug, path.as_ref())
     }
 
     /// Writes the C, the runtime and a Makefile to `folder`, where `make` then builds an executable called `name`.

@@ -5,6 +5,9 @@ use std::path::Path;
 
 use crate::{Error, Result};
 
+/// How the name of a draft's directory starts.
+pub(crate) const DRAFT_PREFIX: &str = ".maxon-draft";
+
 /// Replaces the contents of a file in one step, keeping its permissions and any link to it. Creates it if it is missing.
 ///
 /// # Errors
@@ -25,7 +28,7 @@ pub(crate) fn produce(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Re
     let is_stream = fs::metadata(path).is_ok_and(|old| !old.is_file() && !old.is_dir());
     let folder = if is_stream { std::env::temp_dir() } else { Path::new(".").join(path.parent().unwrap_or(path)) };
     fs::create_dir_all(&folder).map_err(fault(6004, "create the directory of"))?;
-    let scratch = tempfile::Builder::new().prefix(".maxon-draft").tempdir_in(folder).map_err(fault(6003, "write"))?;
+    let scratch = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).map_err(fault(6003, "write"))?;
     let draft = scratch.path().join("draft");
     make(&draft)?;
     if is_stream {

@@ -10,7 +10,7 @@ use maxon_codegen_c::CProgram;
 use rayon::prelude::*;
 
 use crate::cache::{Key, Shelf};
-use crate::{Cache, Error, Result, on_compiler_threads, runtime};
+use crate::{Cache, Error, Result, on_compiler_threads, output, runtime};
 
 /// The most lines of a C compiler's complaint that an error repeats.
 const MAX_QUOTED_LINES: usize = 30;
@@ -85,7 +85,7 @@ impl Toolchain {
         Ok(if cc.is_empty() { self } else { Toolchain { cc, ..self } })
     }
 
-    /// Compiles `program` and links it into the executable `output`.
+    /// Compiles `program` and links it into the executable `output`, which appears whole or not at all.
     ///
     /// # Errors
     /// If the C compiler is missing or fails, or the cache cannot be written.
@@ -94,11 +94,13 @@ impl Toolchain {
         let objects = self.objects(program, debug)?;
         // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
         let linker = if self.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { self.cc.clone() };
-        let mut command = command(&linker);
-        command.args(link_flags(debug)).args(&self.cflags).args(objects).arg(archive);
-        command.args(&self.ldflags).args(runtime::LIBRARIES).arg("-o").arg(output);
-        (self.observer)(Progress::Linking(&command));
-        run(command, &linker, "link the program")
+        output::produce(output, |draft| {
+            let mut command = command(&linker);
+            command.args(link_flags(debug)).args(&self.cflags).args(objects).arg(archive);
+            command.args(&self.ldflags).args(runtime::LIBRARIES).arg("-o").arg(draft);
+            (self.observer)(Progress::Linking(&command));
+            run(command, &linker, "link the program")
+        })
     }
 
     /// Everything besides the C that an executable depends on.

@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use libtest_mimic::Failed;
 use maxon_cli::syntax::{self, FileId, SourceMap, TokenKind};
-use maxon_cli::{Cache, Entry, Error, Format, Language, Options, Report, Toolchain, compile, on_compiler_threads};
+use maxon_cli::{
+    Cache, Entry, Error, Format, Language, Options, Project, Report, Toolchain, Walk, compile, on_compiler_threads,
+};
 use wait_timeout::ChildExt;
 
 use crate::case::Case;
@@ -60,14 +62,19 @@ pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
     Ok(())
 }
 
+/// Checks the formatter on every file under `folder` that it accepts.
+pub fn corpus(folder: &Path) -> Result<(), Failed> {
+    formatting(&Project::load_with(&[folder], Walk::Format)?, true)
+}
+
 /// Formatting keeps every token and comment, and a second time changes nothing.
-pub fn formatting(case: &Case) -> Result<(), Failed> {
-    for file in case.project.files.iter().filter(|file| file.language() == Language::Maxon) {
+pub fn formatting(project: &Project, may_be_unparsable: bool) -> Result<(), Failed> {
+    for file in project.files.iter().filter(|file| file.language() == Language::Maxon) {
         let mut sources = SourceMap::new();
         let original = sources.add_bytes("original", &file.bytes);
         let text = match on_compiler_threads(|| syntax::format(&sources, original)) {
             Ok(text) => text,
-            Err(_) if !case.expected.errors.is_empty() => continue,
+            Err(_) if may_be_unparsable => continue,
             Err(faults) => return Err(syntax::render(&sources, &faults, Format::Human).into()),
         };
         let formatted = sources.add("formatted", &text);

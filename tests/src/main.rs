@@ -26,9 +26,10 @@ fn main() -> ExitCode {
     cases.extend(markdown::snippets(&root.join("..")));
     let also = env::var("MAXON_TEST_ALSO").unwrap_or_default();
     let also: Vec<&str> = also.split(',').filter(|name| !["", "gdb"].contains(name)).collect();
-    let trials =
-        cases.into_iter().flat_map(|case| trials(Arc::new(case), &also)).chain(explanations::trials(root)).collect();
-    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+    let trials = cases.into_iter().flat_map(|case| trials(Arc::new(case), &also)).chain(explanations::trials(root));
+    let corpus = env::var_os("MAXON_TEST_FORMAT")
+        .map(|folder| Trial::test("formatting a corpus", move || judge::corpus(folder.as_ref())));
+    libtest_mimic::run(&Arguments::from_args(), trials.chain(corpus).collect()).exit_code()
 }
 
 fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
@@ -38,7 +39,13 @@ fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
         let case = Arc::clone(&case);
         trials.push(Trial::test(name, move || test(&case)));
     };
-    add("", Box::new(|case| judge::formatting(case).and_then(|()| judge::case(case, &Build::Plain))));
+    add(
+        "",
+        Box::new(|case| {
+            judge::formatting(&case.project, !case.expected.errors.is_empty())
+                .and_then(|()| judge::case(case, &Build::Plain))
+        }),
+    );
     if case.is_sampled("resaved", 6) {
         add("resaved", Box::new(|case| judge::case(&case.resaved(), &Build::Plain)));
     }

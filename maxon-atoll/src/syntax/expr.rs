@@ -14,16 +14,16 @@ impl<'a> Parser<'a> {
     pub(super) fn block(&mut self) -> Parse<Expr<'a>> {
         let start = self.peek().span;
         self.expect("{")?;
-        let mut statements = Vec::new();
+        let (mut statements, outer, mut tallest) = (Vec::new(), self.chain, self.chain);
         while !self.eat("}") {
             if self.is("fn") || self.is("struct") {
                 return Err(Box::new(self.expected(2010, "`}`").with_label(start, "this block is never closed")));
             }
-            let outer = self.chain;
             statements.push(self.nested(true, Self::statement)?);
-            self.chain = outer;
+            tallest = tallest.max(std::mem::replace(&mut self.chain, outer));
             self.eat(";");
         }
+        self.chain = tallest;
         Ok(self.node(ExprKind::Block(statements), start))
     }
 
@@ -84,7 +84,6 @@ impl<'a> Parser<'a> {
         self.chain += 1;
         if self.chain > MAX_CHAIN {
             let message = format!("this statement has more than {MAX_CHAIN} operators");
-            self.chain = 0;
             return Err(Box::new(Diagnostic::new(Code(2015), self.peek().span, message)));
         }
         Ok(())

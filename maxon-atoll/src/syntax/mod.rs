@@ -21,6 +21,7 @@ pub fn parse<'a>(id: FileId, file: &'a SourceFile, diagnostics: &mut Vec<Diagnos
     let mut items = Vec::new();
     while parser.peek().kind != Kind::End {
         let start = parser.at;
+        parser.chain = 0;
         match parser.item() {
             Ok(item) => items.push(item),
             Err(error) => {

@@ -51,6 +51,13 @@ fn a_build_is_reused_until_its_contents_change() {
 }
 
 #[test]
+fn idle_entries_and_abandoned_drafts_are_swept() {
+    let sandbox = Sandbox::with(&[("a.maxon", &printing("a")), ("b.maxon", &printing("b"))]);
+    sandbox.ok("maxon a.maxon && cd ../maxon && mkdir programs/.maxon-draft1 && touch -t 200101010000 swept programs/* programs/.m*");
+    assert_eq!(sandbox.ok("maxon b.maxon && ls -A ../maxon/programs | grep -c ."), "b1\n");
+}
+
+#[test]
 fn concurrent_runs_do_not_disturb_each_other() {
     let sandbox = Sandbox::with(&[("a.maxon", &printing("x"))]);
     assert_eq!(sandbox.ok("for i in 1 2 3 4 5 6; do maxon a.maxon & done; wait"), "xxxxxx");
