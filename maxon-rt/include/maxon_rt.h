@@ -349,6 +349,7 @@ MX_FRESH MxArray *mx_sha256(MxContext *cx, MxArray *bytes);
 
 /* ---- Output -------------------------------------------------------------------------------- */
 
+/* Each may wait for its reader, but lets no sibling coroutine run. */
 void mx_print(MxContext *cx, MxString *text);
 void mx_print_error(MxContext *cx, MxString *text);
 

@@ -3,13 +3,17 @@
 //! A print is written whole, under a lock. The first few go straight to the OS. A program that prints more than that
 //! gets a buffer, which a thread empties within [`FLUSH_DELAY`], and which is emptied before anything else could be
 //! seen to overtake it: a write to stderr, a child process, a read of stdin, and every kind of exit.
+//!
+//! Once there are other green threads, a print that might have to wait for its reader is left to a helper thread.
 
 use std::io::{self, ErrorKind};
 use std::os::fd::RawFd;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
-use crate::fiber::Context;
+use crate::fiber::Cx;
+use crate::helpers;
 use crate::sync::{self, Lock};
 use crate::text::Str;
 
@@ -25,6 +29,8 @@ pub struct Output {
 }
 
 static OUTPUT: Mutex<Output> = Mutex::new(Output { buffer: Vec::new(), prints: 0, flush_due: false });
+/// Whether the holder of the lock is in a system call, which may last.
+static WRITING: AtomicBool = AtomicBool::new(false);
 static FILLED: Condvar = Condvar::new();
 
 /// Writes out what has been printed. Nothing more is printed until the guard goes.
@@ -43,40 +49,80 @@ impl Output {
         write_all(libc::STDOUT_FILENO, &self.buffer);
         self.buffer.clear();
     }
+
+    fn is_buffered(&self, fd: RawFd) -> bool {
+        fd == libc::STDOUT_FILENO && self.prints == UNBUFFERED_PRINTS
+    }
+
+    /// Whether so many bytes can be printed without a wait.
+    fn has_room(&self, fd: RawFd, length: usize) -> bool {
+        if self.is_buffered(fd) {
+            return self.buffer.len() + length <= BUFFER_SIZE;
+        }
+        let writable = |fd, length| length == 0 || (length <= libc::PIPE_BUF && await_writable(fd, 0));
+        writable(libc::STDOUT_FILENO, self.buffer.len()) && writable(fd, length)
+    }
+
+    fn print(&mut self, fd: RawFd, bytes: &[u8]) {
+        let buffered = self.is_buffered(fd);
+        if !buffered || self.buffer.len() + bytes.len() > BUFFER_SIZE {
+            self.write_out();
+        }
+        if buffered && bytes.len() <= BUFFER_SIZE {
+            self.buffer.extend_from_slice(bytes);
+            if !std::mem::replace(&mut self.flush_due, true) {
+                FILLED.notify_one();
+            }
+        } else {
+            write_all(fd, bytes);
+            self.prints += u32::from(!buffered && fd == libc::STDOUT_FILENO);
+        }
+    }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_print(cx: &Context, text: &Str) {
-    print(text.bytes());
-    cx.offer_race();
-}
-
-fn print(bytes: &[u8]) {
-    let mut output = OUTPUT.locked();
-    if output.prints < UNBUFFERED_PRINTS {
-        write_all(libc::STDOUT_FILENO, bytes);
-        output.prints += 1;
-        if output.prints == UNBUFFERED_PRINTS {
+fn print(cx: Cx, fd: RawFd, bytes: &[u8]) {
+    // Without preemption, the order in which green threads run must not depend on the reader.
+    let output = if cx.runtime().is_parallel() && cx.runtime().settings.preempt {
+        lock_unless_writing().filter(|output| output.has_room(fd, bytes.len()))
+    } else {
+        Some(OUTPUT.locked())
+    };
+    let finish = move |mut output: MutexGuard<'_, Output>, bytes: &[u8]| {
+        let was_buffered = output.is_buffered(fd);
+        output.print(fd, bytes);
+        if !was_buffered && output.is_buffered(fd) {
             drop(output);
             sync::start_thread("output", Box::new(flush_forever));
         }
-        return;
+    };
+    match output {
+        Some(output) => finish(output, bytes),
+        None => {
+            let copy = bytes.to_vec();
+            helpers::block(cx, "a reader of its output", move || finish(OUTPUT.locked(), &copy));
+        }
     }
-    if output.buffer.len() + bytes.len() > BUFFER_SIZE {
-        output.write_out();
-    }
-    if bytes.len() > BUFFER_SIZE {
-        return write_all(libc::STDOUT_FILENO, bytes);
-    }
-    output.buffer.extend_from_slice(bytes);
-    if !std::mem::replace(&mut output.flush_due, true) {
-        FILLED.notify_one();
+    cx.offer_race();
+}
+
+fn lock_unless_writing() -> Option<MutexGuard<'static, Output>> {
+    loop {
+        match OUTPUT.try_lock() {
+            Ok(output) => return Some(output),
+            Err(_) if WRITING.load(Relaxed) => return None,
+            Err(_) => std::thread::yield_now(),
+        }
     }
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mx_print_error(_: &Context, text: &Str) {
-    flush().write_error(text.bytes());
+extern "C" fn mx_print(cx: Cx, text: &Str) {
+    print(cx, libc::STDOUT_FILENO, text.bytes());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_print_error(cx: Cx, text: &Str) {
+    print(cx, libc::STDERR_FILENO, text.bytes());
 }
 
 fn flush_forever() {
@@ -90,6 +136,7 @@ fn flush_forever() {
 /// Once nobody reads stdout the program ends as any filter does. Other failures lose the text, since a print has no
 /// way to report them.
 fn write_all(fd: RawFd, mut bytes: &[u8]) {
+    WRITING.store(true, Relaxed);
     while !bytes.is_empty() {
         // SAFETY: the pointer and the length are those of a slice.
         let written = unsafe { libc::write(fd, bytes.as_ptr().cast(), bytes.len()) };
@@ -99,17 +146,21 @@ fn write_all(fd: RawFd, mut bytes: &[u8]) {
         }
         match io::Error::last_os_error().kind() {
             ErrorKind::Interrupted => {}
-            // SAFETY: one valid `pollfd`.
-            ErrorKind::WouldBlock => unsafe {
-                libc::poll(&mut libc::pollfd { fd, events: libc::POLLOUT, revents: 0 }, 1, -1);
-            },
+            ErrorKind::WouldBlock => _ = await_writable(fd, -1),
             // SAFETY: restoring and raising a signal touches no memory.
             ErrorKind::BrokenPipe if fd == libc::STDOUT_FILENO => unsafe {
                 libc::signal(libc::SIGPIPE, libc::SIG_DFL);
                 libc::raise(libc::SIGPIPE);
-                return;
+                break;
             },
-            _ => return,
+            _ => break,
         }
     }
+    WRITING.store(false, Relaxed);
+}
+
+/// Whether a write would go through, or fail, at once. A negative time is no limit.
+fn await_writable(fd: RawFd, milliseconds: i32) -> bool {
+    // SAFETY: one valid `pollfd`.
+    unsafe { libc::poll(&mut libc::pollfd { fd, events: libc::POLLOUT, revents: 0 }, 1, milliseconds) > 0 }
 }

@@ -150,6 +150,13 @@ fn accept_outlasts_a_lack_of_descriptors() {
 }
 
 #[test]
+fn a_full_pipe_holds_up_only_the_printer() {
+    for scheduler in ["native", "may"] {
+        output("a full pipe holds up only the printer", &[("MAXON_SCHEDULER", scheduler), ("MAXON_MAX_PROCS", "1")]);
+    }
+}
+
+#[test]
 fn a_file_reads_back() {
     on_every_reactor("a file reads back");
 }

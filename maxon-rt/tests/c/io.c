@@ -126,6 +126,24 @@ static void a_file_reads_back(MxContext *cx) {
     mx_string_release(cx, read);
 }
 
+TASK(print_much) {
+    for (int line = 0; line < 10000; line++) say(cx, "%099d\n", line);
+}
+
+/* On one processor, `main` alone reads what a service prints. */
+static void a_full_pipe_holds_up_only_the_printer(MxContext *cx) {
+    int ends[2];
+    CHECK(pipe(ends) == 0 && dup2(ends[1], 1) == 1 && fcntl(ends[0], F_SETFL, O_NONBLOCK) == 0);
+    MxService *printer = spawn(cx);
+    mx_send(cx, printer, frame_of(cx, &print_much, 0, NULL));
+    for (ssize_t missing = 1000000; missing > 0; mx_sleep(cx, 1)) {
+        static char buffer[1 << 16];
+        ssize_t count = read(ends[0], buffer, sizeof buffer);
+        if (count > 0) missing -= count;
+    }
+    mx_service_release(cx, printer);
+}
+
 /* Prints the kinds of the anonymous descriptors, such as `[io_uring]` or `[eventpoll]`. */
 static void name_the_reactor(MxContext *cx) {
     link_down(cx, link_up(cx));
@@ -143,6 +161,7 @@ const Scenario io_scenarios[] = {
     {"exit leaves a read behind", exit_leaves_a_read_behind},
     {"accept outlasts a lack of descriptors", accept_outlasts_a_lack_of_descriptors},
     {"a file reads back", a_file_reads_back},
+    {"a full pipe holds up only the printer", a_full_pipe_holds_up_only_the_printer},
     {"name the reactor", name_the_reactor},
     {NULL, NULL},
 };
