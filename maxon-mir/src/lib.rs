@@ -5,6 +5,29 @@
 //! | lower | [`lower()`], or [`ir::Builder`] in another front end | source MIR |
 //! | analyse | [`analyze`] | [`facts::Facts`] and diagnostics |
 //! | prepare | [`prepare()`] | prepared MIR, for a back end |
+//!
+//! A front end needs only the builder to get the language's checks. This one uses a string after moving it:
+//!
+//! ```
+//! use maxon_mir::ir::{Builder, Code, Function, Local, LocalKind, Program, Rvalue, TerminatorKind, Ty};
+//! use maxon_syntax::Span;
+//!
+//! let span = Span::default();
+//! let mut body = Builder::new([], span);
+//! let [first, second] = ["first", "second"].map(|name| body.local(Local::named(name, Ty::String, LocalKind::Var, span)));
+//! body.assign(first, Rvalue::Text(b"text".as_slice().into()));
+//! body.assign(second, Rvalue::Move(first));
+//! body.terminate(TerminatorKind::Return(first.into()));
+//!
+//! let mut program = Program::default();
+//! let signature = Function::new("careless", span, vec![], Ty::String, None);
+//! program.functions.alloc(Function { code: Code::Body(body.finish()), ..signature });
+//!
+//! let (_facts, diagnostics) = maxon_mir::analyze(&program, &Default::default());
+//! assert_eq!(diagnostics[0].message, "`first` is used after it has moved");
+//! ```
+
+#![forbid(unsafe_code)]
 
 mod checks;
 pub mod dataflow;

@@ -80,7 +80,10 @@ fn waits_of(service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)>
                 waits.push((awaited, edge));
             }
             waits.extend(
-                stored.iter().filter(|(slot, _)| slot.steps_to(promise) == Some(&[])).map(|&(_, awaited)| (awaited, edge)),
+                stored
+                    .iter()
+                    .filter(|(slot, _)| slot.steps_to(promise) == Some(&[]))
+                    .map(|&(_, awaited)| (awaited, edge)),
             );
         }
     }
