@@ -4,6 +4,7 @@ mod build;
 mod embedding;
 mod explain;
 mod format;
+mod graph;
 mod language_server;
 mod project;
 mod run;

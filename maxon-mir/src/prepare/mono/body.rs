@@ -5,8 +5,8 @@ use maxon_syntax::Span;
 
 use super::{Instance, Mono};
 use crate::ir::{
-    Body, Builder, Call, Callee, Code, FunctionRef, Intrinsic, Local, LocalId, LocalKind, Message, Mode, Operand,
-    Origin, Outcome, Place, Rvalue, Statement, StatementKind, Storage, TerminatorKind, Ty,
+    Body, Builder, Call, Callee, Code, Function, FunctionRef, Id, Intrinsic, Local, LocalId, LocalKind, Message, Mode,
+    Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement, StatementKind, Storage, TerminatorKind, Ty,
 };
 
 /// One body that is being instantiated.
@@ -14,6 +14,8 @@ struct Instantiation<'m, 'a> {
     mono: &'m mut Mono<'a>,
     generic: &'a Body,
     type_args: &'m [Ty],
+    /// The positions of the parameters that hold text which is not theirs.
+    unowned: &'m [usize],
     origin: Origin,
     locals: la_arena::Arena<Local>,
     /// The statements of the current block so far.
@@ -23,13 +25,13 @@ struct Instantiation<'m, 'a> {
 
 impl<'a> Mono<'a> {
     /// The code of a declared function. `builder` has its parameters, in case that code has to be written.
-    pub(super) fn instantiate(&mut self, function: &FunctionRef, mut builder: Builder) -> Code {
+    pub(super) fn instantiate(&mut self, function: &FunctionRef, unowned: &[usize], mut builder: Builder) -> Code {
         let declared = &self.source.functions[function.id];
         if declared.origin == Origin::User {
             self.cause = declared.span;
         }
         match &declared.code {
-            Code::Body(generic) => Code::Body(self.instantiate_body(function, generic, declared.origin)),
+            Code::Body(generic) => Code::Body(self.instantiate_body(function, unowned, generic, declared.origin)),
             Code::Intrinsic(intrinsic) => {
                 let operands = builder.body().locals.iter().map(|(param, _)| param.into()).collect();
                 let result = self.types.concrete(&declared.result, &function.type_args);
@@ -52,7 +54,13 @@ impl<'a> Mono<'a> {
         }
     }
 
-    fn instantiate_body(&mut self, function: &FunctionRef, generic: &'a Body, origin: Origin) -> Body {
+    fn instantiate_body(
+        &mut self,
+        function: &FunctionRef,
+        unowned: &[usize],
+        generic: &'a Body,
+        origin: Origin,
+    ) -> Body {
         let Body { mut locals, mut blocks } = generic.clone();
         locals.values_mut().for_each(|local| local.ty = self.types.instantiate(&local.ty, &function.type_args));
         // A send counts the owners of what it sends, so a variable must own its record for as long as the source says.
@@ -66,7 +74,8 @@ impl<'a> Mono<'a> {
         }
         let span = self.cause;
         let type_args = &function.type_args;
-        let mut this = Instantiation { mono: self, generic, type_args, origin, locals, statements: Vec::new(), span };
+        let mut this =
+            Instantiation { mono: self, generic, type_args, unowned, origin, locals, statements: Vec::new(), span };
         for block in blocks.values_mut() {
             std::mem::take(&mut block.statements).into_iter().for_each(|statement| this.statement(statement));
             if let TerminatorKind::Try { operation, value, error, .. } = &mut block.terminator.kind {
@@ -158,20 +167,20 @@ impl Instantiation<'_, '_> {
                     Rvalue::Use(Operand::Int(if let Ty::Count(count) = self.concrete(ty) { count as i64 } else { 0 }));
             }
             Rvalue::Call(call) => {
-                self.arguments(call);
+                let unowned = self.arguments(call, true);
                 if let Some(Code::Intrinsic(intrinsic)) = call.function().map(|id| &self.mono.source.functions[id].code)
                 {
                     let result = self.concrete_type_of(target);
                     *value = self.mono.intrinsic(*intrinsic, call.args.iter().map(|arg| arg.value).collect(), &result);
                 } else {
                     let error = error.map(|error| self.locals[error].ty.clone());
-                    self.callee(call, Outcome { value: self.locals[target].ty.clone(), error });
+                    self.callee(call, unowned, Outcome { value: self.locals[target].ty.clone(), error });
                 }
             }
             Rvalue::Start(_, call) => {
                 let Ty::Promise(outcome) = self.locals[target].ty.clone() else { return };
-                self.arguments(call);
-                self.callee(call, (*outcome).clone());
+                let unowned = self.arguments(call, false);
+                self.callee(call, unowned, (*outcome).clone());
                 if let Some(target) = call.function() {
                     call.callee = Callee::Function(self.mono.need(Instance::Task(target)).into());
                 }
@@ -181,23 +190,33 @@ impl Instantiation<'_, '_> {
         }
     }
 
-    fn arguments(&mut self, call: &mut Call) {
-        let summary = self.mono.facts.call_summary(self.mono.source, self.generic, call);
+    /// Copies the text that the callee keeps and the caller does not own. With `may_defer` some is left for the
+    /// callee to copy, and their positions are returned.
+    fn arguments(&mut self, call: &mut Call, may_defer: bool) -> Vec<usize> {
+        let source = self.mono.source;
+        let summary = self.mono.facts.call_summary(source, self.generic, call);
+        let callee = call.function().filter(|_| may_defer).map(|id| &source.functions[id]);
+        let mut deferred = Vec::new();
         for (index, arg) in call.args.iter_mut().enumerate() {
-            let is_unowned = std::mem::replace(&mut arg.mode, Mode::Plain) == Mode::UnownedText;
+            let is_unowned = std::mem::replace(&mut arg.mode, Mode::Plain) == Mode::UnownedText
+                || arg.value.local().is_some_and(|local| self.unowned.contains(&local.index()));
             if summary.keeps_param(index) && !summary.rebinds.contains(index as u32) {
-                if is_unowned {
+                if is_unowned && callee.is_some_and(|callee| only_passes_on(callee, index)) {
+                    deferred.push(index);
+                } else if is_unowned {
                     self.pass_through(&mut arg.value, Rvalue::Clone);
                 }
                 self.transfer(&mut arg.value);
             }
         }
+        deferred
     }
 
-    fn callee(&mut self, call: &mut Call, outcome: Outcome) {
+    fn callee(&mut self, call: &mut Call, unowned: Vec<usize>, outcome: Outcome) {
         let instance = match &call.callee {
             Callee::Value(_) => return,
-            Callee::Function(function) => Instance::Declared(self.function_ref(function)),
+            Callee::Function(function) if unowned.is_empty() => Instance::Declared(self.function_ref(function)),
+            Callee::Function(function) => Instance::Copying(self.function_ref(function), unowned),
             Callee::Requirement(requirement, ty) => match self.concrete(ty) {
                 Ty::Dynamic(_) => {
                     let erased = |value: Operand| {
@@ -232,4 +251,20 @@ impl Instantiation<'_, '_> {
         message.handler = self.mono.need(Instance::Message(handler, error)).into();
         message.handle.mode = Mode::Plain;
     }
+}
+
+/// Whether a collection's method does nothing with a parameter but pass it to calls that cannot give it back. It can
+/// then copy the text itself at the moment it keeps it, which a map seldom does with a key.
+fn only_passes_on(method: &Function, index: usize) -> bool {
+    let is_library_method = (method.origin, method.receiver) == (Origin::Library, Receiver::Collection);
+    let Some(body) = method.body().filter(|_| is_library_method) else { return false };
+    body.locations().all(|at| {
+        let mut is_read = false;
+        body.each_use_at(at, |local| is_read |= local.index() == index);
+        !is_read
+            || body.operation(at).is_some_and(|operation| {
+                matches!(operation.rvalue, Rvalue::Call(_))
+                    && matches!(body.locals[operation.target].ty, Ty::Unit | Ty::Bool | Ty::Int(_))
+            })
+    })
 }

@@ -29,6 +29,8 @@ const MOST_INSTANCES: usize = 2_000_000;
 enum Instance {
     /// A declared function at concrete type arguments.
     Declared(FunctionRef),
+    /// The same, where the parameters at these positions are text that it must copy if it keeps it.
+    Copying(FunctionRef, Vec<usize>),
     /// A body that does nothing but call a function of the runtime, so that it can be a value.
     Forwarder(FunctionRef),
     /// The deep copy of a concrete type.
@@ -130,6 +132,10 @@ impl Mono<'_> {
     fn signature(&mut self, instance: &Instance) -> Function {
         match instance {
             Instance::Declared(function) | Instance::Forwarder(function) => self.declared_signature(function),
+            Instance::Copying(function, _) => {
+                let declared = self.declared_signature(function);
+                Function { instance: format!("{}[copying]", declared.instance), ..declared }
+            }
             Instance::Clone(ty) => {
                 let erased = self.types.erase(ty);
                 self.helper(format!("{}.clone", self.source.type_name(ty)), vec![erased.clone()], erased, None)
@@ -154,7 +160,8 @@ impl Mono<'_> {
         let function = &self.output.functions[id];
         let mut builder = Builder::with_params(function.params.iter().map(|param| param.ty.clone()), function.span);
         match instance {
-            Instance::Declared(declared) => return self.instantiate(declared, builder),
+            Instance::Declared(declared) => return self.instantiate(declared, &[], builder),
+            Instance::Copying(declared, unowned) => return self.instantiate(declared, unowned, builder),
             Instance::Forwarder(declared) => {
                 let target = self.need(Instance::Declared(declared.clone()));
                 self.task_entry(&mut builder, target);
