@@ -1,4 +1,4 @@
-//! The completion reactor, on one io_uring that all workers share. It needs Linux 5.11.
+//! The completion reactor, on one io_uring that all workers share. It needs Linux 5.19.
 //!
 //! Operations gather in the submission queue and reach the kernel together: with the next wait, or when a worker
 //! flushes. The timeout of a wait goes with that same system call.
@@ -31,10 +31,12 @@ struct Uring {
 }
 
 pub fn open() -> io::Result<Box<dyn Reactor>> {
-    let ring = IoUring::builder().setup_cqsize(COMPLETIONS).build(SUBMISSIONS)?;
-    if !ring.params().is_feature_ext_arg() {
-        return Err(io::Error::new(ErrorKind::Unsupported, "the kernel is older than Linux 5.11"));
-    }
+    // Cooperation spares each completion an interrupt of the thread that submitted it.
+    let ring = IoUring::builder().setup_cqsize(COMPLETIONS).setup_coop_taskrun().build(SUBMISSIONS);
+    let ring = ring.map_err(|error| match error.kind() {
+        ErrorKind::InvalidInput => io::Error::new(ErrorKind::Unsupported, "the kernel is older than Linux 5.19"),
+        _ => error,
+    })?;
     // A filter may allow a ring to be made and still refuse its use.
     ring.submit()?;
     let (submission_lock, completion_lock, unflushed) = Default::default();
