@@ -110,5 +110,9 @@ fn strip(archive: &Path) {
 fn revision() -> Option<String> {
     let git = |args: &[&str]| Command::new("git").args(args).output().ok().filter(|output| output.status.success());
     git(&["ls-files", "--error-unmatch", "build.rs"])?;
+    let moves = String::from_utf8(git(&["rev-parse", "--git-path", "logs/HEAD"])?.stdout).ok()?;
+    if Path::new(moves.trim()).exists() {
+        println!("cargo::rerun-if-changed={}", moves.trim());
+    }
     Some(String::from_utf8(git(&["log", "-1", "--format=%h %cs"])?.stdout).ok()?.trim().to_owned())
 }

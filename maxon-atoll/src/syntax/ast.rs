@@ -9,7 +9,7 @@ pub struct Name<'a> {
 }
 
 pub enum Item<'a> {
-    Function(Function<'a>),
+    Function(Box<Function<'a>>),
     /// A `struct` has one case, under its own name. An `error` has one for each variant.
     Type {
         name: Name<'a>,

@@ -139,7 +139,7 @@ impl<'a> Parser<'a> {
             self.expect("(")?;
             let params = self.list(")", Self::typed_name)?;
             let result = if self.eat(":") { Some(self.ty()?) } else { None };
-            return Ok(Item::Function(Function { name, params, result, body: self.block()? }));
+            return Ok(Item::Function(Box::new(Function { name, params, result, body: self.block()? })));
         }
         let is_error = self.is("error");
         if !(self.eat("struct") || self.eat("error")) {

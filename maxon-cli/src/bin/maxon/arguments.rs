@@ -126,11 +126,11 @@ pub struct Check {
 
 #[derive(Args, Default)]
 pub struct Run {
-    #[command(flatten)]
-    pub settings: Settings,
     /// What to run, then its arguments
     #[arg(trailing_var_arg = true, value_name = "PATH [ARGS]", value_hint = ValueHint::AnyPath)]
     pub words: Vec<OsString>,
+    #[command(flatten)]
+    pub settings: Settings,
 }
 
 #[derive(Args)]
