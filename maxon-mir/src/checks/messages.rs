@@ -63,11 +63,7 @@ fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> D
         )
         .with_help("return a new record from the factory without storing it anywhere else");
     }
-    let moved = arg.value.local().and_then(|local| view.body.operation(*view.provenance.definitions(local).first()?));
-    let value = match moved.map(|operation| operation.rvalue) {
-        Some(&Rvalue::Move(name)) => name.into(),
-        _ => arg.value,
-    };
+    let value = view.provenance.variable(arg.value).map_or(arg.value, Operand::Local);
     let what = view.provenance.describe(value);
     let mut error = Diagnostic::new(
         Code(3138),

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::alias::{Binding, Event, Handover, Keeper, Object, ObjectSet, Trace, is_tracked};
 use super::{Facts, Provenance, Root, Selector};
-use crate::ir::{AdtId, Body, FunctionId, Id, LocalId, LocalKind, Location, Mode, Program, Rvalue, Ty};
+use crate::ir::{AdtId, Body, FunctionId, Id, LocalId, Location, Mode, Program, Rvalue, Ty};
 
 /// The values of one function and the relations between them.
 #[derive(Debug, Default)]
@@ -130,12 +130,7 @@ impl Collector<'_> {
         let service = service.map(|ty| if let Ty::Handle(state) = ty { &**state } else { ty });
         let Some(&Ty::Adt(service, _)) = service else { return };
         let arg = operation.rvalue.arguments()[handover.index];
-        let moved =
-            arg.value.local().and_then(|local| self.body.operation(*self.provenance.definitions(local).first()?));
-        let name = match moved.map(|operation| operation.rvalue) {
-            Some(&Rvalue::Move(name)) => Some(name),
-            _ => arg.value.local().filter(|&local| self.body.locals[local].kind != LocalKind::Temporary),
-        };
+        let name = self.provenance.variable(arg.value);
         let kind = if arg.mode == Mode::Lent { RelationKind::Lends } else { RelationKind::Moves };
         for source in name.map_or_else(|| self.records(&handover.graph), |name| vec![Value::Variable(name)]) {
             self.relate(source, kind, Value::Service(service), arg.span);

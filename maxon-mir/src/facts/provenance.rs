@@ -74,6 +74,16 @@ impl<'a> Provenance<'a> {
         found
     }
 
+    /// The variable that an operand is, or that has been moved into it.
+    pub fn variable(&self, operand: Operand) -> Option<LocalId> {
+        let local = operand.local()?;
+        match self.body.sole_definition(&self.definitions, local) {
+            _ if self.body.locals[local].kind != LocalKind::Temporary => Some(local),
+            Some(&Rvalue::Move(variable)) => Some(variable),
+            _ => None,
+        }
+    }
+
     /// The named locals that an operand is, or is a field of.
     pub fn locals(&self, operand: Operand) -> impl Iterator<Item = LocalId> + use<'a> {
         self.sources(operand).into_iter().filter_map(|source| match source.subject {

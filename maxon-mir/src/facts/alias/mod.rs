@@ -44,7 +44,7 @@ pub(super) fn analyze<'a>(
     let (recording, objects) = transfer.finish();
     let summary = export::summarize(program, function, body, callee, &recording, &objects);
     let trace =
-        if recording.events.is_empty() { Trace::default() } else { Trace { objects, events: recording.events } };
+        if function.origin == Origin::Library { Trace::default() } else { Trace { objects, events: recording.events } };
     (summary, trace)
 }
 
