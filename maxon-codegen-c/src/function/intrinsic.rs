@@ -44,6 +44,16 @@ impl<'a> Writer<'a> {
         self.type_of(array).children().next().expect("an array has an element type")
     }
 
+    /// An operand as an element of `array`. A constant that is too wide comes after a range check that fails.
+    pub fn element(&mut self, array: impl Into<Operand>, value: Operand) -> String {
+        match (self.element_type(array), value) {
+            (Ty::Int(width), Operand::Int(constant)) if *width != Width::I64 => {
+                (constant & ((1 << (8 * width.bytes())) - 1)).to_string()
+            }
+            _ => self.value(value),
+        }
+    }
+
     fn values(&mut self, operands: &[Operand]) -> String {
         list(operands.iter().map(|&operand| self.value(operand)))
     }
@@ -101,7 +111,11 @@ impl<'a> Writer<'a> {
     fn write_array(&mut self, intrinsic: Intrinsic, operands: &[Operand], target: LocalId) {
         let element = self.element_type(operands[0]);
         let (ty, array, is_counted) = (self.c.ty(element), self.tight(operands[0]), self.c.is_counted(element));
-        let rest: Vec<_> = operands[1..].iter().map(|&operand| self.value(operand)).collect();
+        let spell = |(index, &operand)| match intrinsic.stored_operand() {
+            Some(stored) if stored == index => self.element(operands[0], operand),
+            _ => self.value(operand),
+        };
+        let rest: Vec<_> = operands.iter().enumerate().skip(1).map(spell).collect();
         let all = format!("{array}, {}", rest.join(", "));
         let statement = match intrinsic {
             Intrinsic::ArraySet => self.c.store(element, &format!("mx_at({ty}, {array}, {})", rest[0]), &rest[1]),

@@ -130,7 +130,7 @@ impl Writer<'_> {
             Operand::Float(value) => value.is_finite(),
             value => value.local().is_none(),
         };
-        let values = self.arguments(items);
+        let values: Vec<_> = items.iter().map(|item| self.element(target, item.value)).collect();
         if count > 0 && items.iter().all(is_constant) {
             let rows: Vec<_> = values.chunks(16).map(|row| row.join(", ")).collect();
             let initializer = format!("[] = {{{}}}", rows.join(",\n    "));

@@ -58,7 +58,8 @@ impl Analysis for Loans<'_> {
 
 fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) -> Option<Diagnostic> {
     let (objects, value, span, fate): (&ObjectSet, Operand, _, _) = match event {
-        Event::Write(write) if write.writer.changes_records() => {
+        // A write through a `var` is a second symptom of binding it.
+        Event::Write(write) if write.writer.changes_records() && !is_bound_since(view, loans, write.through) => {
             (&write.objects, write.through, view.body.span_at(at), "written")
         }
         Event::Bind(bound) if view.body.locals[bound.local].kind == LocalKind::Var => {
@@ -87,4 +88,12 @@ fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) ->
             .with_label(view.body.span_at(sent), "it is lent here, and the service may still be reading it")
             .with_help(format!("use a `.clone()` here, or send `{name}.clone()`")),
     )
+}
+
+/// Whether a value is read from a `var` that gets its values only after every send of `loans`.
+fn is_bound_since(view: &FunctionView<'_>, loans: &Lent, value: Operand) -> bool {
+    view.provenance
+        .locals(value)
+        .filter(|&local| view.body.locals[local].kind == LocalKind::Var)
+        .any(|var| view.provenance.definitions(var).iter().all(|&bound| loans.iter().all(|(.., sent)| sent < bound)))
 }

@@ -125,9 +125,9 @@ fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Dia
     let mut found = if has_references { mutability::check(view) } else { promises::check(view) };
     let rules = [
         freeze::check,
-        messages::check,
         promises::check,
         moves::check,
+        messages::check,
         closures::check,
         borrows::check,
         sharing::check,

@@ -58,6 +58,8 @@ intrinsics! {
     StringEquals = "string.equals",
     /// gives its operand at another type of the same representation.
     Retype = "retype",
+    /// gives its operand, and promises the analyses that no other holder is left. Source MIR only.
+    Detach = "detach",
     /// is [`Rvalue::Clone`](super::Rvalue::Clone) as a function.
     Clone = "clone",
     FloatBits = "float.bits",

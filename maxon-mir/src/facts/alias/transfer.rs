@@ -3,8 +3,11 @@
 mod call;
 mod record;
 
+use std::cell::OnceCell;
+
 use maxon_syntax::Span;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 pub(super) use record::Recording;
 
@@ -24,6 +27,7 @@ pub(super) struct Transfer<'a, 'b> {
     liveness: &'b Liveness,
     references: &'b FxHashMap<LocalId, Place>,
     callee: &'b dyn Fn(&Call) -> &'a Summary,
+    definitions: OnceCell<Vec<SmallVec<[Location; 1]>>>,
     in_loop: Vec<bool>,
     objects: Objects,
     recording: Option<Recording>,
@@ -55,6 +59,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             liveness,
             references,
             callee,
+            definitions: OnceCell::new(),
             in_loop,
             objects: Objects::default(),
             recording: None,
@@ -205,7 +210,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             heap.clear(&self.objects, &made, step);
             heap.link(&self.objects, &made, step, &value);
             self.record_keep(at, part, (keeper, &made), &value);
-            kept.extend(value.iter());
+            kept.extend(value.iter().filter(|_| !self.gives_up(heap, at, part.value, &value)));
         }
         heap.share(&mut self.objects, &kept.into_iter().collect());
         made
@@ -215,6 +220,11 @@ impl<'a, 'b> Transfer<'a, 'b> {
         for (index, arg) in operation.rvalue.arguments().iter().enumerate() {
             self.record_handover(heap, operation.at, index, arg.value);
             if arg.mode == Mode::Plain {
+                // The service keeps whatever has been put inside the value, which may be something that is lent to us.
+                let mut inside = heap.reachable(&self.objects, &heap.value(arg.value));
+                inside.retain(|object| matches!(self.objects.root(object), Root::Param(_) | Root::Callee));
+                let outside = self.root(Root::Outside);
+                heap.link(&self.objects, &outside, Selector::Element, &inside);
                 heap.share(&mut self.objects, &heap.value(arg.value));
             }
         }
@@ -241,8 +251,20 @@ impl<'a, 'b> Transfer<'a, 'b> {
         }
     }
 
+    /// Whether `objects` are the new value of a temporary that ends here, so that their next holder is their only one.
+    fn gives_up(&self, heap: &Heap, at: Location, value: Operand, objects: &ObjectSet) -> bool {
+        value.local().is_some_and(|local| {
+            let is_made = |at: &Location| self.body.operation(*at).is_some_and(|it| it.rvalue.copied_local().is_none());
+            self.body.locals[local].kind == LocalKind::Temporary
+                && self.liveness.dies_at(local, at)
+                && self.definitions.get_or_init(|| self.body.definitions())[local.index()].iter().all(is_made)
+                && heap.value(local) == *objects
+                && self.objects.is_unshared(objects)
+        })
+    }
+
     fn keep(&mut self, heap: &mut Heap, at: Location, value: Argument, by: (Keeper, &ObjectSet), objects: &ObjectSet) {
-        if by.0.is_lasting() {
+        if by.0.is_lasting() && !self.gives_up(heap, at, value.value, objects) {
             heap.share(&mut self.objects, objects);
         }
         self.record_keep(at, value, by, objects);

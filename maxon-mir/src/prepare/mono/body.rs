@@ -50,6 +50,7 @@ impl<'a> Mono<'a> {
     fn intrinsic(&mut self, intrinsic: Intrinsic, operands: Vec<Operand>, result: &Ty) -> Rvalue {
         match intrinsic {
             Intrinsic::Clone => self.clone_of(operands[0], result),
+            Intrinsic::Detach => Rvalue::Use(operands[0]),
             _ => Rvalue::Intrinsic(intrinsic, operands),
         }
     }
