@@ -9,7 +9,7 @@ use super::FunctionView;
 use crate::dataflow::Liveness;
 use crate::facts::alias::{Binding, Event, Write, Writer};
 use crate::facts::{Root, Subject, WriteKind};
-use crate::ir::{Id, LocalId, LocalKind, Location, Operand, Receiver, Rvalue};
+use crate::ir::{Id, LocalId, LocalKind, Location, Operand, Receiver, Rvalue, StatementKind};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let vars = view.trace.bindings().filter(|(_, binding)| view.body.locals[binding.local].kind == LocalKind::Var);
@@ -97,7 +97,7 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
         }
     }
     let needs_mutable = write.writer == Writer::Callee(WriteKind::Direct);
-    let reader = write.readers.iter().find(|reader| reader.exact || !needs_mutable);
+    let reader = write.readers.iter().find(|reader| (reader.exact || !needs_mutable) && !has_moved(view, reader.local));
     let sharer = reader.map(|reader| Subject::Local(reader.local)).or(constant.map(Subject::Global))?;
     let (name, declared) = view.provenance.declaration(sharer);
     let code = if needs_mutable && reader.is_some() { Code(3019) } else { Code(3159) };
@@ -110,6 +110,12 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
         .with_label(declared, format!("`{name}` is declared here, and is read after the write"))
         .with_help(format!("finish reading `{name}` first, or give it a `.clone()` of its own")),
     )
+}
+
+/// Reading such a name again is a use after a move, which is reported as that.
+fn has_moved(view: &FunctionView<'_>, local: LocalId) -> bool {
+    let is_move = |at: &Location| matches!(view.body.statement(*at), Some(&StatementKind::Assign(_, Rvalue::Move(from))) if from == local);
+    view.owns_outright(local) && view.trace.bindings().any(|(at, _)| is_move(&at))
 }
 
 /// The immutable name that already saw the written record when a `var` got it from a call.
