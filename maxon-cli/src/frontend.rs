@@ -63,6 +63,7 @@ fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
         _ => {}
     }
     diagnostics.extend(parsed.diagnostics);
+    rayon::spawn(move || drop((parsed.files, parsed.names)));
     Lowered { sources, hir: Some(hir), mir, diagnostics, unused }
 }
 

@@ -9,6 +9,13 @@ use lasso::{Key, Spur, ThreadedRodeo};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Symbol(Spur);
 
+impl Symbol {
+    /// Its place in [`Interner::texts`].
+    pub fn index(self) -> usize {
+        self.0.into_usize()
+    }
+}
+
 impl fmt::Debug for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "#{}", self.0.into_usize())
@@ -33,6 +40,13 @@ impl Interner {
     /// The symbol for `text`, if it has been interned.
     pub fn get(&self, text: &str) -> Option<Symbol> {
         self.0.get(text).map(Symbol)
+    }
+
+    /// The text of every symbol so far, by [`Symbol::index`]. Reading the table takes no lock.
+    pub fn texts(&self) -> Vec<&str> {
+        let mut texts = vec![""; self.0.iter().map(|(key, _)| key.into_usize() + 1).max().unwrap_or(0)];
+        self.0.iter().for_each(|(key, text)| texts[key.into_usize()] = text);
+        texts
     }
 
     /// The text of a symbol from this interner.

@@ -112,7 +112,7 @@ impl Dependencies for Aliases<'_, '_> {
         let aliases = &mut self.decls.aliases;
         let is_chain = cycle.iter().all(|&id| matches!(aliases[id].ast.ty.kind, TypeKind::Path(_)));
         let name = aliases[cycle[0]].ast.name;
-        let message = format!("the typealias `{}` is defined through itself", self.decls.interner.resolve(name.name));
+        let message = format!("the typealias `{}` is defined through itself", self.decls.sources.snippet(name.span));
         let mut diagnostic = error(if is_chain { 3091 } else { 2012 }, name.span, message);
         for &id in cycle.iter().skip(1).take(4) {
             diagnostic = diagnostic.with_label(aliases[id].ast.name.span, "by way of this one");

@@ -34,7 +34,7 @@ pub(super) fn collect<'a>(
     known.mark(&names, &mut program);
     let mut decls = Declarations {
         sources,
-        interner: &parsed.names,
+        texts: parsed.names.texts(),
         files,
         program,
         scopes,

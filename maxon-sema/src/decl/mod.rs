@@ -19,7 +19,7 @@ mod validate;
 
 use la_arena::{Arena, ArenaMap, Idx};
 use maxon_syntax::ast::{self, Ast, Ident, Visibility};
-use maxon_syntax::{FileId, Interner, Parsed, SourceMap, Span};
+use maxon_syntax::{FileId, Parsed, SourceMap, Span};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -64,7 +64,8 @@ pub(crate) fn declare<'a>(
 /// The declarations of a program and of the standard library.
 pub(crate) struct Declarations<'a> {
     pub sources: &'a SourceMap,
-    pub interner: &'a Interner,
+    /// The text of each symbol.
+    texts: Vec<&'a str>,
     /// Indexed by [`FileId`].
     pub files: Vec<File<'a>>,
     pub program: hir::Program,
@@ -259,7 +260,7 @@ pub(crate) struct Conformance {
 
 impl<'a> Declarations<'a> {
     pub fn text(&self, ident: Ident) -> &'a str {
-        self.interner.resolve(ident.name)
+        self.texts[ident.name.index()]
     }
 
     pub fn is_library(&self, file: FileId) -> bool {

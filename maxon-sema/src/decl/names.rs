@@ -10,7 +10,8 @@ use crate::findings::error;
 /// Top-level declarations by name, indexed so that a look-up never walks other files' private names.
 #[derive(Default)]
 pub(crate) struct Names<'a> {
-    by_file: FxHashMap<(FileId, &'a str), Entries>,
+    /// A small table for each file, which stays in the cache while the file is checked.
+    by_file: Vec<FxHashMap<&'a str, Entries>>,
     /// The program's declarations that have a visibility modifier.
     shared: FxHashMap<&'a str, Entries>,
     library: FxHashMap<&'a str, Entries>,
@@ -22,7 +23,9 @@ pub(crate) struct Names<'a> {
 
 impl<'a> Names<'a> {
     pub(super) fn add(&mut self, name: &'a str, entry: Entry, is_library: bool) {
-        self.by_file.entry((entry.span.file, name)).or_default().push(entry);
+        let file = entry.span.file.index();
+        self.by_file.resize_with(self.by_file.len().max(file + 1), FxHashMap::default);
+        self.by_file[file].entry(name).or_default().push(entry);
         if is_library {
             self.library.entry(name).or_default().push(entry);
         } else if entry.visibility != Visibility::Private {
@@ -41,7 +44,7 @@ impl<'a> Names<'a> {
     }
 
     pub fn in_file(&self, file: FileId, name: &'a str) -> &[Entry] {
-        self.by_file.get(&(file, name)).map_or(&[], |entries| entries)
+        self.by_file.get(file.index()).and_then(|names| names.get(name)).map_or(&[], |entries| entries)
     }
 
     pub fn shared(&self, name: &str) -> &[Entry] {

@@ -2,18 +2,33 @@
 
 use maxon_syntax::ast::{self, DeclKind, ExprKind, Literal};
 use maxon_syntax::{Diagnostic, Span};
+use rayon::prelude::*;
 
-use super::{Declarations, DefaultValue, FieldDecl, Resolver, ScopeId, Source};
+use super::{Declarations, DefaultValue, FieldDecl, FunctionDecl, Resolver, ScopeId, Source};
 use crate::findings::{Findings, error};
 use crate::hir::{self, AdtId, AdtKind, FunctionId, IntType, Type};
 use crate::types::Constant;
 
-pub(super) fn resolve_all(decls: &mut Declarations<'_>, findings: &mut Findings) {
-    let functions: Vec<_> = decls.functions.iter().map(|(id, function)| (id, function.source)).collect();
-    for (id, source) in functions {
-        if let Source::Written(ast) = source {
-            function(decls, id, ast, findings);
-        }
+const FUNCTIONS_IN_A_JOB: usize = 256;
+
+/// The parameters, the result and the error.
+type Signature = (Vec<hir::Param>, Type, Option<Type>);
+
+pub(super) fn resolve_all<'a>(decls: &mut Declarations<'a>, findings: &mut Findings) {
+    let written = |(id, function): (FunctionId, &FunctionDecl<'a>)| match function.source {
+        Source::Written(ast) => Some((id, function.scope, ast)),
+        _ => None,
+    };
+    let functions: Vec<_> = decls.functions.iter().filter_map(written).collect();
+    let resolve = |chunk: &[(FunctionId, ScopeId<'a>, &'a ast::Function)]| {
+        let mut findings = Findings::default();
+        let resolved: Vec<_> =
+            chunk.iter().map(|&(id, scope, ast)| (id, ast, signature(decls, scope, ast, &mut findings))).collect();
+        (resolved, findings)
+    };
+    for (resolved, found) in functions.par_chunks(FUNCTIONS_IN_A_JOB).map(resolve).collect::<Vec<_>>() {
+        findings.absorb(found);
+        resolved.into_iter().for_each(|(id, ast, signature)| function(decls, id, ast, signature));
     }
     let requirements: Vec<_> = decls.requirements.iter().map(|(id, requirement)| (id, requirement.ast)).collect();
     for (id, ast) in requirements {
@@ -45,7 +60,7 @@ fn signature<'a>(
     scope: ScopeId<'a>,
     ast: &ast::Function,
     findings: &mut Findings,
-) -> (Vec<hir::Param>, Type, Option<Type>) {
+) -> Signature {
     let mut params = Vec::with_capacity(ast.params.len() + 1);
     if let Some(owner) = decls.scopes[scope].owner.filter(|_| !ast.is_static) {
         params.push(hir::Param { name: "self".into(), span: ast.name.span, ty: decls.self_type(owner) });
@@ -69,9 +84,13 @@ fn signature<'a>(
     (params, result, ast.throws.as_ref().map(|ty| resolver.thrown(ty, is_requirement)))
 }
 
-fn function<'a>(decls: &mut Declarations<'a>, id: FunctionId, ast: &'a ast::Function, findings: &mut Findings) {
+fn function<'a>(
+    decls: &mut Declarations<'a>,
+    id: FunctionId,
+    ast: &'a ast::Function,
+    (params, result, throws): Signature,
+) {
     let scope = decls.functions[id].scope;
-    let (params, result, throws) = signature(decls, scope, ast, findings);
     let receivers = params.len() - ast.params.len();
     if ast.params.iter().any(|param| param.default.is_some()) {
         let mut defaults = vec![None; receivers];

@@ -21,6 +21,10 @@ use maxon_cli::Result;
 use crate::arguments::{Arguments, Command};
 use crate::console::Console;
 
+/// A compilation is millions of small allocations, on which the system's allocator spent a third of the time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> ExitCode {
     let arguments = match Arguments::read() {
         Ok(arguments) => arguments,
