@@ -1,5 +1,8 @@
 //! What the Tokio peers share.
 
+pub mod adder;
+pub mod tally;
+
 use tokio::runtime::Builder;
 
 /// Runs `main` on the runtime that is fastest for `TOKIO_WORKER_THREADS`: with one, there is no work stealing, and

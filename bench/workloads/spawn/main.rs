@@ -1,18 +1,5 @@
-use tokio::sync::{mpsc, oneshot};
-
-type Counter = mpsc::UnboundedSender<(u64, oneshot::Sender<u64>)>;
-
-fn counter() -> Counter {
-    let (handle, mut requests): (Counter, _) = mpsc::unbounded_channel();
-    tokio::spawn(async move {
-        let mut sum = 0;
-        while let Some((amount, reply)) = requests.recv().await {
-            sum += amount;
-            reply.send(sum).unwrap();
-        }
-    });
-    handle
-}
+use peers::adder::{Counter, counter};
+use tokio::sync::oneshot;
 
 async fn add(counter: Counter, amount: u64) -> u64 {
     let (reply, answer) = oneshot::channel();

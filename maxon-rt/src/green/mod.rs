@@ -188,6 +188,12 @@ impl GreenRef {
         self.coroutines.get()
     }
 
+    /// The same as its turn has.
+    #[inline]
+    fn address(self) -> *mut u8 {
+        self.0.as_ptr().cast()
+    }
+
     /// Tells green threads apart while they live.
     pub fn id(self) -> usize {
         self.0.addr().get() / RECORD_SIZE

@@ -18,6 +18,11 @@ use crate::{preempt, trace};
 /// Serves queued messages until there are none, or a coroutine is ready.
 #[inline(never)]
 pub fn serve(cx: Cx) {
+    serve_until(cx, || false);
+}
+
+#[inline]
+fn serve_until(cx: Cx, is_enough: impl Fn() -> bool) {
     let service = cx.green.get();
     while let Some(node) = service.messages.pop() {
         match node.kind() {
@@ -35,7 +40,7 @@ pub fn serve(cx: Cx) {
             }
         }
         service.progress.advance();
-        if service.coroutines.get() > 0 && service.has_ready() {
+        if is_enough() || (service.coroutines.get() > 0 && service.has_ready()) {
             break;
         }
         if cx.preemption_requested() {
@@ -151,6 +156,18 @@ extern "C" fn mx_ask(cx: Cx, service: GreenRef, frame: Frame) -> NonNull<Promise
     Promise::create(cx, frame.task())
 }
 
+/// For a caller that holds the service, whose turn would have come next: queues the call behind the messages that are
+/// there, and serves them all on the caller's stack.
+#[inline]
+fn serve_in_place(cx: Cx, service: GreenRef, call: TaskRef, site: Option<&'static Site>) {
+    service.absorb();
+    service.messages.push_back(call.as_node());
+    if service.serving.get() || service.coroutines.get() > 0 || service.held.get().is_some() {
+        return service.schedule(Some(cx.worker()), Place::Next);
+    }
+    visit(cx, service, Wait::Task(call.kind.name, site), || serve_until(cx, || call.is_finished()));
+}
+
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mx_call(
     cx: Cx,
@@ -164,7 +181,8 @@ unsafe extern "C" fn mx_call(
         cx.yield_now();
     }
     // Coroutines that are ready are owed a turn as soon as the caller waits.
-    if !cx.green.get().has_ready() && cx.may_run_inline() && service.inbox.acquire_empty(false) {
+    let may_visit = !cx.green.get().has_ready() && cx.may_run_inline();
+    if may_visit && service.inbox.acquire_empty(false) {
         trace::event(cx, "call", &message.name);
         return visit(cx, service, Wait::Task(message.name, site), || handle(cx, service, message, frame));
     }
@@ -173,7 +191,11 @@ unsafe extern "C" fn mx_call(
     // SAFETY: both frames have this size, and ours is the service's only from the post until it has finished.
     unsafe {
         task.frame().as_ptr().copy_from_nonoverlapping(frame, message.frame_size);
-        post(cx, service, task.as_node());
+        if may_visit && cx.runtime().scheduler.take_back(cx.worker(), service.address()) {
+            serve_in_place(cx, service, task, site);
+        } else {
+            post(cx, service, task.as_node());
+        }
         task.join(cx, site);
         frame.copy_from_nonoverlapping(task.frame().as_ptr(), message.frame_size);
     }

@@ -19,7 +19,7 @@ pub struct Visit {
     holds_caller: Cell<bool>,
 }
 
-/// Runs `body` as the owner of `service`, which the caller has just acquired idle.
+/// Runs `body` as the owner of `service`, which the caller has just acquired, and which has no owner running.
 #[inline]
 pub fn visit(cx: Cx, service: GreenRef, wait: Wait, body: impl FnOnce()) {
     let (caller, coroutine, outer) = (cx.green.replace(service), cx.coroutine.take(), cx.visit.get());

@@ -38,6 +38,11 @@ pub trait Scheduler: Send + Sync {
     /// `from` is the caller's worker, if it has one.
     fn schedule(&self, from: Option<&Worker>, turn: Runnable, place: Place);
 
+    /// Gives up the turn with this raw address, if it is the one that the worker would take next.
+    fn take_back(&self, _worker: &Worker, _turn: *mut u8) -> bool {
+        false
+    }
+
     /// For a new parallel task, which its parent may run before the scheduler does.
     fn schedule_task(&self, from: &Worker, task: Runnable) {
         self.schedule(Some(from), task, Place::Back);

@@ -291,6 +291,12 @@ impl Scheduler for Native {
         }
     }
 
+    fn take_back(&self, worker: &Worker, turn: *mut u8) -> bool {
+        // Only the owner fills the slot, so it holds that turn still or else nothing.
+        let lane = &self.lanes[worker.index];
+        lane.next.load(Relaxed) == turn && lane.swap_next(None).is_some()
+    }
+
     fn schedule_task(&self, from: &Worker, task: Runnable) {
         self.lanes[from.index].tasks.push(task);
         if self.lanes.len() > 1 {
