@@ -140,7 +140,7 @@ impl Checker<'_, '_> {
         match (self.ty(id).args(), array.args()) {
             (_, [Type::Unbound]) => id,
             ([found], [wanted])
-                if !identical(found, wanted) && !(found.alias().is_none() && self.fit(id, array).is_some()) =>
+                if !identical(found, wanted) && (found.alias().is_some() || self.fit(id, array).is_none()) =>
             {
                 let message = format!("this gives `{}` elements, not `{}`", self.show(found), self.show(wanted));
                 self.fail(error(3127, self.span(source), message))

@@ -43,7 +43,7 @@ impl Checker<'_, '_> {
                 let raw = self.as_number(id);
                 self.coerce(raw, to, slot)
             }
-            (_, Type::Interface(interface, args)) => self.to_interface(id, *interface, args, to, slot),
+            (_, Type::Interface(interface, args)) => self.as_interface(id, *interface, args, to, slot),
             _ if self.reshape_literal(id, to, slot) => id,
             (from, _) if interchangeable(from, to) => id,
             (from, _) if renames && interchangeable(&from.clone().with_brand(Brand::NONE), to) => id,
@@ -116,7 +116,7 @@ impl Checker<'_, '_> {
         true
     }
 
-    fn to_interface(&mut self, id: ExprId, interface: InterfaceId, wanted: &[Type], to: &Type, slot: Slot) -> ExprId {
+    fn as_interface(&mut self, id: ExprId, interface: InterfaceId, wanted: &[Type], to: &Type, slot: Slot) -> ExprId {
         let from = self.ty(id);
         let Some(bound) = self.decls.conformance(from, interface, &self.scope.assumptions) else {
             return self.fail(self.mismatch(id, to, slot));
