@@ -4,6 +4,7 @@ use maxon_mir::ir::{
     Argument, Call, Check, Format, FunctionId, Id, LocalId, Operand, Part, Place, Radix, Rvalue, Statement,
     StatementKind, Storage, Ty,
 };
+use maxon_syntax::Span;
 
 use super::Writer;
 use crate::spelling::empty;
@@ -15,7 +16,11 @@ const NUMBER_ROOM: usize = 12;
 
 impl Writer<'_> {
     pub fn statement(&mut self, statement: &Statement) {
-        self.span = statement.span;
+        // An argument's range check names the callee's parameter, where a debugger should not stop.
+        let extent = self.c.input.program.functions[self.id].span;
+        if extent.contains(statement.span) || !matches!(statement.kind, StatementKind::Check(..)) {
+            self.span = statement.span;
+        }
         let line = match &statement.kind {
             StatementKind::Assign(target, _) if self.folded[target.index()].is_some() => return,
             StatementKind::Assign(target, value) => return self.operation(*target, value),
@@ -23,7 +28,7 @@ impl Writer<'_> {
                 let ((place, ty), value) = (self.place(*place), self.value(*value));
                 self.c.store(ty, &place, &value)
             }
-            StatementKind::Check(value, check) => self.check(*value, check),
+            StatementKind::Check(value, check) => self.check(*value, check, statement.span),
             StatementKind::End(cell) if self.c.is_counted(self.type_of(*cell)) => {
                 let (place, ty) = self.place(Place::Local(*cell));
                 self.c.store(ty, &place, empty(ty))
@@ -82,8 +87,8 @@ impl Writer<'_> {
         }
     }
 
-    fn check(&mut self, operand: Operand, check: &Check) -> String {
-        let (value, site) = (self.tight(operand), self.statics.site(self.span));
+    fn check(&mut self, operand: Operand, check: &Check, span: Span) -> String {
+        let (value, site) = (self.tight(operand), self.statics.site(span));
         let (fails, alias) = match check {
             Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) mx_panic_shift(cx, {site});"),
             Check::IntRange { low, high: i64::MAX, alias } => {
