@@ -162,7 +162,8 @@ fn names_lead_to_their_declarations() {
     assert_eq!(editor.ask("definition", "{point.x"), field);
     assert_eq!(editor.ask("definition", "{poi")["range"], range(1, 5, 10));
     assert_eq!(editor.ask("definition", "isEmp"), Value::Null);
-    assert_eq!(editor.ask("references", "{point.x").as_array().unwrap().len(), 3);
+    let uses = editor.ask("references", "{point.x");
+    assert_eq!(uses.as_array().unwrap().len(), 4, "the declaration, the literal, `shifted` and `main`");
     editor.exit();
 }
 
