@@ -35,11 +35,7 @@
 #define MX_INLINE static inline
 #define MX_COLD
 #define MX_NOINLINE
-#ifdef __TINYC__
-#define MX_NORETURN __attribute__((noreturn))
-#else
 #define MX_NORETURN _Noreturn
-#endif
 #define MX_PURE
 #define MX_FRESH
 #define MX_UNUSED
