@@ -97,7 +97,8 @@ impl Choices {
             {
                 let then = if second.then == shared { second.otherwise } else { second.then };
                 let parts = [first.towards(next), second.clone().towards(then)].map(|it| it.condition.conjuncts());
-                self.ending[block] = Some(Choice { condition: Condition::All(parts.concat()), then, otherwise: shared });
+                self.ending[block] =
+                    Some(Choice { condition: Condition::All(parts.concat()), then, otherwise: shared });
                 self.is_absorbed[next.index()] = true;
                 self.entries[shared.index()] -= 1;
                 return true;

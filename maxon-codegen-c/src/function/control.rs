@@ -144,7 +144,9 @@ impl Writer<'_> {
         let line = match *terminator {
             TerminatorKind::Return(value) => self.give(value, "result", true),
             TerminatorKind::Throw(error) => self.give(error, "error", false),
-            TerminatorKind::Panic(text) => format!("mx_panic(cx, {}, {});", self.statics.site(self.span), self.value(text)),
+            TerminatorKind::Panic(text) => {
+                format!("mx_panic(cx, {}, {});", self.statics.site(self.span), self.value(text))
+            }
             _ => "MX_UNREACHABLE();".into(),
         };
         self.line(line);

@@ -50,7 +50,9 @@ impl<'a> Writer<'a> {
     pub fn test(&mut self, operand: Operand, wanted: bool) -> String {
         match operand.local().and_then(|local| self.folded[local.index()]) {
             Some(&Rvalue::Unary(UnaryOp::Not, inner)) => self.test(inner, !wanted),
-            Some(&Rvalue::Binary(op, left, right)) if op.is_comparison() && (wanted || *self.type_of(left) != Ty::Float) => {
+            Some(&Rvalue::Binary(op, left, right))
+                if op.is_comparison() && (wanted || *self.type_of(left) != Ty::Float) =>
+            {
                 self.binary(op, left, right, !wanted).text()
             }
             _ => format!("{}{}", if wanted { "" } else { "!" }, self.tight(operand)),
@@ -184,7 +186,7 @@ impl<'a> Writer<'a> {
 
     /// Only a comparison can be negated.
     fn binary(&mut self, op: BinaryOp, left: Operand, right: Operand, is_negated: bool) -> Expr {
-let either = |plain, negated| if is_negated { negated } else { plain };
+        let either = |plain, negated| if is_negated { negated } else { plain };
         let is_float = *self.type_of(left) == Ty::Float;
         let is_plain_divisor = is_float || matches!(right, Operand::Int(1..));
         let infix = match op {

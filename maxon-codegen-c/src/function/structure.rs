@@ -19,9 +19,17 @@ pub(super) enum Node {
     Block(BlockId),
     /// A block's terminator, which has no successor.
     Leave(BlockId),
-    If { at: BlockId, condition: Condition, then: Vec<Node>, otherwise: Vec<Node> },
+    If {
+        at: BlockId,
+        condition: Condition,
+        then: Vec<Node>,
+        otherwise: Vec<Node>,
+    },
     /// The switch that ends a block. Each arm has the block whose cases it serves.
-    Switch { at: BlockId, arms: Vec<(BlockId, Vec<Node>)> },
+    Switch {
+        at: BlockId,
+        arms: Vec<(BlockId, Vec<Node>)>,
+    },
     Loop(Vec<Node>),
     Break,
     Continue,
@@ -99,7 +107,8 @@ impl Structurer<'_> {
 
     /// The positions that the block at a position leads to, itself or through a block that is written inside it.
     fn targets(&self, position: usize) -> Vec<usize> {
-        let through = |next: BlockId| if self.positions[next.index()].is_some() { vec![next] } else { self.successors(next) };
+        let through =
+            |next: BlockId| if self.positions[next.index()].is_some() { vec![next] } else { self.successors(next) };
         let all = self.successors(self.order[position]).into_iter().flat_map(through);
         all.filter_map(|next| self.positions[next.index()]).collect()
     }
