@@ -4,7 +4,7 @@
 //! then. The reactor is opened by the first I/O, so a program that does none never pays for it.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Condvar, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
@@ -18,6 +18,8 @@ use crate::{runtime, time};
 
 /// How often busy workers ask the reactor for completions.
 const POLL_INTERVAL: u64 = MILLISECOND / 10;
+/// How long the only worker that is awake keeps polling before it blocks, if its last wait was about as short.
+const LINGER: u64 = MILLISECOND / 20;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sleeper {
@@ -37,6 +39,7 @@ pub struct Driver {
     /// Whoever has locked this may poll.
     completions: Mutex<Vec<Completion>>,
     polled_at: AtomicU64,
+    was_answered_quickly: AtomicBool,
     sleeper: Mutex<Sleeper>,
     interrupted: Condvar,
     /// When the sleeper will wake by itself; 0 if there is none.
@@ -53,6 +56,7 @@ impl Driver {
             reactor: OnceLock::new(),
             completions: Mutex::default(),
             polled_at: AtomicU64::new(0),
+            was_answered_quickly: AtomicBool::new(false),
             sleeper: Mutex::new(Sleeper::None),
             interrupted: Condvar::new(),
             sleeps_until: AtomicU64::new(0),
@@ -151,7 +155,7 @@ impl Driver {
         if let Some(reactor) = self.reactor.get() {
             *sleeper = Sleeper::InReactor;
             drop(sleeper);
-            reactor.poll(timeout, &mut completions);
+            self.wait_for_io(reactor.as_ref(), timeout, limit.is_none(), &mut completions);
             sleeper = self.sleeper.locked();
         } else if timeout != Some(Duration::ZERO) {
             *sleeper = Sleeper::OnCondvar;
@@ -170,6 +174,36 @@ impl Driver {
         if self.timers.earliest() != NEVER {
             self.timers.fire(runtime.now(), from);
         }
+    }
+
+    /// Waking a thread that has blocked takes longer than a nearby peer takes to answer, so in a quick exchange the
+    /// thread lingers instead. It offers its processor to others meanwhile.
+    fn wait_for_io(
+        &self,
+        reactor: &dyn Reactor,
+        timeout: Option<Duration>,
+        may_linger: bool,
+        found: &mut Vec<Completion>,
+    ) {
+        let start = time::monotonic();
+        let waited = || time::monotonic() - start;
+        let is_over = |found: &[Completion]| !found.is_empty() || *self.sleeper.locked() == Sleeper::Interrupted;
+        if may_linger
+            && self.was_answered_quickly.load(Relaxed)
+            && timeout.is_none_or(|it| it.as_nanos() > LINGER.into())
+        {
+            loop {
+                reactor.poll(Some(Duration::ZERO), found);
+                if is_over(found) {
+                    return;
+                } else if waited() > LINGER {
+                    break;
+                }
+                std::thread::yield_now();
+            }
+        }
+        reactor.poll(timeout.map(|it| it.saturating_sub(Duration::from_nanos(waited()))), found);
+        self.was_answered_quickly.store(!found.is_empty() && waited() < 2 * LINGER, Relaxed);
     }
 
     /// Ends the current `sleep`, or else the next.

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use maxon_syntax::{Code, Diagnostic};
 
 use crate::facts::{Facts, Path, Root, Selector, Summary};
-use crate::ir::{FunctionId, GlobalId, Program, Rvalue, Service, Ty};
+use crate::ir::{FunctionId, GlobalId, Program, Rvalue, Service};
 
 /// The places that may hold a record of a `let`, each with one such `let`.
 type Places = BTreeMap<Path, GlobalId>;
@@ -30,9 +30,8 @@ fn received(program: &Program, facts: &Facts) -> BTreeMap<FunctionId, Places> {
             };
             let (handlers, root) = match operation.rvalue {
                 Rvalue::Send(message) => (vec![message.handler.id], Root::Param(handover.index as u32 + 1)),
-                Rvalue::Spawn(state) if let Ty::Adt(adt, _) = body.type_of(state.value) => {
-                    let services = program.services.iter().filter(|service| service.adt == *adt);
-                    (services.flat_map(|service| service.messages.clone()).collect(), STATE)
+                Rvalue::Spawn(state) if let Some(service) = program.service(body.type_of(state.value)) => {
+                    (service.messages.clone(), STATE)
                 }
                 _ => continue,
             };

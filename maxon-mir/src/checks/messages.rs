@@ -10,7 +10,8 @@ use crate::facts::{Path, Root, Selector, Subject};
 use crate::ir::{Argument, LocalKind, Location, Message, Mode, Operand, Program, Rvalue, TerminatorKind, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
-    let is_handler = || view.program.services.iter().any(|service| service.messages.contains(&view.id));
+    let service = view.function.params.first().and_then(|receiver| view.program.service(&receiver.ty));
+    let is_handler = || service.is_some_and(|service| service.messages.contains(&view.id));
     let mut found = Vec::new();
     for (at, handover) in view.trace.handovers() {
         match view.body.operation(at) {
@@ -140,8 +141,7 @@ fn shared_reply(view: &FunctionView<'_>, at: Location) -> Option<Diagnostic> {
 }
 
 fn unwalkable_reply(program: &Program, state: &Ty, spawn: Span) -> Option<Diagnostic> {
-    let Ty::Adt(adt, args) = state else { return None };
-    let service = program.services.iter().find(|service| service.adt == *adt)?;
+    let (service, (_, args)) = (program.service(state)?, state.head()?);
     let mut handlers = service.messages.iter().map(|&handler| &program.functions[handler]);
     let handler = handlers.find(|handler| program.holds(&handler.result.substitute(args), |ty| *ty == Ty::Resource))?;
     Some(

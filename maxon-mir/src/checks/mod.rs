@@ -106,14 +106,17 @@ pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diag
     let facts = Facts::of(program);
     let users: Vec<FunctionId> =
         program.functions.iter().filter(|(_, function)| function.origin == Origin::User).map(|(id, _)| id).collect();
-    let mut diagnostics: Vec<Diagnostic> = users
-        .par_iter()
-        .filter_map(|&id| FunctionView::of(program, &facts, id))
-        .flat_map_iter(|view| check_function(&view, options))
-        .collect();
-    diagnostics.extend(globals::check(program, &facts));
-    diagnostics.extend(constants::check(program, &facts));
-    diagnostics.extend(await_cycles::check(program, &facts));
+    let views = users.par_iter().with_max_len(256).filter_map(|&id| FunctionView::of(program, &facts, id));
+    let (mut diagnostics, of_program): (Vec<_>, Vec<_>) = rayon::join(
+        || views.flat_map_iter(|view| check_function(&view, options)).collect(),
+        || {
+            [globals::check, constants::check, await_cycles::check]
+                .iter()
+                .flat_map(|rule| rule(program, &facts))
+                .collect()
+        },
+    );
+    diagnostics.extend(of_program);
     diagnostics.extend(options.rules.iter().flat_map(|rule| rule.check_program(program, &facts)));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     (facts, diagnostics)

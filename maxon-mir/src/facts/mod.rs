@@ -44,20 +44,11 @@ impl Facts {
     pub fn of(program: &Program) -> Facts {
         let calls = CallGraph::of(program);
         let layers = calls.layers();
-        let effects = Effects::of_all(program, &calls, &layers);
-        let count = calls.graph.node_count();
-        let mut summaries = vec![Summary::default(); count];
-        let mut traces: Vec<Trace> = std::iter::repeat_with(Trace::default).take(count).collect();
-        for layer in &layers {
-            let solved: Vec<_> =
-                layer.par_iter().map(|component| solve_component(program, &calls, &summaries, component)).collect();
-            for (node, summary, trace) in solved.into_iter().flatten() {
-                summaries[node.index()] = summary;
-                traces[node.index()] = trace;
-            }
-        }
+        let ((summaries, traces), (effects, initializers)) = rayon::join(
+            || solve_layers(program, &calls, &layers),
+            || (Effects::of_all(program, &calls, &layers), Initializers::of(program, &calls)),
+        );
         let awaits = AwaitGraph::of(program, &summaries);
-        let initializers = Initializers::of(program, &calls);
         Facts { calls, awaits, initializers, effects, summaries, traces }
     }
 
@@ -85,6 +76,20 @@ impl Facts {
     pub fn call_summary(&self, program: &Program, body: &Body, call: &Call) -> &Summary {
         &self.summaries[self.calls.callee(program, body, call).index()]
     }
+}
+
+/// The summary and the trace of every node of the call graph.
+fn solve_layers(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> (Vec<Summary>, Vec<Trace>) {
+    let empty = (0..calls.graph.node_count()).into_par_iter().map(|_| (Summary::default(), Trace::default()));
+    let (mut summaries, mut traces): (Vec<_>, Vec<_>) = empty.unzip();
+    for layer in layers {
+        let solved: Vec<_> =
+            layer.par_iter().map(|component| solve_component(program, calls, &summaries, component)).collect();
+        for (node, summary, trace) in solved.into_iter().flatten() {
+            (summaries[node.index()], traces[node.index()]) = (summary, trace);
+        }
+    }
+    (summaries, traces)
 }
 
 /// Solves one strongly connected component, iterating if it is recursive.

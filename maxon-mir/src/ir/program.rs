@@ -32,7 +32,7 @@ pub struct Program {
     pub interfaces: Arena<Interface>,
     /// Interfaces' methods. Source MIR only.
     pub requirements: Arena<Requirement>,
-    /// The types that are spawned. Source MIR only.
+    /// The types that are spawned, in the order of their ids. Source MIR only.
     pub services: Vec<Service>,
     /// Hand-written `clone` functions, generic over their type's parameters. Source MIR only.
     pub clones: BTreeMap<Head, FunctionId>,
@@ -287,6 +287,12 @@ impl Program {
     /// Whether values of `ty` may carry a reference count.
     pub fn is_counted(&self, ty: &Ty) -> bool {
         is_counted(&self.adts, ty)
+    }
+
+    /// The service whose state has this type, if the type is spawned anywhere.
+    pub fn service(&self, state: &Ty) -> Option<&Service> {
+        let Ty::Adt(adt, _) = state else { return None };
+        Some(&self.services[self.services.binary_search_by_key(adt, |service| service.adt).ok()?])
     }
 
     /// Whether any of its functions starts a service or a parallel task.

@@ -32,6 +32,7 @@ pub fn lower(source: &hir::Program) -> Program {
     }
     let lowered: Vec<_> = jobs
         .into_par_iter()
+        .with_max_len(256)
         .map(|(id, body, first_closure)| (id, function::lower(source, &program, id, body, first_closure)))
         .collect();
     for (id, (body, closures)) in lowered {
