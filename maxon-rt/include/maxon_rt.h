@@ -506,7 +506,10 @@ MX_INLINE bool mx_stack_low(MxContext *cx, size_t need) {
 MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
 /* Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all. */
 MX_COLD void mx_grow(MxContext *cx, size_t need, void (*thunk)(MxContext *cx, void *frame), void *frame);
-MX_COLD void mx_preempt(MxContext *cx);
+/* Gives up the processor if that is due (waits), and returns the heap to go on with. No sibling runs
+ * meanwhile and no other green thread can write the caller's data, so that heap is all that it changes.
+ * Saying so lets a loop keep its values in registers. The result must be stored in `cx->heap`. */
+MX_COLD MX_PURE MxHeap *mx_preempt(MxContext *cx);
 
 /* For the back edges of loops, in programs that spawn. Waits. */
 MX_INLINE void mx_poll(MxContext *cx) {
@@ -516,7 +519,7 @@ MX_INLINE void mx_poll(MxContext *cx) {
 #else
     bool due = (cx->stack_limit & 1) != 0;
 #endif
-    if (MX_UNLIKELY(due)) mx_preempt(cx);
+    if (MX_UNLIKELY(due)) cx->heap = mx_preempt(cx);
 }
 
 /* ---- Tasks and promises -------------------------------------------------------------------- */

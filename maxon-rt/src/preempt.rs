@@ -9,6 +9,7 @@ use crate::fiber::{Cx, Pause};
 use crate::runtime::Runtime;
 use crate::sync::{self, Lock};
 use crate::trace;
+use crate::worker::Worker;
 
 const LOOK_EVERY: Duration = Duration::from_micros(2500);
 /// A turn that this many further looks have found still running has had its 10 ms.
@@ -63,11 +64,12 @@ impl Monitor {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn mx_preempt(cx: Cx) {
+pub extern "C" fn mx_preempt(cx: Cx) -> &'static Worker {
     cx.reset_limit();
     if cx.runtime().scheduler.confirm_preemption() {
         trace::event(cx, "preempt", &cx.green.get());
         cx.runtime().driver.check(cx.worker());
         cx.pause(Pause::Preempted);
     }
+    cx.worker()
 }
