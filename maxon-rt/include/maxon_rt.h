@@ -617,6 +617,8 @@ typedef struct MxType {
     const char *name;
     /* Calls `mx_walk_edge` once for each counted reference in the object. NULL if it has none. */
     void (*trace)(void *object, MxWalk *walk);
+    /* Whether anything can be written through such an object. */
+    bool writable;
 } MxType;
 
 /* One argument of a send. A lent root is given before the message takes its own count of it. */
@@ -626,21 +628,25 @@ typedef struct MxRoot {
     bool lent;
 } MxRoot;
 
-/* For `trace`. NULL, immortal and shared children, handles among them, are passed over. */
+/* For `trace`. NULL and immortal children are passed over, and a shared one is not entered. */
 void mx_walk_edge(MxWalk *walk, void *child, const MxType *type);
+/* For `trace`: the same for a string, but a graph that moves gets its own copy of a shared one. */
+void mx_walk_text(MxWalk *walk, MxString **slot, const MxType *type);
 /* For `trace`: the object holds something, named `what`, that must stay on its green thread. */
 void mx_walk_unwalkable(MxWalk *walk, const char *what);
 
 /* Exit 96 unless the roots' graphs have no owner but the roots. Marks the lent graphs shared.
- * `message` names the send or the spawn, as `Type.method`. */
-void mx_walk_send(MxContext *cx, const MxRoot *roots, size_t count, const char *message, const MxSite *site);
+ * A moved graph may hold a writable shared object only with `constants_proved`, which says that the
+ * receiver never writes one. `message` names the send or the spawn, as `Type.method`. */
+void mx_walk_send(MxContext *cx, const MxRoot *roots, size_t count, bool constants_proved, const char *message,
+                  const MxSite *site);
 /* The same for a reply, after the handler's locals and arguments have been released. */
 void mx_walk_reply(MxContext *cx, void *object, const MxType *type, const char *message, const MxSite *site);
 /* Marks the graph of a module-level `let` shared, whoever else owns parts of it. */
 void mx_walk_share(MxContext *cx, void *object, const MxType *type);
 
 /* True if a root with no counted children may be moved without a walk. */
-MX_INLINE bool mx_leaf_move(void *object) { return *(int64_t *)object <= 1; }
+MX_INLINE bool mx_leaf_move(void *object) { return *(uint64_t *)object <= 1; }
 
 /* True if a root with no counted children may be lent without a walk; it is then shared. */
 MX_INLINE bool mx_leaf_lend(void *object) {

@@ -3,7 +3,11 @@
 //! A graph may cross if every owner of every object in it is a reference inside it, or one of the roots. An object
 //! with one owner needs no bookkeeping, since the edge that reached it is that owner. One with more goes in a table
 //! of owners not yet seen, which must be all zeros at the end. The work list makes the walk linear and not recursive.
+//!
+//! A shared object has readers on other green threads, so a graph that moves may hold one only if it cannot be written.
+//! A shared string is copied instead, as it would be if it were stored by name.
 
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
@@ -13,12 +17,14 @@ use crate::abi::{At, Site, Text};
 use crate::fatal::{self, Exit};
 use crate::fiber::Context;
 use crate::memory::count::Count;
+use crate::text::{Str, mx_string_clone};
 
 /// `MxType`.
 #[repr(C)]
 struct Type {
     name: Text,
     trace: Option<extern "C" fn(NonNull<c_void>, &mut Walk)>,
+    writable: bool,
 }
 
 /// `MxRoot`. Objects outlive the walk, which runs no code that could free one.
@@ -33,6 +39,8 @@ struct Root {
 enum Purpose {
     #[default]
     Move,
+    /// The compiler has proved that the receiver writes no shared object in the graph.
+    MoveWithConstants,
     Lend,
     ShareGlobal,
 }
@@ -44,6 +52,8 @@ pub struct Walk {
     pending: Vec<(&'static Count, &'static Type)>,
     unseen_owners: FxHashMap<*const Count, (i64, &'static Type)>,
     unwalkable: Option<Text>,
+    writable_constant: Option<Text>,
+    shared_texts: Vec<&'static Cell<&'static Str>>,
 }
 
 impl Walk {
@@ -60,9 +70,12 @@ impl Walk {
             }
         }
         if owners.is_none() {
+            if self.purpose == Purpose::Move && kind.writable && object.is_shared() {
+                self.writable_constant = Some(kind.name);
+            }
             return;
         }
-        if self.purpose != Purpose::Move {
+        if matches!(self.purpose, Purpose::Lend | Purpose::ShareGlobal) {
             object.share();
         }
         if kind.trace.is_some() {
@@ -80,11 +93,18 @@ impl Walk {
     }
 
     /// Finishes the walk, and ends the program unless the graph may cross as `what` of `message`.
-    fn check(&mut self, what: &str, message: Text, site: Option<&'static Site>) {
+    fn check(&mut self, cx: &Context, what: &str, message: Text, site: Option<&'static Site>) {
         self.spread();
+        // Its `let` outlives every message, so the count that is given up here is never the last.
+        for slot in self.shared_texts.drain(..) {
+            slot.replace(mx_string_clone(cx, slot.get())).count.release_shared();
+        }
         let refuse = |reason| fatal::stop(Exit::SecondOwner, format_args!("{what} '{message}'{} {reason}", At(site)));
         if let Some(name) = self.unwalkable {
             refuse(format!("holds a '{name}', which cannot leave its green thread"));
+        }
+        if let Some(name) = self.writable_constant {
+            refuse(format!("holds a '{name}' that a module-level `let` owns too; give it a clone of its own"));
         }
         if self.unseen_owners.is_empty() {
             return;
@@ -105,6 +125,16 @@ extern "C" fn mx_walk_edge(walk: &mut Walk, child: Option<&'static Count>, kind:
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn mx_walk_text(walk: &mut Walk, slot: &'static Cell<&'static Str>, kind: &'static Type) {
+    let count = &slot.get().count;
+    if count.is_shared() && matches!(walk.purpose, Purpose::Move | Purpose::MoveWithConstants) {
+        walk.shared_texts.push(slot);
+    } else {
+        walk.edge(count, kind);
+    }
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn mx_walk_unwalkable(walk: &mut Walk, what: Text) {
     walk.unwalkable.get_or_insert(what);
 }
@@ -114,6 +144,7 @@ unsafe extern "C" fn mx_walk_send(
     cx: &Context,
     roots: NonNull<Root>,
     count: usize,
+    constants_proved: bool,
     message: Text,
     site: Option<&'static Site>,
 ) {
@@ -121,7 +152,7 @@ unsafe extern "C" fn mx_walk_send(
     let roots = unsafe { std::slice::from_raw_parts(roots.as_ptr(), count) };
     let mut walk = cx.worker().walk.borrow_mut();
     // The receiver may write what is moved while the sender reads what is lent, so each must be closed by itself.
-    for purpose in [Purpose::Move, Purpose::Lend] {
+    for purpose in [if constants_proved { Purpose::MoveWithConstants } else { Purpose::Move }, Purpose::Lend] {
         walk.purpose = purpose;
         for (index, root) in roots.iter().enumerate().filter(|(_, root)| root.lent == (purpose == Purpose::Lend)) {
             let Some(object) = root.object else { continue };
@@ -131,7 +162,7 @@ unsafe extern "C" fn mx_walk_send(
                 walk.edge(object, root.kind);
             }
         }
-        walk.check("the value sent to", message, site);
+        walk.check(cx, "the value sent to", message, site);
     }
 }
 
@@ -146,7 +177,7 @@ extern "C" fn mx_walk_reply(
     let mut walk = cx.worker().walk.borrow_mut();
     walk.purpose = Purpose::Move;
     mx_walk_edge(&mut walk, object, kind);
-    walk.check("the reply of", message, site);
+    walk.check(cx, "the reply of", message, site);
 }
 
 #[unsafe(no_mangle)]

@@ -125,7 +125,8 @@ impl Writer<'_> {
             is_lent: arg.mode == Mode::Lent,
         };
         let roots = counted.into_iter().map(root).collect();
-        if let Some(walk) = walk_arguments(&mut self.c, roots, message, || self.statics.site(self.span)) {
+        let proved = args.iter().any(|arg| arg.mode == Mode::WithConstants);
+        if let Some(walk) = walk_arguments(&mut self.c, roots, proved, message, || self.statics.site(self.span)) {
             self.line(walk);
         }
     }

@@ -28,6 +28,7 @@ fn is_leaf(c: &Speller<'_>, ty: &Ty) -> bool {
 pub(crate) fn walk_arguments(
     c: &mut Speller<'_>,
     mut roots: Vec<Root<'_>>,
+    constants_proved: bool,
     message: &str,
     site: impl FnOnce() -> String,
 ) -> Option<String> {
@@ -40,7 +41,8 @@ pub(crate) fn walk_arguments(
         _ => format!("{{{value}, &{}, {is_lent}}}", c.need(Item::Descriptor((*ty).clone()))),
     });
     let (spelled, message) = (list(spelled), string_literal(message));
-    let walk = format!("mx_walk_send(cx, (MxRoot[]){{{spelled}}}, {}, {message}, {});", roots.len(), site());
+    let (count, site) = (roots.len(), site());
+    let walk = format!("mx_walk_send(cx, (MxRoot[]){{{spelled}}}, {count}, {constants_proved}, {message}, {site});");
     // A leaf that is both moved and lent has two owners, which the test of the moved one sees unless it is shared first.
     roots.sort_by_key(|root| root.is_lent);
     Some(unless_lone_leaves(c, &roots, walk))
@@ -69,6 +71,7 @@ fn edge(c: &mut Speller<'_>, ty: &Ty, value: &str) -> Option<String> {
     match ty {
         _ if !is_walked(c, ty) => None,
         Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, {}({value}, false));", c.need(Item::DynamicRoot))),
+        Ty::String => Some(format!("mx_walk_text(walk, &{value}, &{});", c.need(Item::Descriptor(Ty::String)))),
         _ => Some(format!("mx_walk_edge(walk, {value}, &{});", c.need(Item::Descriptor(ty.clone())))),
     }
 }
@@ -89,7 +92,8 @@ pub(super) fn descriptor(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty
         trace = format!("trace_{name}");
         out.helper(&format!("static void {trace}(void *pointer, MxWalk *walk)"), lines);
     }
-    out.data += &format!("static const MxType {name} = {{{shown}, {trace}}};\n");
+    let writable = c.input.program.is_writable(ty);
+    out.data += &format!("static const MxType {name} = {{{shown}, {trace}, {writable}}};\n");
 }
 
 pub(super) fn dynamic_root(c: &mut Speller<'_>, out: &mut Sections, name: &str) {
@@ -99,7 +103,7 @@ pub(super) fn dynamic_root(c: &mut Speller<'_>, out: &mut Sections, name: &str) 
             cases.push((tag, vec![format!("type = &{};", c.need(Item::Descriptor(held.ty.clone())))]));
         }
     }
-    let mut lines = vec!["static const MxType none = {\"\", NULL};\nconst MxType *type = &none;".to_owned()];
+    let mut lines = vec!["static const MxType none = {\"\", NULL, false};\nconst MxType *type = &none;".to_owned()];
     lines.extend(layout::switch("value.tag", cases));
     lines.push("return (MxRoot){type == &none ? NULL : value.as.pointer, type, lent};".into());
     out.helper(&format!("static MxRoot {name}(MxDynamic value, bool lent)"), lines);

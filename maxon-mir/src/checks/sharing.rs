@@ -84,8 +84,14 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     if sources.iter().any(|source| source.subject.is_some_and(|subject| view.provenance.is_immutable(subject))) {
         return None;
     }
+    // A callee that names a global `let` answers for that itself; one that finds the record in a `var` cannot know.
+    let callee = view.body.operation(at).and_then(|it| it.rvalue.call()).map(|call| view.summary_of(call));
+    let callee_knows = |object| {
+        let path = view.trace.objects.path(object);
+        write.through.local().is_none() && callee.is_some_and(|it| it.writes.iter().any(|(known, _)| *known == path))
+    };
     let constant = write.objects.iter().find_map(|object| match view.trace.objects.root(object) {
-        Root::Global(global) if !view.program.globals[global].mutable && !sources.is_empty() => Some(global),
+        Root::Global(global) if !view.program.globals[global].mutable && !callee_knows(object) => Some(global),
         _ => None,
     });
     for var in view.provenance.locals(write.through).filter(|&local| view.body.locals[local].kind == LocalKind::Var) {

@@ -62,6 +62,8 @@ intrinsics! {
     Detach = "detach",
     /// is [`Rvalue::Clone`](super::Rvalue::Clone) as a function.
     Clone = "clone",
+    /// gives a string as it is now, for an interpolation whose later parts have yet to run. Source MIR only.
+    Snapshot = "snapshot",
     FloatBits = "float.bits",
     FloatFromBits = "float.from_bits",
     Abs = "float.abs",

@@ -227,6 +227,7 @@ impl Printer<'_> {
         let args = args.iter().map(|arg| match arg.mode {
             Mode::Address(place) => format!("&{}", self.place(place)),
             Mode::Lent => format!("lend {}", self.operand(arg.value)),
+            Mode::WithConstants => format!("with_constants {}", self.operand(arg.value)),
             _ => self.operand(arg.value),
         });
         join(args, ", ")

@@ -187,6 +187,9 @@ pub enum Mode {
     Surrendered,
     /// To a service, while the sender goes on reading it.
     Lent,
+    /// Moved to a service, which is proved to write none of the module-level `let`s' records that come with this
+    /// message. Prepared MIR only.
+    WithConstants,
     /// As the address of this place; the value is unused. Prepared MIR only.
     Address(Place),
 }

@@ -138,7 +138,14 @@ impl Lowering<'_> {
             };
             let value = self.expr(id);
             let later = last_effect.filter(|&last| last > index).and_then(|last| operand(&parts[last]));
-            lowered.push(Part::Value(self.stable(value, later.into_iter()), format));
+            // A later part may also append to a string that some variable or field goes on holding.
+            let value = match part {
+                hir::Part::String(_) if later.is_some() && self.type_of(id) == Ty::String => {
+                    self.builder.compute(Ty::String, Rvalue::Intrinsic(Intrinsic::Snapshot, vec![value])).into()
+                }
+                _ => self.stable(value, later.into_iter()),
+            };
+            lowered.push(Part::Value(value, format));
         }
         Rvalue::Interpolate(lowered)
     }

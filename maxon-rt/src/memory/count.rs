@@ -32,6 +32,11 @@ impl Count {
         Some(self.0.load(Ordering::Relaxed)).filter(|&count| count > 0)
     }
 
+    #[inline]
+    pub fn is_shared(&self) -> bool {
+        self.0.load(Ordering::Relaxed) < 0
+    }
+
     /// For an object that only the calling green thread can reach.
     #[inline]
     pub fn set_plain_owners(&self, owners: i64) {

@@ -6,4 +6,4 @@ mod search;
 mod string;
 mod unicode;
 
-pub use string::Str;
+pub use string::{Str, mx_string_clone};

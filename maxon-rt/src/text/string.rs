@@ -20,7 +20,7 @@ use crate::memory::heap::{Heap, SMALL_MAX};
 
 #[repr(C)]
 pub struct Str {
-    count: Count,
+    pub count: Count,
     length: Cell<usize>,
     capacity: Cell<usize>,
     bytes: Cell<NonNull<u8>>,
@@ -170,7 +170,7 @@ extern "C" fn mx_string_literal(cx: &Context, text: NonNull<u8>, length: usize) 
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mx_string_clone(cx: &Context, string: &Str) -> &'static Str {
+pub extern "C" fn mx_string_clone(cx: &Context, string: &Str) -> &'static Str {
     match string.capacity.get() {
         0 => Str::outside(cx.heap(), string.bytes.get(), string.length.get(), 0),
         _ => Str::create(cx.heap(), string.bytes()),

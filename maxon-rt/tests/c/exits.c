@@ -28,22 +28,22 @@ static void deadlock(MxContext *cx) {
     call(cx, service, &relay, 0, service);
 }
 
-static const MxType text_type = {"String", NULL};
+static const MxType text_type = {"String", NULL, true};
 
 static void trace_pair(void *pair, MxWalk *walk) {
     for (int index = 1; index <= 2; index++) mx_walk_edge(walk, ((void **)pair)[index], &text_type);
 }
 
 static void send_a_second_owner(MxContext *cx) {
-    static const MxType pair_type = {"Pair", trace_pair};
+    static const MxType pair_type = {"Pair", trace_pair, true};
     MxString *text = mx_string_from_cstring(cx, "twice");
     struct { int64_t count; void *first, *second; } pair = {1, text, text};
     MxRoot root = {&pair, &pair_type, false};
     mx_retain(text);
-    mx_walk_send(cx, &root, 1, "Counter.take", &there);
+    mx_walk_send(cx, &root, 1, false, "Counter.take", &there);
     say(cx, "crossed");
     mx_retain(text);
-    mx_walk_send(cx, &root, 1, "Counter.take", &there);
+    mx_walk_send(cx, &root, 1, false, "Counter.take", &there);
 }
 
 static void print_and_panic(MxContext *cx) {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Object, ObjectSet, Objects};
 use crate::dataflow::SortedSet;
-use crate::facts::{Root, Selector};
+use crate::facts::{Path, Root, Selector};
 use crate::ir::{GlobalId, LocalId, Location, Operand};
 
 #[derive(Clone, Debug, Default)]
@@ -126,18 +126,19 @@ impl Heap {
         }
     }
 
-    /// The steps from `start` to each record of a global that has been stored inside it, by the first way found.
+    /// The steps from `start` to each record of a global that has been stored inside it.
     pub fn globals_inside(&self, objects: &Objects, start: &ObjectSet) -> Vec<(Vec<Selector>, GlobalId)> {
-        let (mut found, mut seen) = (Vec::new(), start.clone());
+        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut pending: Vec<(Object, Vec<Selector>)> = start.iter().map(|object| (object, Vec::new())).collect();
         while let Some((outer, steps)) = pending.pop() {
             for (holder, step, held) in self.links.iter().filter(|link| objects.ancestry(link.0).any(|it| it == outer))
             {
                 let between = &objects.path(holder).steps[objects.path(outer).steps.len()..];
-                let steps = [&steps, between, &[step]].concat();
+                let mut steps = [&steps, between, &[step]].concat();
+                steps.truncate(Path::DEEPEST);
                 match objects.root(held) {
                     Root::Global(global) => found.push((steps, global)),
-                    _ if seen.insert(held) => pending.push((held, steps)),
+                    _ if seen.insert((held, steps.clone())) => pending.push((held, steps)),
                     _ => {}
                 }
             }

@@ -268,6 +268,17 @@ impl<'a, 'b> Transfer<'a, 'b> {
             heap.share(&mut self.objects, objects);
         }
         self.record_keep(at, value, by, objects);
+        let has_started = self.recording.as_ref().is_some_and(|it| !it.started.is_empty());
+        if has_started
+            && by.0.is_lasting()
+            && heap.reachable(&self.objects, objects).iter().any(|it| self.is_constant(it))
+        {
+            self.record_late_writes(heap, at);
+        }
+    }
+
+    fn is_constant(&self, object: super::Object) -> bool {
+        matches!(self.objects.root(object), Root::Global(global) if !self.program.globals[global].mutable)
     }
 }
 

@@ -1,12 +1,12 @@
-//! Instantiates a declared function's body, and spends what the analyses know about it: which strings to copy,
-//! which promises to take out of their slots, and which variables keep their records to the end of their scope.
+//! Instantiates a declared function's body. At each call, the callee's summary decides which strings are copied and
+//! which promises leave their slots.
 
 use maxon_syntax::Span;
 
-use super::{Instance, Mono};
+use super::{Instance, Mono, decisions};
 use crate::ir::{
-    Body, Builder, Call, Callee, Code, Function, FunctionRef, Id, Intrinsic, Local, LocalId, LocalKind, Message, Mode,
-    Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement, StatementKind, Storage, TerminatorKind, Ty,
+    Body, Builder, Call, Callee, Code, Function, FunctionRef, Id, Intrinsic, Local, LocalId, Message, Mode, Operand,
+    Origin, Outcome, Place, Receiver, Rvalue, Statement, StatementKind, TerminatorKind, Ty,
 };
 
 /// One body that is being instantiated.
@@ -62,17 +62,8 @@ impl<'a> Mono<'a> {
         generic: &'a Body,
         origin: Origin,
     ) -> Body {
-        let Body { mut locals, mut blocks } = generic.clone();
+        let Body { mut locals, mut blocks } = decisions::apply(self.source, self.facts, function.id, generic);
         locals.values_mut().for_each(|local| local.ty = self.types.instantiate(&local.ty, &function.type_args));
-        // A send counts the owners of what it sends, so a variable must own its record for as long as the source says.
-        if self.facts.effects(function.id).sends {
-            for (_, binding) in self.facts.trace(function.id).bindings().filter(|(_, binding)| binding.sole_owner) {
-                let local = &mut locals[binding.local];
-                if matches!(local.kind, LocalKind::Let | LocalKind::Var) && !matches!(local.ty, Ty::Function(_)) {
-                    local.storage = Storage::Cell;
-                }
-            }
-        }
         let span = self.cause;
         let type_args = &function.type_args;
         let mut this =

@@ -5,6 +5,7 @@
 
 mod body;
 mod clones;
+mod decisions;
 mod dispatch;
 mod entries;
 mod types;

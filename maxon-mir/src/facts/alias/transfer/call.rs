@@ -72,11 +72,36 @@ impl<'a> Transfer<'a, '_> {
                 heap.share(&mut self.objects, &value);
             }
         }
+        if let Some(recording) = &mut self.recording {
+            let args = call.args.iter().map(|arg| heap.value(arg.value)).collect();
+            recording.started.push((at, args));
+        }
         let mut results = self.apply(heap, &site);
         results.value.union(&results.error);
         heap.clear(&self.objects, &made, Selector::Outcome);
         heap.link(&self.objects, &made, Selector::Outcome, &results.value);
         promise
+    }
+
+    /// A module-level `let`'s record has just been stored, perhaps where a coroutine that is under way will write it.
+    pub(super) fn record_late_writes(&mut self, heap: &Heap, at: Location) {
+        for (start, args) in self.recording.as_ref().map(|it| it.started.clone()).unwrap_or_default() {
+            let promise = self.made_at(start);
+            let call = self.body.operation(start).and_then(|operation| operation.rvalue.call());
+            let is_over = self.recording.as_ref().is_some_and(|it| it.consumed.intersects(&promise));
+            for (path, kind) in call.filter(|_| !is_over).into_iter().flat_map(|call| &(self.callee)(call).writes) {
+                let root = match path.root {
+                    Root::Param(index) => args.get(index as usize).cloned().unwrap_or_default(),
+                    Root::Global(global) if self.program.globals[global].mutable => self.root(path.root),
+                    _ => continue,
+                };
+                let mut written = path.steps.iter().fold(root, |it, &step| heap.load(&mut self.objects, &it, step));
+                written.retain(|object| self.is_constant(object));
+                if !written.is_empty() {
+                    self.record_write(heap, at, Operand::Unit, Writer::Callee(*kind), written);
+                }
+            }
+        }
     }
 
     pub(super) fn intrinsic(

@@ -22,6 +22,8 @@ pub(in crate::facts::alias) struct Recording {
     pub written: SortedSet<(Object, WriteKind)>,
     pub awaited: BTreeMap<Object, Span>,
     pub consumed: ObjectSet,
+    /// Where each coroutine so far was started, and what its arguments held.
+    pub started: Vec<(Location, Vec<ObjectSet>)>,
     pub events: Vec<(Location, Event)>,
     with_events: bool,
 }
