@@ -14,10 +14,8 @@ const RESERVED: &str = "alignas alignof asm atan atan2 auto bool break case ceil
     static struct switch tan true typedef typeof union unix unreachable unsigned void volatile while";
 
 /// What [`Names::ty`] calls the types that are not declared.
-const PRIMITIVES: [&str; 13] = [
-    "void", "bool", "int", "u8", "u16", "u32", "float", "cstring", "String", "Resource", "Function", "Dynamic",
-    "Promise",
-];
+const PRIMITIVES: [&str; 12] =
+    ["void", "bool", "int", "u8", "u16", "u32", "float", "String", "Resource", "Function", "Dynamic", "Promise"];
 
 /// The longest that a name gets before it is cut and numbered.
 const LONGEST: usize = 120;
@@ -85,7 +83,6 @@ impl Names {
             Ty::Int(Width::U32) => "u32",
             Ty::Int(Width::I64) => "int",
             Ty::Float => "float",
-            Ty::CString => "cstring",
             Ty::String | Ty::Character => "String",
             Ty::Resource => "Resource",
             Ty::Function(_) => "Function",

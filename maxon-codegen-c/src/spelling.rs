@@ -92,7 +92,6 @@ impl<'a> Speller<'a> {
             Ty::Int(Width::U32) => "uint32_t",
             Ty::Int(Width::I64) => "MxInt",
             Ty::Float => "double",
-            Ty::CString => "const char *",
             Ty::String | Ty::Character => "MxString *",
             Ty::Resource => "MxResource *",
             Ty::Array(_) => "MxArray *",

@@ -197,7 +197,7 @@ MX_INLINE void mx_array_free(MxContext *cx, MxArray *array, size_t size) {
 /* ---- Strings and characters ---------------------------------------------------------------- */
 
 /* UTF-8, not validated. `bytes` lies just behind the record, or in a buffer of its own, or, with
- * capacity 0, in static text that ends in NUL. A Character has the same layout. */
+ * capacity 0, in static text. A Character has the same layout. */
 typedef struct MxString {
     int64_t count;
     int64_t length;
@@ -288,9 +288,6 @@ MX_FRESH MxString *mx_string_to_upper(MxContext *cx, MxString *string);
 /* To and from an array of one-byte elements. */
 MX_FRESH MxString *mx_string_from_bytes(MxContext *cx, MxArray *bytes);
 MX_FRESH MxArray *mx_string_to_bytes(MxContext *cx, MxString *string);
-/* Ends in NUL; valid until the string changes or dies. */
-const char *mx_string_cstr(MxContext *cx, MxString *string);
-MX_FRESH MxString *mx_string_from_cstring(MxContext *cx, const char *text);
 
 /* The codepoint that starts at `offset` and its width. A byte that is not UTF-8 is U+FFFD, 1 wide. */
 MX_PURE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset);

@@ -35,6 +35,9 @@ struct Root {
     lent: bool,
 }
 
+/// A field or element that holds a string.
+type Slot = Cell<Option<&'static Str>>;
+
 #[derive(Clone, Copy, Default, PartialEq)]
 enum Purpose {
     #[default]
@@ -53,7 +56,7 @@ pub struct Walk {
     unseen_owners: FxHashMap<*const Count, (i64, &'static Type)>,
     unwalkable: Option<Text>,
     writable_constant: Option<Text>,
-    shared_texts: Vec<&'static Cell<&'static Str>>,
+    shared_texts: Vec<(&'static Slot, &'static Str)>,
 }
 
 impl Walk {
@@ -96,8 +99,9 @@ impl Walk {
     fn check(&mut self, cx: &Context, what: &str, message: Text, site: Option<&'static Site>) {
         self.spread();
         // Its `let` outlives every message, so the count that is given up here is never the last.
-        for slot in self.shared_texts.drain(..) {
-            slot.replace(mx_string_clone(cx, slot.get())).count.release_shared();
+        for (slot, shared) in self.shared_texts.drain(..) {
+            slot.set(Some(mx_string_clone(cx, shared)));
+            shared.count.release_shared();
         }
         let refuse = |reason| fatal::stop(Exit::SecondOwner, format_args!("{what} '{message}'{} {reason}", At(site)));
         if let Some(name) = self.unwalkable {
@@ -125,12 +129,12 @@ extern "C" fn mx_walk_edge(walk: &mut Walk, child: Option<&'static Count>, kind:
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn mx_walk_text(walk: &mut Walk, slot: &'static Cell<&'static Str>, kind: &'static Type) {
-    let count = &slot.get().count;
-    if count.is_shared() && matches!(walk.purpose, Purpose::Move | Purpose::MoveWithConstants) {
-        walk.shared_texts.push(slot);
+extern "C" fn mx_walk_text(walk: &mut Walk, slot: &'static Slot, kind: &'static Type) {
+    let Some(text) = slot.get() else { return };
+    if text.count.is_shared() && matches!(walk.purpose, Purpose::Move | Purpose::MoveWithConstants) {
+        walk.shared_texts.push((slot, text));
     } else {
-        walk.edge(count, kind);
+        walk.edge(&text.count, kind);
     }
 }
 

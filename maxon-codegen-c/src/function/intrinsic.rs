@@ -58,6 +58,14 @@ impl<'a> Writer<'a> {
         list(operands.iter().map(|&operand| self.value(operand)))
     }
 
+    /// Whether the array has no record at the index, or at its end if there is no index.
+    fn is_vacant(&mut self, operands: &[Operand]) -> String {
+        let (element, array) = (self.element_type(operands[0]), self.tight(operands[0]));
+        let index = operands.get(1).map_or_else(|| format!("{array}->length - 1"), |&index| self.value(index));
+        let test = if matches!(element, Ty::Dynamic(_)) { ".tag == 0" } else { " == NULL" };
+        format!("mx_at({}, {array}, {index}){test}", self.c.ty(element))
+    }
+
     pub fn intrinsic_expression(&mut self, intrinsic: Intrinsic, operands: &[Operand], result: &Ty) -> Option<Expr> {
         Some(Expr::Tight(match intrinsic {
             _ if let Some(function) = plain_function(intrinsic) => format!("{function}({})", self.values(operands)),
@@ -70,6 +78,7 @@ impl<'a> Writer<'a> {
                 let is_narrow = matches!(element, Ty::Int(width) if *width != Width::I64);
                 return Some(if is_narrow { Expr::Loose(format!("(MxInt){read}")) } else { Expr::Tight(read) });
             }
+            Intrinsic::ArrayVacant => return Some(Expr::Loose(self.is_vacant(operands))),
             Intrinsic::ArrayPop => {
                 format!("mx_pop({}, {})", self.c.ty(self.element_type(operands[0])), self.value(operands[0]))
             }
@@ -98,6 +107,10 @@ impl<'a> Writer<'a> {
             Intrinsic::CheckIndex => {
                 let (index, site) = (self.tight(operands[0]), self.statics.site(self.span));
                 format!("if (MX_UNLIKELY({index} < 0)) mx_panic_range(cx, {site}, \"ElementIndex\");")
+            }
+            Intrinsic::CheckFilled => {
+                let (vacant, site) = (self.is_vacant(operands), self.statics.site(self.span));
+                format!("if ({vacant}) mx_panic_text(cx, {site}, \"this element has never been set\");")
             }
             Intrinsic::Uncopyable => {
                 let name = string_literal(self.c.input.program.type_name(self.type_of(operands[0])));

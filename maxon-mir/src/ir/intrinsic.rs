@@ -48,6 +48,10 @@ intrinsics! {
     ArrayTruncate = "array.truncate",
     /// takes the array and its new length.
     ArrayExtendZeroed = "array.extend_zeroed",
+    /// says whether the element at an index is a zero that [`Intrinsic::ArrayExtendZeroed`] left in place of a record.
+    ArrayVacant = "array.vacant",
+    /// panics if the element at an index, or else the last one, is such a zero. Prepared MIR only.
+    CheckFilled = "check.filled",
     ArraySwap = "array.swap",
     /// takes the array, a source that may be the same array, and the source's start and end.
     ArrayAppendRange = "array.append_range",
@@ -137,7 +141,10 @@ impl Intrinsic {
     pub fn is_pure(self) -> bool {
         !self.writes_array()
             && !self.waits()
-            && !matches!(self, Intrinsic::CheckIndex | Intrinsic::PromiseTransfer | Intrinsic::Uncopyable)
+            && !matches!(
+                self,
+                Intrinsic::CheckIndex | Intrinsic::CheckFilled | Intrinsic::PromiseTransfer | Intrinsic::Uncopyable
+            )
     }
 }
 

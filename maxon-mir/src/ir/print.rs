@@ -40,7 +40,6 @@ impl Program {
             Ty::Int(Width::I64) => "int".into(),
             Ty::Int(width) => format!("u{}", width.bytes() * 8),
             Ty::Float => "float".into(),
-            Ty::CString => "cstring".into(),
             Ty::String => "String".into(),
             Ty::Character => "Character".into(),
             Ty::Resource => "Resource".into(),

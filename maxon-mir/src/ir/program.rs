@@ -368,7 +368,7 @@ impl Adt {
 /// Whether values of `ty` may carry a reference count.
 pub fn is_counted(adts: &Arena<Adt>, ty: &Ty) -> bool {
     match ty {
-        Ty::Unit | Ty::Bool | Ty::Int(_) | Ty::Float | Ty::CString | Ty::Function(_) | Ty::Count(_) => false,
+        Ty::Unit | Ty::Bool | Ty::Int(_) | Ty::Float | Ty::Function(_) | Ty::Count(_) => false,
         Ty::Adt(id, _) => !matches!(adts[*id].kind, AdtKind::Scalar(_)),
         _ => true,
     }

@@ -16,8 +16,6 @@ pub enum Ty {
     Int(Width),
     /// An IEEE double.
     Float,
-    /// A pointer to NUL-terminated bytes.
-    CString,
     /// Counted, growable UTF-8 text.
     String,
     /// One grapheme cluster, laid out as a string that is never written.

@@ -104,6 +104,7 @@ impl Lowering<'_> {
     fn moved_into(&mut self, target: LocalKind, value: ExprId) -> Option<LocalId> {
         let (source, ty) = (self.variable(value)?, self.type_of(value));
         let moves = match (self.kind_of(source), target) {
+            _ if self.node(value).ty == Type::CString => false,
             _ if !self.is_counted(&ty) || matches!(ty, Ty::Promise(_) | Ty::Param(_)) => false,
             (LocalKind::Var, LocalKind::Let | LocalKind::Var) => true,
             (LocalKind::Let, LocalKind::Var) => self.input.program.is_writable(&ty),

@@ -12,7 +12,8 @@ pub(super) fn lower(source: &hir::Program, ty: &Type) -> Ty {
     match ty {
         Type::Unit | Type::Never | Type::Error => Ty::Unit,
         Type::Bool => Ty::Bool,
-        Type::CString => Ty::CString,
+        // No foreign code can take its address, so it is text that never changes, and cannot dangle.
+        Type::CString => Ty::Character,
         Type::Int(int) => Ty::Int(match int.bytes {
             1 => Width::U8,
             2 => Width::U16,

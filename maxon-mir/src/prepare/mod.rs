@@ -12,6 +12,7 @@ mod references;
 mod requests;
 mod scalarize;
 mod simplify;
+mod vacancies;
 
 use maxon_syntax::Diagnostic;
 use rayon::prelude::*;
@@ -37,7 +38,8 @@ impl Default for PrepareOptions {
 type Pass = fn(&mut Program, &PrepareOptions);
 
 /// What runs after monomorphisation.
-const PASSES: [(&str, Pass); 7] = [
+const PASSES: [(&str, Pass); 8] = [
+    ("vacancies", |program, _| vacancies::run(program)),
     ("requests", |program, _| rewrite_bodies(program, |_, _, body| requests::fuse(body))),
     ("references", |program, _| references::run(program)),
     ("cells", |program, _| cells::run(program)),
@@ -50,7 +52,7 @@ const PASSES: [(&str, Pass); 7] = [
 /// Prepares the part of `source` that its entry point and globals reach. The analyses must have accepted it.
 ///
 /// # Errors
-/// If generic instantiation does not end, or a function that is reached has no code.
+/// If generic instantiation does not end or lets a value hold itself, or a function that is reached has no code.
 ///
 /// # Panics
 /// With [`PrepareOptions::verify`], if `source` is ill formed or a pass leaves it so.

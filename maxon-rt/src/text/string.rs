@@ -1,16 +1,15 @@
 //! `MxString`: a counted record, and bytes in one of three places.
 //!
 //! ```text
-//!   inline     [count|length|capacity|bytes] [text .......... spare]     one block
-//!   buffer     [count|length|capacity|bytes] [block size]  ->  [text .......... spare]
-//!   static     [count|length|   0    |bytes] [block size]  ->  "text\0"
+//!   inline     [count|length|capacity|bytes] [text .......... room]     one block
+//!   buffer     [count|length|capacity|bytes] [block size]  ->  [text .......... room]
+//!   static     [count|length|   0    |bytes] [block size]  ->  "text"
 //! ```
 //!
-//! The spare byte beyond the capacity is for the terminator of `cstr`. A string that outgrows its inline bytes keeps
-//! its record's size in the first of them, which is why every record on the heap has at least eight.
+//! A string that outgrows its inline bytes keeps its record's size in the first of them, which is why every record on
+//! the heap has at least eight.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
 use crate::fiber::Context;
@@ -32,11 +31,11 @@ unsafe impl Sync for Str {}
 const HEADER: usize = size_of::<Str>();
 const SMALLEST: usize = HEADER + 8;
 
-static ASCII_TEXT: [[u8; 2]; 128] = {
-    let mut text = [[0; 2]; 128];
+static ASCII_TEXT: [u8; 128] = {
+    let mut text = [0; 128];
     let mut byte = 0;
     while byte < 128 {
-        text[byte][0] = byte as u8;
+        text[byte] = byte as u8;
         byte += 1;
     }
     text
@@ -57,13 +56,13 @@ impl Str {
     /// A fresh empty string. The reference stands for the count that the caller now owns.
     #[inline]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> &'static Str {
-        if capacity >= SMALL_MAX - HEADER {
-            return Str::outside(heap, heap.alloc(capacity.saturating_add(1)), 0, capacity);
+        if capacity > SMALL_MAX - HEADER {
+            return Str::outside(heap, heap.alloc(capacity), 0, capacity);
         }
-        let size = (HEADER + capacity + 1).next_multiple_of(8);
+        let size = (HEADER + capacity).next_multiple_of(8).max(SMALLEST);
         let record = heap.alloc(size);
         // SAFETY: the block has `size` bytes: a header and what follows it.
-        unsafe { Str::write(record, record.add(HEADER), 0, size - HEADER - 1) }
+        unsafe { Str::write(record, record.add(HEADER), 0, size - HEADER) }
     }
 
     /// A fresh copy of `bytes`.
@@ -108,23 +107,23 @@ impl Str {
     #[cold]
     fn grow(&self, heap: &Heap, total: usize) {
         let (old, length, capacity) = (self.bytes.get(), self.length.get(), self.capacity.get());
-        let size = total.max(capacity * 2).max(length).max(23).saturating_add(1);
+        let size = total.max(capacity * 2).max(length).max(24);
         // SAFETY: each arm moves `length` bytes out of storage of the kind that it tests for. Once the inline bytes
         // have been copied, their first word is free for the record's size.
         let buffer = unsafe {
             if capacity > 0 && !self.is_inline() {
-                heap.resize(old, capacity + 1, size, length)
+                heap.resize(old, capacity, size, length)
             } else {
                 let buffer = heap.alloc(size);
                 buffer.copy_from_nonoverlapping(old, length);
                 if capacity > 0 {
-                    old.cast().write(HEADER + capacity + 1);
+                    old.cast().write(HEADER + capacity);
                 }
                 buffer
             }
         };
         self.bytes.set(buffer);
-        self.capacity.set(size - 1);
+        self.capacity.set(size);
     }
 
     /// A buffer may start just where the smallest record ends, but never just where its header does.
@@ -154,7 +153,7 @@ impl Str {
     }
 
     const fn ascii(byte: usize) -> Str {
-        let bytes = Cell::new(NonNull::from_ref(&ASCII_TEXT[byte]).cast());
+        let bytes = Cell::new(NonNull::from_ref(&ASCII_TEXT[byte]));
         Str { count: Count::immortal(), length: Cell::new(1), capacity: Cell::new(0), bytes }
     }
 }
@@ -184,10 +183,10 @@ unsafe extern "C" fn mx_string_destroy(cx: &Context, record: NonNull<Str>) {
         let string = record.as_ref();
         let capacity = string.capacity.get();
         if string.is_inline() {
-            return cx.heap().free(record.cast(), HEADER + capacity + 1);
+            return cx.heap().free(record.cast(), HEADER + capacity);
         }
         if capacity > 0 {
-            cx.heap().free(string.bytes.get(), capacity + 1);
+            cx.heap().free(string.bytes.get(), capacity);
         }
         cx.heap().free(record.cast(), record.add(1).cast::<usize>().read());
     }
@@ -201,9 +200,6 @@ extern "C" fn mx_string_reserve(cx: &Context, string: &Str, total: usize) {
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_clear(_: &Context, string: &Str) {
     string.length.set(0);
-    if string.capacity.get() == 0 {
-        string.bytes.set(NonNull::from_ref(c"").cast());
-    }
 }
 
 #[unsafe(no_mangle)]
@@ -248,21 +244,4 @@ extern "C" fn mx_string_from_bytes(cx: &Context, bytes: &Array<u8>) -> &'static 
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_to_bytes(cx: &Context, string: &Str) -> NonNull<Array<u8>> {
     Array::create(cx.heap(), string.bytes())
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mx_string_cstr(_: &Context, string: &Str) -> *const c_char {
-    let bytes = string.bytes.get();
-    if string.capacity.get() > 0 {
-        // SAFETY: there is a spare byte beyond the capacity. Two readers of a shared string may both store it.
-        let end = unsafe { std::sync::atomic::AtomicU8::from_ptr(bytes.add(string.length.get()).as_ptr()) };
-        end.store(0, std::sync::atomic::Ordering::Relaxed);
-    }
-    bytes.as_ptr().cast()
-}
-
-#[unsafe(no_mangle)]
-unsafe extern "C" fn mx_string_from_cstring(cx: &Context, text: *const c_char) -> &'static Str {
-    // SAFETY: a `cstring` ends in NUL.
-    Str::create(cx.heap(), unsafe { CStr::from_ptr(text) }.to_bytes())
 }

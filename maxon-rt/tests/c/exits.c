@@ -36,7 +36,7 @@ static void trace_pair(void *pair, MxWalk *walk) {
 
 static void send_a_second_owner(MxContext *cx) {
     static const MxType pair_type = {"Pair", trace_pair, true};
-    MxString *text = mx_string_from_cstring(cx, "twice");
+    MxString *text = string_of(cx, "twice");
     struct { int64_t count; void *first, *second; } pair = {1, text, text};
     MxRoot root = {&pair, &pair_type, false};
     mx_retain(text);

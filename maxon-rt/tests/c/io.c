@@ -64,7 +64,7 @@ static void a_deadline_loses_nothing(MxContext *cx) {
     mx_stream_set_deadline(cx, link.far, false, 0);
     mx_stream_write(cx, link.near, &greeting);
     MxString *line = mx_stream_read_line(cx, link.far, 5, true);
-    CHECK(strcmp(mx_string_cstr(cx, line), "hello") == 0);
+    CHECK(line->length == 5 && memcmp(line->bytes, "hello", 5) == 0);
     mx_string_release(cx, line);
     link_down(cx, link);
 }
@@ -116,7 +116,7 @@ static void accept_outlasts_a_lack_of_descriptors(MxContext *cx) {
 
 static void a_file_reads_back(MxContext *cx) {
     mx_service_release(cx, spawn(cx));
-    MxString *path = mx_string_from_cstring(cx, getenv("SCRATCH_FILE"));
+    MxString *path = string_of(cx, getenv("SCRATCH_FILE"));
     MxString *written = pattern(cx, 300000), *read = mx_string_new(cx, 0);
     CHECK(mx_file_write(cx, path, written, false) == MX_FILE_OK && mx_file_read(cx, path, read) == MX_FILE_OK);
     CHECK(mx_string_equals(cx, written, read));

@@ -16,13 +16,19 @@ static const MxSite here = {"scenario.maxon", 7, "main"};
 
 void answer_stopped(MX_UNUSED MxContext *cx, void *frame) { ((Frame *)frame)->result = STOPPED; }
 
+MxString *string_of(MxContext *cx, const char *text) {
+    MxString *string = mx_string_new(cx, 0);
+    mx_string_append_bytes(cx, string, text, (int64_t)strlen(text));
+    return string;
+}
+
 void say(MxContext *cx, const char *format, ...) {
     char line[200];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    MxString *text = mx_string_from_cstring(cx, line);
+    MxString *text = string_of(cx, line);
     mx_print(cx, text);
     mx_string_release(cx, text);
 }

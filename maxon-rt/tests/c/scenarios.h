@@ -32,6 +32,7 @@ typedef struct Frame {
 #define STOPPED (-1)
 
 void answer_stopped(MxContext *cx, void *frame);
+MxString *string_of(MxContext *cx, const char *text);
 void say(MxContext *cx, const char *format, ...);
 Frame *frame_of(MxContext *cx, const MxTaskType *type, int64_t number, void *pointer);
 /* A service whose state is one integer, at first 0. */

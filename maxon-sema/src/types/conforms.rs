@@ -120,7 +120,7 @@ impl Declarations<'_> {
                 AdtKind::Enum(_) => true,
                 AdtKind::Union(cases) => cases.iter().all(|case| case.fields.is_empty()),
             },
-            _ => matches!(ty, Type::Int(_) | Type::Float(_) | Type::Bool | Type::CString),
+            _ => matches!(ty, Type::Int(_) | Type::Float(_) | Type::Bool),
         }
     }
 }

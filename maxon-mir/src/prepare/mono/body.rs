@@ -3,6 +3,7 @@
 
 use maxon_syntax::Span;
 
+use super::cycles::Wrapping;
 use super::{Instance, Mono, decisions};
 use crate::ir::{
     Body, Builder, Call, Callee, Code, Function, FunctionRef, Id, Intrinsic, Local, LocalId, Message, Mode, Operand,
@@ -108,6 +109,16 @@ impl Instantiation<'_, '_> {
         }
     }
 
+    /// Notes that the interface value `target` gets `value`, and gives that value's concrete type.
+    fn note_wrapping(&mut self, value: Operand, target: LocalId) -> Ty {
+        let (interface, held) = (self.concrete_type_of(target), self.concrete_type_of(value));
+        if interface != held {
+            let span = if self.origin == Origin::User { self.span } else { self.mono.cause };
+            self.mono.wrappings.push(Wrapping { interface, held: held.clone(), span });
+        }
+        held
+    }
+
     fn place(&mut self, place: &mut Place) {
         if let Place::Global(global) = place {
             *global = self.mono.global(*global);
@@ -134,10 +145,13 @@ impl Instantiation<'_, '_> {
             Rvalue::Construct(_, args) | Rvalue::Array(args) => {
                 args.iter_mut().for_each(|arg| self.transfer(&mut arg.value))
             }
-            Rvalue::Wrap(operand, tag) => match self.concrete_type_of(*operand) {
+            Rvalue::Wrap(operand, tag) => match self.note_wrapping(*operand, target) {
                 Ty::Dynamic(_) => *value = Rvalue::Use(*operand),
                 ty => *tag = self.mono.types.tag(&ty),
             },
+            Rvalue::Use(operand) if matches!(self.locals[target].ty, Ty::Dynamic(_)) => {
+                self.note_wrapping(*operand, target);
+            }
             Rvalue::Closure(function, _) => {
                 let is_runtime = matches!(self.mono.source.functions[function.id].code, Code::Runtime(_));
                 let declared = self.function_ref(function);

@@ -5,6 +5,7 @@
 
 mod body;
 mod clones;
+mod cycles;
 mod decisions;
 mod dispatch;
 mod entries;
@@ -56,6 +57,7 @@ struct Mono<'a> {
     /// The functions that switch over the dynamic types, with how many of those their bodies cover.
     switches: Vec<(Instance, FunctionId, Option<usize>)>,
     globals: BTreeMap<GlobalId, GlobalId>,
+    wrappings: Vec<cycles::Wrapping>,
     /// The user's code on whose behalf instances are being made.
     cause: Span,
     error: Option<Diagnostic>,
@@ -71,6 +73,7 @@ pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagno
         pending: VecDeque::new(),
         switches: Vec::new(),
         globals: BTreeMap::new(),
+        wrappings: Vec::new(),
         cause: Span::default(),
         error: None,
     };
@@ -81,6 +84,9 @@ pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagno
         mono.global(id);
     }
     mono.drain()?;
+    if let Some(error) = cycles::check(source, &mono.wrappings) {
+        return Err(Box::new(error));
+    }
     mono.output.startup = mono.startup();
     let Mono { mut output, types, .. } = mono;
     (output.adts, output.dynamic_types) = types.finish();
