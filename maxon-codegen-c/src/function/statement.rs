@@ -90,6 +90,9 @@ impl Writer<'_> {
     fn check(&mut self, operand: Operand, check: &Check, span: Span) -> String {
         let (value, site) = (self.tight(operand), self.statics.site(span));
         let (fails, alias) = match check {
+            Check::Divisor => {
+                return format!("if (MX_UNLIKELY({value} == 0)) mx_panic_text(cx, {site}, \"division by zero\");");
+            }
             Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) mx_panic_shift(cx, {site});"),
             Check::IntRange { low, high: i64::MAX, alias } => {
                 (format!("MX_UNLIKELY({value} < {})", int_literal(*low)), alias)

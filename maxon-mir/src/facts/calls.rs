@@ -237,7 +237,7 @@ fn mentions(program: &Program, function: &Function) -> Vec<Mention> {
             Rvalue::Closure(target, _) => found.push(Mention::Address(target.id)),
             _ => {}
         }
-        for clone in user_clones(program, function, cloned_type(program, body, operation.rvalue)) {
+        for clone in user_clones(program, function, body, operation.rvalue) {
             found.push(Mention::Node(CallGraph::node(clone), edge(CallKind::Call)));
         }
     }
@@ -259,8 +259,9 @@ fn cloned_type<'a>(program: &Program, body: &'a Body, value: &Rvalue) -> Option<
     Some(body.type_of(operand))
 }
 
-/// The users' hand-written `clone` functions that a deep copy of `ty` may run.
-fn user_clones(program: &Program, caller: &Function, ty: Option<&Ty>) -> Vec<FunctionId> {
+/// The users' hand-written `clone` functions that an operation may run as part of a deep copy.
+pub(super) fn user_clones(program: &Program, caller: &Function, body: &Body, value: &Rvalue) -> Vec<FunctionId> {
+    let ty = cloned_type(program, body, value);
     let Some(ty) = ty.filter(|ty| caller.origin == Origin::User && !ty.is_text()) else { return Vec::new() };
     let written = program.clones.iter().filter(|(_, clone)| program.functions[**clone].origin == Origin::User);
     let held = written.filter(|(head, _)| {

@@ -127,6 +127,8 @@ pub enum Check {
     FloatRange { low: f64, high: f64, alias: Arc<str> },
     /// The shift count is not negative.
     ShiftCount,
+    /// The integer is not zero. Its type says so, but an array that is extended with zeros does not ask.
+    Divisor,
 }
 
 /// The end of a [`Block`] with its source position.

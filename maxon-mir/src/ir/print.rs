@@ -117,6 +117,7 @@ impl Printer<'_> {
                 let condition = match check {
                     Check::IntRange { low, high, alias } => format!("in {alias} ({low} to {high})"),
                     Check::FloatRange { low, high, alias } => format!("in {alias} ({low:?} to {high:?})"),
+                    Check::Divisor => "is a divisor".into(),
                     Check::ShiftCount => "is a shift count".into(),
                 };
                 format!("check {} {condition}", self.operand(*value))

@@ -46,6 +46,9 @@ impl Lowering<'_> {
     fn operator(&mut self, id: ExprId, op: Source, operands: Operands, left: Operand, right: Operand) -> Operand {
         match op {
             Source::CheckedDiv | Source::CheckedRem => self.throw_if_zero(id, right, operands),
+            Source::Div | Source::Rem if operands != Operands::Float && right.local().is_some() => {
+                self.builder.push(StatementKind::Check(right, Check::Divisor));
+            }
             Source::Shl | Source::Shr => self.builder.push(StatementKind::Check(right, Check::ShiftCount)),
             _ => {}
         }

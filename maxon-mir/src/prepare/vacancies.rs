@@ -1,6 +1,6 @@
 //! Arrays of records that may have empty slots.
 //!
-//! Generic code may extend an array with zeros without knowing that its elements are records. Only arrays of a type
+//! Generic code may extend an array with zeros without knowing that its elements are records or functions. Only arrays of a type
 //! that is extended somewhere pay for this: every read of one is checked, and any other has no vacancy to ask about.
 
 use rustc_hash::FxHashSet;
@@ -15,7 +15,7 @@ pub(super) fn run(program: &mut Program) {
             if let Rvalue::Intrinsic(Intrinsic::ArrayExtendZeroed, operands) = operation.rvalue
                 && let array @ Ty::Array(element) = body.type_of(operands[0])
                 // Every use of a promise already allows for an empty slot.
-                && program.is_counted(element)
+                && (program.is_counted(element) || matches!(**element, Ty::Function(_)))
                 && !element.is_promise()
             {
                 extended.insert(array.clone());

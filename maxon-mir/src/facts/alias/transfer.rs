@@ -100,6 +100,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
         if self.in_loop[at.block.index()] && !reuses && (self.tracks(target) || operation.rvalue.call().is_some()) {
             heap.age(&mut self.objects, at);
         }
+        if self.recording.is_some() {
+            self.record_clone_writes(heap, operation);
+        }
         let mut results = self.evaluate(heap, operation);
         if !reuses {
             heap.mark_if_shared(&mut self.objects, &mut results.value);

@@ -38,6 +38,7 @@ fn passes(value: Operand, check: &Check) -> bool {
         (_, Check::IntRange { low: i64::MIN, high: i64::MAX, .. }) => true,
         (Operand::Int(value), Check::IntRange { low, high, .. }) => (*low..=*high).contains(&value),
         (Operand::Float(value), Check::FloatRange { low, high, .. }) => (*low..=*high).contains(&value),
+        (Operand::Int(divisor), Check::Divisor) => divisor != 0,
         (Operand::Int(count), Check::ShiftCount) => count >= 0,
         _ => false,
     }

@@ -7,8 +7,11 @@ use smallvec::SmallVec;
 use super::{Results, Transfer};
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Keeper, ObjectSet, Writer};
-use crate::facts::{Path, Root, Selector, Summary};
-use crate::ir::{Argument, Call, Callee, Intrinsic, LocalId, Location, Mode, Operand, Origin, Place, Receiver, Ty};
+use crate::facts::calls::user_clones;
+use crate::facts::{Path, Root, Selector, Summary, WriteKind};
+use crate::ir::{
+    Argument, Call, Callee, Intrinsic, LocalId, Location, Mode, Operand, Operation, Origin, Place, Receiver, Rvalue, Ty,
+};
 
 /// One call, as far as resolving paths needs it.
 struct Site<'a> {
@@ -101,6 +104,19 @@ impl<'a> Transfer<'a, '_> {
                     self.record_write(heap, at, Operand::Unit, Writer::Callee(*kind), written);
                 }
             }
+        }
+    }
+
+    /// A deep copy writes its original if it runs a hand-written `clone` that writes its receiver.
+    pub(super) fn record_clone_writes(&mut self, heap: &Heap, operation: Operation<'_>) {
+        let clones = user_clones(self.program, self.function, self.body, operation.rvalue);
+        let summary = |clone| (self.callee)(&Call::direct(clone, [], operation.span));
+        if clones.into_iter().any(|clone| summary(clone).writes_param(0).is_some()) {
+            let original = match operation.rvalue {
+                Rvalue::Clone(original) => *original,
+                call => call.arguments()[0].value,
+            };
+            self.record_write(heap, operation.at, original, Writer::Callee(WriteKind::ByMethod), heap.value(original));
         }
     }
 
