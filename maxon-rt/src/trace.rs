@@ -54,8 +54,15 @@ pub fn end(worker: &Worker) {
 #[inline]
 pub fn event(cx: &Context, verb: &str, subject: &impl Display) {
     if ENABLED.load(Relaxed) {
-        record(cx.worker(), "i", format_args!("{verb} {subject}"), cx.green.get().id());
+        mark(cx, verb, subject);
     }
+}
+
+/// Apart from `event`, so that the frame of a parked fiber has no room for formatting.
+#[cold]
+#[inline(never)]
+fn mark(cx: &Context, verb: &str, subject: &dyn Display) {
+    record(cx.worker(), "i", format_args!("{verb} {subject}"), cx.green.get().id());
 }
 
 #[cold]

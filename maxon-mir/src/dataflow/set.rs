@@ -65,6 +65,15 @@ impl<T: Copy + Ord> SortedSet<T> {
         self.0.retain(|item| keep(*item));
     }
 
+    /// Keeps the items whose key is among `keys`. The key must grow with the items' own order.
+    pub fn retain_keys<K: Copy + Ord>(&mut self, keys: &SortedSet<K>, key: impl Fn(&T) -> K) {
+        let mut keys = keys.iter().peekable();
+        self.0.retain(|item| {
+            while keys.next_if(|&known| known < key(item)).is_some() {}
+            keys.peek() == Some(&key(item))
+        });
+    }
+
     /// The items, in order.
     pub fn iter(&self) -> impl Iterator<Item = T> + '_ {
         self.0.iter().copied()

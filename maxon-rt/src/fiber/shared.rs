@@ -133,7 +133,15 @@ impl Context {
         }
     }
 
-    /// For a fiber that is next in line. Those of a crowd have mostly left the cache since they last ran.
+    /// For a fiber that is next in line, after `prefetch_frames`.
+    #[inline]
+    pub(crate) fn prefetch_inner_frames(&self) {
+        // SAFETY: a saved piece lives until its fiber runs.
+        let second = self.tenancy.saved.get().and_then(|piece| unsafe { piece.as_ref() }.next);
+        second.inspect(|piece| memory::prefetch(piece.as_ptr(), SMALL_MAX));
+    }
+
+    /// For a fiber that is soon in line. Those of a crowd have mostly left the cache since they last ran.
     #[inline]
     pub(crate) fn prefetch_frames(&self) {
         self.tenancy.saved.get().inspect(|piece| memory::prefetch(piece.as_ptr(), SMALL_MAX));

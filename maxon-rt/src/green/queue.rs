@@ -112,13 +112,15 @@ impl Queue {
         self.last.set(self.last.get().or(Some(node)));
     }
 
-    /// Readies the cache for the next two fibers.
+    /// Readies the cache for the next three fibers. Each stage reads what an earlier call has fetched.
     #[inline]
     pub fn prefetch(&self) {
         let Some(first) = self.first.get() else { return };
-        first.fiber().inspect(|fiber| fiber.prefetch_frames());
-        if let Some(second) = first.next() {
-            prefetch(second.0.as_ptr().wrapping_byte_sub(offset_of!(Context, node)), size_of::<Context>());
+        first.fiber().inspect(|fiber| fiber.prefetch_inner_frames());
+        let Some(second) = first.next() else { return };
+        second.fiber().inspect(|fiber| fiber.prefetch_frames());
+        if let Some(third) = second.next() {
+            prefetch(third.0.as_ptr().wrapping_byte_sub(offset_of!(Context, node)), size_of::<Context>());
         }
     }
 

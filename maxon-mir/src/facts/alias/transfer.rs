@@ -331,7 +331,7 @@ impl Analysis for Transfer<'_, '_> {
 
     fn edge(&mut self, heap: &mut Heap, _from: Location, to: BlockId) {
         let live = self.liveness.at_start(to);
-        heap.values.retain(|(local, _)| live.contains(local));
-        heap.borrows.retain(|(local, ..)| live.contains(local));
+        heap.values.retain_keys(live, |entry| entry.0);
+        heap.borrows.retain_keys(live, |entry| entry.0);
     }
 }
