@@ -123,8 +123,8 @@ impl Compilation {
     /// If the program is refused.
     pub fn to_c(&self) -> Result<CProgram> {
         let prepared = self.prepared()?;
-        let Options { debug, reactor, scheduler, .. } = self.options.clone();
-        let options = maxon_codegen_c::Options { debug, reactor, scheduler };
+        let Options { debug, reactor, scheduler, async_trace, .. } = self.options.clone();
+        let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace };
         Ok(on_compiler_threads(|| maxon_codegen_c::emit(&prepared, &self.sources, &options)))
     }
 

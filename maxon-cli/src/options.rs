@@ -20,6 +20,8 @@ pub struct Options {
     pub reactor: Option<String>,
     /// The program's default scheduler, if not `native`.
     pub scheduler: Option<String>,
+    /// Have the program trace its scheduling to stderr, unless `MAXON_TRACE` names a file.
+    pub async_trace: bool,
     /// Analyses of your own, which run and report like the language's.
     pub rules: Vec<Arc<dyn Rule>>,
     /// Check the MIR after every pass, as a debug build of the compiler always does.

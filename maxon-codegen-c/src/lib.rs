@@ -41,6 +41,8 @@ pub struct Options {
     pub reactor: Option<String>,
     /// The scheduler that the program uses unless its environment names another.
     pub scheduler: Option<String>,
+    /// The program traces its scheduling to stderr unless its environment names a file.
+    pub async_trace: bool,
 }
 
 /// A program as C.

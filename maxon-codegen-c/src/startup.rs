@@ -24,6 +24,7 @@ pub(crate) fn write(c: &mut Speller<'_>) -> String {
     for (field, choice) in [("reactor", &options.reactor), ("scheduler", &options.scheduler)] {
         fields.extend(choice.iter().map(|choice| format!(".{field} = {},", string_literal(choice))));
     }
+    fields.extend(options.async_trace.then(|| ".traces = true,".into()));
     let symbols = symbols(c);
     if !symbols.is_empty() {
         fields.push(format!(".symbols = program_symbols,\n.symbol_count = {},", symbols.len()));

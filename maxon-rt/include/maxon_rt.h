@@ -696,6 +696,8 @@ typedef struct MxProgram {
     void (*drop_globals)(MxContext *cx);
     /* Whether any service or parallel task may be started. */
     bool spawns;
+    /* Whether to trace to stderr if MAXON_TRACE names no file. */
+    bool traces;
     /* Defaults that MAXON_REACTOR and MAXON_SCHEDULER override. NULL means "auto" and "native". */
     const char *reactor;
     const char *scheduler;

@@ -108,6 +108,8 @@ pub struct Program {
     pub drop_globals: Option<extern "C" fn(&Context)>,
     /// Whether any service or parallel task may be started.
     pub spawns: bool,
+    /// Whether to trace to stderr if `MAXON_TRACE` names no file.
+    pub traces: bool,
     /// The default reactor.
     pub reactor: Text,
     /// The default scheduler.

@@ -60,7 +60,7 @@ pub unsafe fn start(
     let simulated = scheduler.is_simulated();
     let seed = settings.seed.or(simulated.then_some(0));
     text::hash::set_seed(seed.unwrap_or_else(|| RandomState::new().hash_one(())));
-    trace::start();
+    trace::start(program.traces);
     memory::count::expect_workers(scheduler.workers());
     let check_always = simulated && settings.preempt && program.spawns;
     let runtime = RUNTIME.get_or_init(|| Runtime {

@@ -14,12 +14,16 @@ use crate::sync::Lock;
 use crate::worker::Worker;
 
 static ENABLED: AtomicBool = AtomicBool::new(false);
-static FILE: Mutex<Option<BufWriter<File>>> = Mutex::new(None);
+static FILE: Mutex<Option<BufWriter<Box<dyn Write + Send>>>> = Mutex::new(None);
 
-pub fn start() {
-    let Some(path) = settings::variable("MAXON_TRACE") else { return };
-    let file = File::create(&path)
-        .unwrap_or_else(|error| fatal::stop(Exit::Failure, format_args!("cannot write MAXON_TRACE '{path}': {error}")));
+pub fn start(by_default: bool) {
+    let file: Box<dyn Write + Send> = match settings::variable("MAXON_TRACE") {
+        Some(path) => Box::new(File::create(&path).unwrap_or_else(|error| {
+            fatal::stop(Exit::Failure, format_args!("cannot write MAXON_TRACE '{path}': {error}"))
+        })),
+        None if by_default => Box::new(std::io::stderr()),
+        None => return,
+    };
     let mut file = BufWriter::new(file);
     let _ = file.write_all(br#"[{"ph":"M","pid":1,"name":"process_name","args":{"name":"maxon"}}"#);
     *FILE.locked() = Some(file);

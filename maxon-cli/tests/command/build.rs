@@ -109,6 +109,15 @@ fn unusable_command_lines_say_why() {
 }
 
 #[test]
+fn a_program_can_be_built_to_trace() {
+    let sandbox =
+        Sandbox::with(&[("a.maxon", "function main() returns ExitCode\n\tsleep(1)\n\treturn 0\nend 'main'\n")]);
+    sandbox.ok("maxon run a.maxon 2> quiet && maxon run --async-trace a.maxon 2> traced");
+    assert_eq!(sandbox.read("quiet"), "");
+    assert!(sandbox.read("traced").contains("wait a timer"));
+}
+
+#[test]
 fn it_describes_itself() {
     let sandbox = Sandbox::with(&[]);
     assert!(sandbox.ok("maxon").contains("build"));

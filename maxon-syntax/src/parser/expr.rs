@@ -103,7 +103,7 @@ impl Parser<'_> {
         let (start, keyword) = (self.span(), self.peek());
         let prefixed = match keyword {
             Kind::Minus => !self.at_number() || self.nth(2) == Kind::Dot,
-            Kind::Name => self.at_word("spawn") && matches!(self.nth(1), Kind::Name | Kind::SelfType | Kind::SelfValue),
+            Kind::Name => self.at_spawn(),
             _ => matches!(keyword, Kind::Not | Kind::Await | Kind::Async | Kind::Try),
         };
         if !prefixed {
@@ -122,9 +122,17 @@ impl Parser<'_> {
         Ok(self.alloc(kind, start))
     }
 
+    fn at_spawn(&self) -> bool {
+        self.at_word("spawn") && matches!(self.nth(1), Kind::Name | Kind::SelfType | Kind::SelfValue)
+    }
+
     /// The operand of `try`.
     pub(super) fn attempt(&mut self) -> Parse<ExprId> {
-        if matches!(self.peek(), Kind::Await | Kind::Async) { self.nested(Self::unary) } else { self.postfix() }
+        if matches!(self.peek(), Kind::Await | Kind::Async) || self.at_spawn() {
+            self.nested(Self::unary)
+        } else {
+            self.postfix()
+        }
     }
 
     fn handler(&mut self) -> Parse<Handler> {

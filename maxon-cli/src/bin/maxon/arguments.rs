@@ -203,6 +203,9 @@ pub struct Settings {
     /// The program's default scheduler; MAXON_SCHEDULER overrides it
     #[arg(long, value_name = "NAME", value_parser = ["native", "may", "sim"])]
     pub scheduler: Option<String>,
+    /// Have the program trace its scheduling to stderr, unless MAXON_TRACE names a file
+    #[arg(long)]
+    pub async_trace: bool,
     /// The C compiler [default: $CC, or cc]
     #[arg(long, value_name = "COMMAND")]
     pub cc: Option<String>,
@@ -295,8 +298,16 @@ impl Settings {
                 "there is no reactor `{reactor}`; use auto, io-uring or polling"
             )));
         }
-        let Settings { target, defines, debug, reactor, scheduler, .. } = self.clone();
-        Ok(Options { target: target.unwrap_or_default(), defines, debug, reactor, scheduler, ..Options::default() })
+        let Settings { target, defines, debug, reactor, scheduler, async_trace, .. } = self.clone();
+        Ok(Options {
+            target: target.unwrap_or_default(),
+            defines,
+            debug,
+            reactor,
+            scheduler,
+            async_trace,
+            ..Options::default()
+        })
     }
 
     pub fn toolchain(&self, console: &Console) -> Result<Toolchain> {
