@@ -12,7 +12,7 @@ mod structure;
 
 use std::fmt::Write;
 
-use maxon_mir::ir::{Body, FunctionId, Id, LocalId, Rvalue, Storage, Ty};
+use maxon_mir::ir::{Block, Body, FunctionId, Id, LocalId, Rvalue, Storage, TerminatorKind, Ty};
 use maxon_syntax::Span;
 
 use crate::Input;
@@ -95,7 +95,14 @@ impl Writer<'_> {
         }
         self.depth = 1;
         prologue.into_iter().for_each(|line| self.line(line));
-        format!("{}{code}}}{wrapper}", self.text)
+        self.text += code;
+        // gcc wants a `return` even in a function that loops for ever.
+        let leaves =
+            |block: &Block| matches!(block.terminator.kind, TerminatorKind::Return(_) | TerminatorKind::Throw(_));
+        if signature.result != "void" && !self.body.blocks.values().any(leaves) {
+            self.line(format!("return ({}){{0}};", signature.result));
+        }
+        format!("{}}}{wrapper}", self.text)
     }
 
     /// Every variable starts empty: a cell must, and C compilers cannot always see that the others are assigned.
