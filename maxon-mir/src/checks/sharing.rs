@@ -107,15 +107,16 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     let sharer = reader.map(|reader| Subject::Local(reader.local)).or(constant.map(Subject::Global))?;
     let (name, declared) = view.provenance.declaration(sharer);
     let code = if needs_mutable && reader.is_some() { Code(3019) } else { Code(3159) };
-    Some(
-        Diagnostic::new(
-            code,
-            view.body.span_at(at),
-            format!("this writes a record that the immutable `{name}` can see"),
-        )
-        .with_label(declared, format!("`{name}` is declared here, and is read after the write"))
-        .with_help(format!("finish reading `{name}` first, or give it a `.clone()` of its own")),
-    )
+    let message = format!("this writes a record that the immutable `{name}` can see");
+    let error = Diagnostic::new(code, view.body.span_at(at), message);
+    Some(match sharer {
+        Subject::Local(_) => error
+            .with_label(declared, format!("`{name}` is declared here, and is read after the write"))
+            .with_help(format!("finish reading `{name}` first, or give it a `.clone()` of its own")),
+        Subject::Global(_) => {
+            error.with_label(declared, "declared immutable here").with_help(format!("use a `.clone()` of `{name}`"))
+        }
+    })
 }
 
 /// Reading such a name again is a use after a move, which is reported as that.

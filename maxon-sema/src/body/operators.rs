@@ -184,7 +184,14 @@ impl Checker<'_, '_> {
             }
             None => format!("make the integer a float: `{} as Real`", self.quote(self.span(cast))),
         };
-        self.fail(error(3005, span, message).with_help(help))
+        let mut diagnostic = error(3005, span, message).with_help(help);
+        if self.show_type_of(left) == self.show_type_of(right)
+            && let (Some(first), Some(second)) = (self.bounds(left), self.bounds(right))
+        {
+            let (first, second) = (first.describe(), second.describe());
+            diagnostic = diagnostic.with_note(format!("two files declare that name: as {first}, and as {second}"));
+        }
+        self.fail(diagnostic)
     }
 
     pub(super) fn fold(
