@@ -1,13 +1,16 @@
 //! Lets the scheduler preempt loops, in programs that have more than one green thread.
 //!
 //! Every back edge gets a poll. That would be a large part of a very short loop, so such a loop is first unrolled,
-//! and polls once in several passes.
+//! and polls once in several passes. A search is not: it may well end in its first pass, as a hash probe does, and
+//! copies of its branches are only harder to predict.
 
 use rustc_hash::FxHashMap;
 
 use super::rewrite_bodies;
 use crate::dataflow::SortedSet;
-use crate::ir::{Block, BlockId, Body, Id, Intrinsic, LocalId, Program, Rvalue, Statement, StatementKind};
+use crate::ir::{
+    Block, BlockId, Body, Id, Intrinsic, LocalId, Program, Rvalue, Statement, StatementKind, TerminatorKind,
+};
 
 /// The size of the largest loop that is unrolled.
 const SHORT_LOOP: usize = 32;
@@ -33,7 +36,7 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
 fn unroll_short_loops(body: &mut Body) {
     let (predecessors, uses) = (body.predecessors(), body.use_counts());
     let loops = body.blocks.iter().filter_map(|(header, _)| short_loop(body, &predecessors, header));
-    for members in loops.collect::<Vec<_>>() {
+    for members in loops.filter(|members| !is_search(body, members)).collect::<Vec<_>>() {
         unroll(body, &members, &uses);
     }
     body.sort_blocks();
@@ -58,6 +61,13 @@ fn short_loop(body: &Body, predecessors: &[impl AsRef<[BlockId]>], header: Block
         }
     }
     (!members.is_empty()).then(|| members.iter().collect())
+}
+
+/// Whether a loop can be left at more than one point, other than by a panic.
+fn is_search(body: &Body, members: &[BlockId]) -> bool {
+    let panics = |block: BlockId| matches!(body.blocks[block].terminator.kind, TerminatorKind::Panic(_));
+    let successors = members.iter().flat_map(|&member| body.blocks[member].terminator.kind.successors());
+    successors.filter(|&next| members.binary_search(&next).is_err() && !panics(next)).count() > 1
 }
 
 fn is_quick(value: &Rvalue) -> bool {
