@@ -224,11 +224,17 @@ MX_INLINE void mx_string_release(MxContext *cx, MxString *string) {
     if (mx_release(string)) mx_string_destroy(cx, string);
 }
 
-MX_INLINE bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
+/* Not forced inline: a long `match` would repeat all of it in every arm. */
+static inline bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
     (void)cx;
+    size_t length = (size_t)a->length;
+    const uint8_t *x = a->bytes, *y = b->bytes;
     if (a->length != b->length) return false;
-    if (a->length == 1) return a->bytes[0] == b->bytes[0];
-    return mx_memcmp(a->bytes, b->bytes, (size_t)a->length) == 0;
+    if (length == 1) return x[0] == y[0];
+    /* Two compares of a fixed size, which may overlap, need no call. */
+    if (length >= 8 && length <= 16) return !(mx_memcmp(x, y, 8) || mx_memcmp(x + length - 8, y + length - 8, 8));
+    if (length >= 4 && length <= 8) return !(mx_memcmp(x, y, 4) || mx_memcmp(x + length - 4, y + length - 4, 4));
+    return mx_memcmp(x, y, length) == 0;
 }
 
 /* Makes room for `total` bytes in all, at least doubling if it has to grow. */
