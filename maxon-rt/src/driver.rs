@@ -108,18 +108,20 @@ impl Driver {
         Err(refusals)
     }
 
-    /// Wakes the fibers whose timers are due or whose I/O has completed, without blocking.
-    pub fn check(&self, worker: &Worker) {
+    /// Wakes the fibers whose timers are due or whose I/O has completed, without blocking. True if it asked the reactor.
+    pub fn check(&self, worker: &Worker) -> bool {
         if self.timers.earliest() != NEVER {
             self.timers.fire(worker.runtime().now(), Some(worker));
         }
         if self.operations.load(Relaxed) == 0 {
-            return;
+            return false;
         }
-        let now = time::monotonic();
-        if now.saturating_sub(self.polled_at.load(Relaxed)) < POLL_INTERVAL || !self.try_poll(worker) {
+        let is_due = time::monotonic().saturating_sub(self.polled_at.load(Relaxed)) >= POLL_INTERVAL;
+        let has_polled = is_due && self.try_poll(worker);
+        if !has_polled {
             self.flush();
         }
+        has_polled
     }
 
     /// Collects completed I/O without blocking. False if another thread is polling.

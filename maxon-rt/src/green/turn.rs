@@ -92,8 +92,8 @@ impl Runnable {
             worker.begin_turn();
             let requeue = take_turn(worker, green);
             worker.end_turn();
-            if let Some(green) = requeue {
-                green.schedule(Some(worker), Place::Last);
+            if let Some((green, place)) = requeue {
+                green.schedule(Some(worker), place);
             }
         }
     }
@@ -118,9 +118,9 @@ impl Runnable {
     }
 }
 
-/// Returns the green thread that is still held, if it has to go behind the others.
+/// Returns the green thread that is still held, and its place, if it has to go behind the others.
 #[inline]
-fn take_turn(worker: &'static Worker, mut green: GreenRef) -> Option<GreenRef> {
+fn take_turn(worker: &'static Worker, mut green: GreenRef) -> Option<(GreenRef, Place)> {
     loop {
         let Some(fiber) = next_fiber(worker, green) else {
             if green.rest(worker) {
@@ -141,12 +141,12 @@ fn take_turn(worker: &'static Worker, mut green: GreenRef) -> Option<GreenRef> {
                 green.absorb();
                 green.ready.push_back(NodeRef::of_fiber(fiber));
                 if let Pause::Yielded = pause {
-                    return Some(green);
+                    return Some((green, Place::Last));
                 }
             }
             Pause::Preempted => {
                 green.held.set(Some(fiber));
-                return Some(green);
+                return Some((green, Place::Last));
             }
             Pause::Holding => {
                 green.held.set(Some(fiber));
@@ -159,8 +159,9 @@ fn take_turn(worker: &'static Worker, mut green: GreenRef) -> Option<GreenRef> {
                 caller.post_wake(fiber, Some(worker), Place::Next);
             }
         }
-        if worker.tick() {
-            worker.runtime().driver.check(worker);
+        // Steady I/O refills a green thread as fast as it runs, so it would keep the worker for whole time slices.
+        if worker.tick() && worker.runtime().driver.check(worker) && worker.runtime().scheduler.has_work(worker) {
+            return Some((green, Place::Back));
         }
     }
 }
