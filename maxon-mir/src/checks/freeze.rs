@@ -78,7 +78,7 @@ fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) ->
         _ => return None,
     };
     let mut outer = objects.iter().flat_map(|object| view.trace.objects.ancestry(object));
-    let &(_, lender, sent) = outer.find_map(|object| loans.with_key(object, |loan| loan.0).first())?;
+    let (_, lender, sent) = outer.find_map(|object| loans.with_key(object, |loan| loan.0).next())?;
     if !matches!(event, Event::Write(_)) && !view.program.is_writable(view.body.type_of(value)) {
         return None;
     }

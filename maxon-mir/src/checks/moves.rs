@@ -17,7 +17,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     solve(body, &mut analysis).replay(body, &mut analysis, |_, moved, at| {
         body.each_use_at(at, |&local| {
-            if let Some(&(_, moved_at)) = moved.with_key(local, |entry| entry.0).first()
+            if let Some((_, moved_at)) = moved.with_key(local, |entry| entry.0).next()
                 // Sharing a record that a `let` does not own is E3078 instead.
                 && (body.locals[local].kind == LocalKind::Var || view.owns_outright(local))
                 && reported.insert((local, moved_at))

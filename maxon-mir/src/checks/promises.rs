@@ -9,7 +9,7 @@ use maxon_syntax::{Code, Diagnostic};
 use smallvec::SmallVec;
 
 use super::FunctionView;
-use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
+use crate::dataflow::{Analysis, Liveness, Pairs, SortedSet, solve};
 use crate::facts::alias::Event;
 use crate::ir::{BlockId, Id, Intrinsic, LocalId, LocalKind, Location, Operand, Rvalue, Semantics, StatementKind};
 
@@ -34,20 +34,27 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
 }
 
 /// What may be true of the promise in each local.
-type State = SortedSet<(LocalId, Fact)>;
+type State = Pairs<LocalId, Fact>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Fact {
+    /// It was read from this constant index of this array. This comes first, for [`Fact::slot_rank`].
+    Slot(LocalId, i64),
     /// It is the promise that this location, or with none this parameter, produced most recently.
     Origin(Option<Location>, LocalId),
     /// It was read out of an array at this location.
     SlotRead(Location),
-    /// It was read from this constant index of this array.
-    Slot(LocalId, i64),
     /// It was consumed.
     Spent(Location, Consumption),
     /// Another read of its slot was consumed.
     SlotSpent(Location),
+}
+
+impl Fact {
+    /// A key that grows with the facts' order, and that the slots of one array share.
+    fn slot_rank(self) -> Result<LocalId, ()> {
+        if let Fact::Slot(array, _) = self { Ok(array) } else { Err(()) }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,10 +67,6 @@ enum Consumption {
 struct Linearity<'a> {
     view: &'a FunctionView<'a>,
     liveness: Liveness,
-}
-
-fn facts_of(state: &State, local: LocalId) -> impl Iterator<Item = Fact> {
-    state.with_key(local, |entry| entry.0).iter().map(|entry| entry.1)
 }
 
 impl Analysis for Linearity<'_> {
@@ -81,47 +84,51 @@ impl Analysis for Linearity<'_> {
     fn step(&mut self, state: &mut State, at: Location) {
         let body = self.view.body;
         for (local, how) in consumed(self.view, at) {
-            let own: SortedSet<Fact> = facts_of(state, local).collect();
-            let marks = state.iter().filter(|&(_, fact)| own.contains(fact)).filter_map(|(other, fact)| match fact {
-                Fact::Origin(..) => Some((other, Fact::Spent(at, how))),
-                Fact::Slot(..) => Some((other, Fact::SlotSpent(at))),
-                _ => None,
-            });
-            state.union(&marks.chain([(local, Fact::Spent(at, how))]).collect());
+            for fact in state.rights(local).collect::<SmallVec<[Fact; 3]>>() {
+                let mark = match fact {
+                    Fact::Origin(..) => Fact::Spent(at, how),
+                    Fact::Slot(..) => Fact::SlotSpent(at),
+                    _ => continue,
+                };
+                state.lefts(fact).for_each(|other| state.insert(other, mark));
+            }
+            state.insert(local, Fact::Spent(at, how));
         }
         if let Some(operation) = body.operation(at).filter(|operation| body.locals[operation.target].ty.is_promise()) {
             let facts: SmallVec<[Fact; 3]> = match operation.rvalue.copied_local() {
-                Some(source) => facts_of(state, source).collect(),
+                Some(source) => state.rights(source).collect(),
                 None => {
                     let origin = Fact::Origin(Some(at), operation.target);
-                    state.retain(|(_, fact)| fact != origin);
+                    state.lefts(origin).for_each(|other| state.remove(other, origin));
                     let read = slots::read_by(self.view, operation.rvalue);
                     let slot = read.flatten().map(|(array, index)| Fact::Slot(array, index));
                     [origin].into_iter().chain(read.map(|_| Fact::SlotRead(at))).chain(slot).collect()
                 }
             };
-            state.remove_key(operation.target, |entry| entry.0);
+            state.remove_left(operation.target);
             state.extend(facts.into_iter().map(|fact| (operation.target, fact)));
         }
         // Once the array changes, an index may name another slot.
-        for write in self.view.trace.at(at).filter_map(Event::as_write) {
-            state.retain(|(_, fact)| !matches!(fact, Fact::Slot(array, _) if write.through == array.into()));
+        for array in self.view.trace.at(at).filter_map(Event::as_write).filter_map(|write| write.through.local()) {
+            let slots = state.with_right_key(Ok(array), Fact::slot_rank);
+            slots.into_iter().for_each(|(local, slot)| state.remove(local, slot));
         }
         if let Some(&StatementKind::End(local)) = body.statement(at) {
-            state.remove_key(local, |entry| entry.0);
+            state.remove_left(local);
         }
         for local in self.liveness.dying(at) {
             // A variable that is never read again still counts as a name of a promise that is not consumed.
-            let is_spent = facts_of(state, local).any(|fact| matches!(fact, Fact::Spent(..)));
+            let is_spent = state.rights(local).any(|fact| matches!(fact, Fact::Spent(..)));
             if is_spent || body.locals[local].kind == LocalKind::Temporary {
-                state.remove_key(local, |entry| entry.0);
+                state.remove_left(local);
             }
         }
     }
 
-    fn edge(&mut self, state: &mut State, _from: Location, to: BlockId) {
-        let (body, live) = (self.view.body, self.liveness.at_start(to));
-        state.retain(|(local, _)| body.locals[local].kind != LocalKind::Temporary || live.contains(local));
+    fn edge(&mut self, state: &mut State, from: Location, to: BlockId) {
+        let body = self.view.body;
+        let ended = self.liveness.ended_between(body, from.block, to);
+        ended.filter(|&local| body.locals[local].kind == LocalKind::Temporary).for_each(|it| state.remove_left(it));
     }
 }
 
@@ -163,7 +170,7 @@ fn use_after_consume(
     at: Location,
 ) -> Option<(Location, Diagnostic)> {
     let spent =
-        facts_of(state, local).filter_map(|fact| if let Fact::Spent(at, how) = fact { Some((at, how)) } else { None });
+        state.rights(local).filter_map(|fact| if let Fact::Spent(at, how) = fact { Some((at, how)) } else { None });
     let (spent_at, how) = spent.min_by_key(|&(spent_at, _)| spent_at == at)?;
     let (what, span) = (view.provenance.describe(local.into()), view.body.span_at(at));
     let noun = if view.program.semantics == Semantics::Values { "task" } else { "promise" };
@@ -190,11 +197,11 @@ fn use_after_consume(
 }
 
 fn unclear_slot(view: &FunctionView<'_>, state: &State, local: LocalId, at: Location) -> Option<Diagnostic> {
-    if facts_of(state, local).any(|fact| matches!(fact, Fact::Spent(..))) {
+    if state.rights(local).any(|fact| matches!(fact, Fact::Spent(..))) {
         return None;
     }
     let (what, span) = (view.provenance.describe(local.into()), view.body.span_at(at));
-    if let Some(Fact::SlotSpent(spent_at)) = facts_of(state, local).find(|fact| matches!(fact, Fact::SlotSpent(_))) {
+    if let Some(Fact::SlotSpent(spent_at)) = state.rights(local).find(|fact| matches!(fact, Fact::SlotSpent(_))) {
         return Some(
             Diagnostic::new(Code(3141), span, format!("{what} was read from a slot whose promise is already consumed"))
                 .with_label(view.body.span_at(spent_at), "consumed here, through another read of the slot")
@@ -202,7 +209,7 @@ fn unclear_slot(view: &FunctionView<'_>, state: &State, local: LocalId, at: Loca
         );
     }
     let reads: Vec<_> =
-        facts_of(state, local).filter_map(|fact| if let Fact::SlotRead(at) = fact { Some(at) } else { None }).collect();
+        state.rights(local).filter_map(|fact| if let Fact::SlotRead(at) = fact { Some(at) } else { None }).collect();
     (reads.len() > 1).then(|| {
         let error = Diagnostic::new(Code(3141), span, format!("{what} may have been read from different slots"));
         let error = reads.iter().fold(error, |error, &read| error.with_label(view.body.span_at(read), "read here"));
@@ -214,14 +221,13 @@ fn overwritten_alias(view: &FunctionView<'_>, state: &State, at: Location) -> Op
     let body = view.body;
     let var =
         body.operation(at).map(|operation| operation.target).filter(|&it| body.locals[it].kind == LocalKind::Var)?;
-    let own: SortedSet<Fact> = facts_of(state, var).collect();
+    let own: SortedSet<Fact> = state.rights(var).collect();
     if own.iter().any(|fact| matches!(fact, Fact::Spent(..) | Fact::SlotRead(_))) {
         return None;
     }
     let is_alias = |other: LocalId| other != var && body.locals[other].kind == LocalKind::Let;
-    let (alias, _) = state
-        .iter()
-        .find(|&(other, fact)| is_alias(other) && matches!(fact, Fact::Origin(..)) && own.contains(fact))?;
+    let origins = own.iter().filter(|fact| matches!(fact, Fact::Origin(..)));
+    let alias = origins.flat_map(|origin| state.lefts(origin)).filter(|&other| is_alias(other)).min()?;
     let (name, alias) = (body.locals[var].label(), &body.locals[alias]);
     Some(
         Diagnostic::new(

@@ -54,8 +54,16 @@ impl Liveness {
     }
 
     /// The locals that some successor of a block needs, apart from those that the edge to it assigns.
-    pub fn at_end(&self, block: BlockId) -> impl Iterator<Item = LocalId> {
-        self.live_out.inflow(block).into_iter().flat_map(SortedSet::iter)
+    pub fn at_end(&self, block: BlockId) -> SortedSet<LocalId> {
+        self.live_out.inflow(block).cloned().unwrap_or_default()
+    }
+
+    /// The locals that are live when `from` starts or are assigned in it, and are not live when `to` starts.
+    pub fn ended_between(&self, body: &Body, from: BlockId, to: BlockId) -> impl Iterator<Item = LocalId> {
+        let live = self.at_start(to);
+        let operations = body.locations_in(from).filter_map(|at| body.operation(at));
+        let assigned = operations.flat_map(|operation| operation.error.into_iter().chain([operation.target]));
+        self.at_start(from).difference(live).chain(assigned.filter(|&local| !live.contains(local)))
     }
 
     /// The locals that are read or assigned at `at` and are not live after it.

@@ -4,11 +4,13 @@
 //! point and keeps one state per block; [`Solution::replay`] then shows the state at every location.
 
 mod liveness;
+mod pairs;
 mod set;
 
 use std::collections::BTreeSet;
 
 pub use liveness::Liveness;
+pub use pairs::Pairs;
 pub use set::SortedSet;
 
 use crate::ir::{BlockId, Body, Id, Location};

@@ -292,6 +292,7 @@ impl Block {
 
 impl Body {
     /// The operation at a location, if there is one.
+    #[inline]
     pub fn operation(&self, at: Location) -> Option<Operation<'_>> {
         let block = &self.blocks[at.block];
         if let Some(statement) = block.statements.get(at.index as usize) {
@@ -323,7 +324,7 @@ impl Body {
 
     /// The locations of one block, its terminator last.
     pub fn locations_in(&self, block: BlockId) -> impl DoubleEndedIterator<Item = Location> + use<> {
-        (0..=self.blocks[block].statements.len() as u32).map(move |index| Location { block, index })
+        (0..self.blocks[block].statements.len() as u32 + 1).map(move |index| Location { block, index })
     }
 
     /// Every location, block by block.
@@ -333,7 +334,19 @@ impl Body {
 
     /// Every operation, block by block.
     pub fn operations(&self) -> impl Iterator<Item = Operation<'_>> {
-        self.locations().filter_map(|at| self.operation(at))
+        // Most analyses start here, and one cursor is faster than nested iterators.
+        let (mut block, mut index) = (0, 0);
+        std::iter::from_fn(move || {
+            while block < self.blocks.len() {
+                let at = Location { block: BlockId::at(block), index };
+                let is_last = index as usize == self.blocks[at.block].statements.len();
+                (block, index) = if is_last { (block + 1, 0) } else { (block, index + 1) };
+                if let Some(operation) = self.operation(at) {
+                    return Some(operation);
+                }
+            }
+            None
+        })
     }
 
     /// Every statement with its position in the source, block by block.

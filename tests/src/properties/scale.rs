@@ -25,11 +25,16 @@ fn reaches_c(project: &Project, last_constant: &str) {
 }
 
 #[track_caller]
-fn is_too_deep(project: &Project) {
+fn refusals(project: &Project) -> Vec<u16> {
     let Err(Error::Refused(report)) = compile(project, &Options::default()).to_c() else {
         panic!("it should be refused")
     };
-    assert_eq!(report.diagnostics.iter().map(|error| error.code.0).collect::<Vec<_>>(), [2015]);
+    report.diagnostics.iter().map(|error| error.code.0).collect()
+}
+
+#[track_caller]
+fn is_too_deep(project: &Project) {
+    assert_eq!(refusals(project), [2015]);
 }
 
 #[test]
@@ -51,6 +56,27 @@ fn a_function_of_50_000_lines() {
         format!("let s{step} = \"{{n}}\"\nif s{step}.isEmpty() 'a'\nn = n + {}\nend 'a'\nn = n xor 5\n", step + 700_000)
     };
     reaches_c(&program(&repeated(10_000, step)), "709999");
+}
+
+/// `count` arrays that are all alive across as many branches, with `between` before they are read.
+fn live_arrays(count: usize, between: &str) -> Project {
+    let declare = |it| format!("var a{it} = [\"{{n}}\"]\nif n > {it} 'a'\na{it}.push(\"x\")\nend 'a'\n");
+    let read = |it| format!("n = n + a{it}.count() + {}\n", it + 700_000);
+    program(&(repeated(count, declare) + between + &repeated(count, read)))
+}
+
+#[test]
+fn a_function_with_thousands_of_live_records() {
+    reaches_c(&live_arrays(2000, ""), "701999");
+}
+
+#[test]
+fn one_fault_among_many_live_records_is_found() {
+    let borrow = "let first = try a300.get(0) otherwise \"\"\nif n > 0 'b'\na300.clear()\nend 'b'\nprint(first)\n";
+    assert_eq!(refusals(&live_arrays(600, borrow)), [3070]);
+    assert_eq!(refusals(&live_arrays(600, "let seen = a300\na300.clear()\nn = seen.count()\n")), [3102]);
+    let reader = "var box = [a300]\nlet seen = try box.get(0) otherwise [\"\"]\na300.clear()\nn = seen.count()\n";
+    assert_eq!(refusals(&live_arrays(600, reader)), [3019]);
 }
 
 #[test]

@@ -89,7 +89,7 @@ struct Namer<'a> {
 impl<'a> Namer<'a> {
     fn new(heap: &'a Heap, objects: &'a Objects) -> Namer<'a> {
         let mut waiting = BTreeMap::<Root, Vec<Object>>::new();
-        let holders: ObjectSet = heap.links.iter().map(|link| link.0).collect();
+        let holders: ObjectSet = heap.links.iter().map(|((holder, _), _)| holder).collect();
         holders.iter().for_each(|holder| waiting.entry(objects.root(holder)).or_default().push(holder));
         let named_roots = waiting.keys().copied().filter(|root| !root.is_new()).collect();
         let (links, replaced) = Default::default();
@@ -114,13 +114,13 @@ impl<'a> Namer<'a> {
     }
 
     fn export_links(&mut self, holder: Object, name: &Path) {
-        let links = self.heap.links.with_key(holder, |link| link.0);
-        for field in links.chunk_by(|left, right| left.1 == right.1) {
-            let step = field[0].1;
+        let links: Vec<_> = self.heap.links.with_key(holder, |&((holder, _), _)| holder).collect();
+        for field in links.chunk_by(|left, right| left.0 == right.0) {
+            let ((_, step), _) = field[0];
             let implied = name.then(step);
             let mut proposed = name.root.is_new().then(|| implied.clone());
             let mut keeps_implied = false;
-            for &(_, _, held) in field {
+            for &(_, held) in field {
                 let held = self.name_or(held, |this| proposed.get_or_insert_with(|| this.number(name, step)).clone());
                 if held == implied {
                     keeps_implied = true;

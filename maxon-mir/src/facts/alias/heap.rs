@@ -6,18 +6,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Object, ObjectSet, Objects};
-use crate::dataflow::SortedSet;
+use crate::dataflow::{Pairs, SortedSet};
 use crate::facts::{Path, Root, Selector};
 use crate::ir::{GlobalId, LocalId, Location, Operand};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Heap {
     /// What each live local may hold.
-    pub values: SortedSet<(LocalId, Object)>,
+    pub values: Pairs<LocalId, Object>,
     /// The collections that each live local has borrowed an element from, and where.
-    pub borrows: SortedSet<(LocalId, Object, Location)>,
+    pub borrows: Pairs<LocalId, (Object, Location)>,
     /// The stores so far.
-    pub links: SortedSet<(Object, Selector, Object)>,
+    pub links: Pairs<(Object, Selector), Object>,
     /// The fields that have surely lost their implicit contents.
     pub replaced: SortedSet<(Object, Selector)>,
     /// The objects that may have gained a second owner. A local that held one at the time is marked itself, so that
@@ -29,9 +29,8 @@ pub(super) struct Heap {
 
 impl Heap {
     pub fn join(&mut self, other: &Heap) -> bool {
-        let replaced = self.replaced.len();
-        self.replaced.retain(|field| other.replaced.contains(field));
-        (replaced != self.replaced.len())
+        let restored = self.replaced.difference(&other.replaced).filter(|&field| self.replaced.remove(field)).count();
+        (restored > 0)
             | self.values.union(&other.values)
             | self.borrows.union(&other.borrows)
             | self.links.union(&other.links)
@@ -40,17 +39,23 @@ impl Heap {
 
     pub fn value(&self, operand: impl Into<Operand>) -> ObjectSet {
         let Some(local) = operand.into().local() else { return ObjectSet::default() };
-        self.values.with_key(local, |entry| entry.0).iter().map(|entry| entry.1).collect()
+        self.values.rights(local).collect()
     }
 
     pub fn set(&mut self, local: LocalId, value: &ObjectSet) {
         self.forget(local);
-        value.iter().for_each(|object| _ = self.values.insert((local, object)));
+        value.iter().for_each(|object| self.values.insert(local, object));
     }
 
     pub fn forget(&mut self, local: LocalId) {
-        self.values.remove_key(local, |entry| entry.0);
-        self.borrows.remove_key(local, |entry| entry.0);
+        self.values.remove_left(local);
+        self.borrows.remove_left(local);
+    }
+
+    /// Forgets all but the `live` locals, in time that follows their number.
+    pub fn keep_only(&mut self, live: &SortedSet<LocalId>) {
+        self.values = live.iter().flat_map(|local| self.values.with_key(local, |entry| entry.0)).collect();
+        self.borrows = live.iter().flat_map(|local| self.borrows.with_key(local, |entry| entry.0)).collect();
     }
 
     /// What `step` may lead to from any of `holders`.
@@ -61,9 +66,7 @@ impl Heap {
             if objects.root(holder).is_marker() {
                 continue;
             }
-            for link in self.links.with_key((holder, stored_under), |link| (link.0, link.1)) {
-                found.insert(link.2);
-            }
+            found.extend(self.links.rights((holder, stored_under)));
             if !self.replaced.contains((holder, step)) {
                 found.insert(objects.inside(holder, step));
             }
@@ -78,7 +81,7 @@ impl Heap {
             && objects.is_singular(holder)
             && step != Selector::Element
         {
-            self.links.remove_key((holder, step), |link| (link.0, link.1));
+            self.links.remove_left((holder, step));
             self.replaced.insert((holder, step));
         }
     }
@@ -87,7 +90,7 @@ impl Heap {
     pub fn link(&mut self, objects: &Objects, holders: &ObjectSet, step: Selector, values: &ObjectSet) {
         for holder in holders.iter().filter(|&holder| !objects.root(holder).is_marker()) {
             for value in values.iter().filter(|&value| objects.root(value) != Root::Shared) {
-                self.links.insert((holder, step, value));
+                self.links.insert((holder, step), value);
             }
         }
     }
@@ -97,8 +100,9 @@ impl Heap {
         let records: ObjectSet = value.iter().filter(|&object| !objects.root(object).is_marker()).collect();
         if !records.is_empty() {
             let marker = objects.of_root(Root::Shared);
-            let holders = self.values.iter().filter(|&(_, object)| records.contains(object));
-            self.values.union(&holders.map(|(local, _)| (local, marker)).collect());
+            for record in records.iter() {
+                self.values.lefts(record).for_each(|local| self.values.insert(local, marker));
+            }
             self.shared.union(&records);
         }
     }
@@ -115,7 +119,7 @@ impl Heap {
         let mut found = start.clone();
         loop {
             let before = found.len();
-            for (holder, _, held) in self.links.iter() {
+            for ((holder, _), held) in self.links.iter() {
                 if objects.ancestry(holder).any(|outer| found.contains(outer)) {
                     found.insert(held);
                 }
@@ -131,8 +135,8 @@ impl Heap {
         let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
         let mut pending: Vec<(Object, Vec<Selector>)> = start.iter().map(|object| (object, Vec::new())).collect();
         while let Some((outer, steps)) = pending.pop() {
-            for (holder, step, held) in self.links.iter().filter(|link| objects.ancestry(link.0).any(|it| it == outer))
-            {
+            let is_inside = |holder| objects.ancestry(holder).any(|it| it == outer);
+            for ((holder, step), held) in self.links.iter().filter(|&((holder, _), _)| is_inside(holder)) {
                 let between = &objects.path(holder).steps[objects.path(outer).steps.len()..];
                 let mut steps = [&steps, between, &[step]].concat();
                 steps.truncate(Path::DEEPEST);
@@ -153,7 +157,7 @@ impl Heap {
         let mut pending: Vec<Object> = targets.iter().collect();
         while let Some(object) = pending.pop() {
             let implicit = objects.parent(object).filter(|&field| !self.replaced.contains(field));
-            let stored = self.links.iter().filter(|link| link.2 == object).map(|link| (link.0, link.1));
+            let stored = self.links.lefts(object);
             pending.extend(
                 stored
                     .chain(implicit)
@@ -173,23 +177,29 @@ impl Heap {
             }
             _ => object,
         };
-        self.values = self.values.iter().map(|(local, object)| (local, aged(object))).collect();
-        self.borrows = self.borrows.iter().map(|(local, object, site)| (local, aged(object), site)).collect();
-        self.links = self.links.iter().map(|(holder, step, held)| (aged(holder), step, aged(held))).collect();
-        self.shared = self.shared.iter().map(&mut aged).collect();
+        self.values.replace(|local, object| (local, aged(object)));
+        self.borrows.replace(|local, (object, site)| (local, (aged(object), site)));
+        self.links.replace(|(holder, step), held| ((aged(holder), step), aged(held)));
+        for object in self.shared.clone().iter() {
+            let older = aged(object);
+            if older != object {
+                self.shared.remove(object);
+                self.shared.insert(older);
+            }
+        }
         self.replaced.retain(|(holder, _)| aged(holder) == holder);
     }
 
     /// Drops what no live local or outside record can reach, once enough has piled up to pay for the search.
     pub fn sweep(&mut self, objects: &Objects) {
         const SLACK: usize = 24;
-        if self.size() < 2 * self.swept_size + SLACK {
+        if self.size() < 2 * self.swept_size + SLACK.max(self.values.len()) {
             return;
         }
         self.forget_anonymous_elements(objects);
         let site = |object: Object| Some(objects.root(object)).filter(|root| root.is_new());
         let mut contents = FxHashMap::<_, Vec<_>>::default();
-        self.links.iter().for_each(|(holder, _, held)| contents.entry(site(holder)).or_default().push(site(held)));
+        self.links.iter().for_each(|((holder, _), held)| contents.entry(site(holder)).or_default().push(site(held)));
         let mut pending: Vec<_> = self.values.iter().map(|(_, object)| site(object)).chain([None]).collect();
         let mut live = FxHashSet::default();
         while let Some(root) = pending.pop() {
@@ -197,7 +207,7 @@ impl Heap {
                 pending.extend(contents.remove(&root).into_iter().flatten());
             }
         }
-        self.links.retain(|link| live.contains(&site(link.0)));
+        self.links.retain(|(holder, _), _| live.contains(&site(holder)));
         self.replaced.retain(|field| live.contains(&site(field.0)));
         self.shared.retain(|object| live.contains(&site(object)));
         self.swept_size = self.size();
@@ -206,10 +216,10 @@ impl Heap {
     /// A new record that only an array holds, and that holds only such records, is no different from the array's
     /// implicit element. Forgetting it keeps the state small however many places add to the array.
     fn forget_anonymous_elements(&mut self, objects: &Objects) {
-        let named = self.values.iter().map(|entry| entry.1).chain(self.borrows.iter().map(|entry| entry.1));
+        let named = self.values.iter().map(|entry| entry.1).chain(self.borrows.iter().map(|entry| entry.1.0));
         let mut pending: Vec<Root> = named.map(|object| objects.root(object)).collect();
         let mut holders = FxHashMap::<Root, Vec<Root>>::default();
-        for (holder, _, held) in self.links.iter() {
+        for ((holder, _), held) in self.links.iter() {
             holders.entry(objects.root(held)).or_default().push(objects.root(holder));
         }
         pending.extend(holders.iter().filter(|(held, by)| !held.is_new() || by.len() > 1).map(|(&held, _)| held));
@@ -219,7 +229,7 @@ impl Heap {
                 pending.extend(holders.get(&root).into_iter().flatten());
             }
         }
-        self.links.retain(|(_, step, held)| step != Selector::Element || known.contains(&objects.root(held)));
+        self.links.retain(|(_, step), held| step != Selector::Element || known.contains(&objects.root(held)));
     }
 
     fn size(&self) -> usize {

@@ -20,6 +20,9 @@ use crate::ir::{
     Program, Rvalue, StatementKind, TerminatorKind, Ty,
 };
 
+/// Up to this many values, looking at each is the cheapest way to find those that have died.
+const FEW_VALUES: usize = 32;
+
 pub(super) struct Transfer<'a, 'b> {
     program: &'a Program,
     function: &'a Function,
@@ -124,7 +127,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
         heap.set(target, &results.value);
         // A `var` borrows only from its declaration.
         if kind != LocalKind::Var || self.is_declaration(target, at) {
-            heap.borrows.extend(results.borrows.iter().map(|&(collection, began)| (target, collection, began)));
+            heap.borrows.extend(results.borrows.iter().map(|&borrow| (target, borrow)));
         }
         if kind != LocalKind::Temporary {
             self.record_binding(heap, at, target, results.value);
@@ -146,8 +149,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
                     heap.share(&mut self.objects, &heap.value(source));
                 }
                 let value = heap.value(source);
-                let borrows = heap.borrows.with_key(source, |borrow| borrow.0).iter();
-                let borrows = borrows.map(|&(_, collection, began)| (collection, began)).collect();
+                let borrows = heap.borrows.rights(source).collect();
                 return Results { value, borrows, ..Results::default() };
             }
             Rvalue::Call(call) => return self.call(heap, at, call),
@@ -302,7 +304,7 @@ impl Analysis for Transfer<'_, '_> {
                 }
                 _ => self.objects.of_root(Root::Param(index as u32)),
             };
-            heap.values.insert((local, object));
+            heap.values.insert(local, object);
         }
         heap
     }
@@ -329,9 +331,22 @@ impl Analysis for Transfer<'_, '_> {
         }
     }
 
-    fn edge(&mut self, heap: &mut Heap, _from: Location, to: BlockId) {
-        let live = self.liveness.at_start(to);
-        heap.values.retain_keys(live, |entry| entry.0);
-        heap.borrows.retain_keys(live, |entry| entry.0);
+    fn edge(&mut self, heap: &mut Heap, from: Location, to: BlockId) {
+        let (before, live) = (self.liveness.at_start(from.block), self.liveness.at_start(to));
+        if from.block == self.body.entry() || heap.values.len() + heap.borrows.len() <= FEW_VALUES {
+            heap.values.retain(|local, _| live.contains(local));
+            return heap.borrows.retain(|local, _| live.contains(local));
+        }
+        if live.len() <= before.len() / 2 {
+            return heap.keep_only(live);
+        }
+        self.liveness.ended_between(self.body, from.block, to).for_each(|local| heap.forget(local));
+        // A callee may have assigned a variable that is not read again.
+        for at in self.body.locations_in(from.block).filter(|_| !self.references.is_empty()) {
+            self.body.each_use_at(at, |arg| match self.references.get(arg) {
+                Some(&Place::Local(variable)) if !live.contains(variable) => heap.forget(variable),
+                _ => {}
+            });
+        }
     }
 }

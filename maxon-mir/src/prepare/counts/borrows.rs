@@ -111,7 +111,7 @@ fn endangered(
     let liveness = Liveness::with_reads(body, |local, read| at_risk(local).for_each(read));
     let mut found = Vec::new();
     for (block, _) in body.blocks.iter() {
-        let mut live: SortedSet<LocalId> = liveness.at_end(block).collect();
+        let mut live = liveness.at_end(block);
         for at in body.locations_in(block).rev() {
             let operation = body.operation(at);
             let assigned =

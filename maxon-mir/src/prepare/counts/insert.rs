@@ -157,12 +157,10 @@ impl Steps<'_> {
         ));
     }
 
-    /// The locals to retain before a block's terminator, and those that still hold a count after it.
+    /// The locals to retain before a block's terminator, and those that die there and still hold a count.
     fn before_terminator(&self, block: BlockId) -> (Locals, Locals) {
         let at = Location { block, index: self.body.blocks[block].statements.len() as u32 };
-        let (retained, mut held) = self.balance(at, self.liveness.dying(at).collect());
-        held.extend(self.liveness.at_end(block));
-        (retained, held)
+        self.balance(at, self.liveness.dying(at).collect())
     }
 
     fn release_on_edges(&self, from: BlockId, held: &[LocalId], body: &mut Body) {
@@ -177,8 +175,9 @@ impl Steps<'_> {
         };
         for next in successors.into_iter().filter(goes_on) {
             let assigned = terminator.kind.defined_towards(next).filter(|&local| self.is_owned(local));
-            let dead =
-                held.iter().copied().chain(assigned).filter(|&local| !self.liveness.at_start(next).contains(local));
+            let live = self.liveness.at_start(next);
+            let dead = held.iter().copied().chain(self.liveness.at_end(from).difference(live)).chain(assigned);
+            let dead = dead.filter(|&local| !live.contains(local));
             let statements: Vec<_> = each(StatementKind::Release, dead, terminator.span).collect();
             if !statements.is_empty() {
                 detours.push((

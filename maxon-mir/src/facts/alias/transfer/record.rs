@@ -46,12 +46,12 @@ impl Transfer<'_, '_> {
         let existing = objects.iter().filter(|&object| !self.objects.root(object).is_new());
         recording.written.extend(existing.filter_map(|object| Some((object, kind?))));
         self.record(at, |this| {
-            let borrowers = heap.borrows.iter().filter(|&(local, collection, _)| {
-                objects.contains(collection)
-                    && this.body.locals[local].kind != LocalKind::Temporary
-                    && !this.liveness.dies_at(local, at)
+            let borrows: SortedSet<_> =
+                objects.iter().flat_map(|object| heap.borrows.with_right_key(object, |borrow| borrow.0)).collect();
+            let borrowers = borrows.iter().filter(|&(local, _)| {
+                this.body.locals[local].kind != LocalKind::Temporary && !this.liveness.dies_at(local, at)
             });
-            let borrowers = borrowers.map(|(local, _, began)| (local, began)).collect();
+            let borrowers = borrowers.map(|(local, (_, began))| (local, began)).collect();
             let readers = if kind.is_some() { this.readers(heap, at, &objects) } else { Vec::new() };
             Event::Write(Write { through, writer, objects, readers, borrowers })
         });
@@ -135,18 +135,12 @@ impl Transfer<'_, '_> {
 
     /// The immutable names that are live after `at` and can see one of `targets`.
     fn readers(&self, heap: &Heap, at: Location, targets: &ObjectSet) -> Vec<Reader> {
-        let candidates = heap.values.iter().filter(|&(local, object)| {
-            self.body.locals[local].kind.is_immutable()
-                && !self.objects.root(object).is_marker()
-                && !self.liveness.dies_at(local, at)
-        });
-        let mut holders = None;
-        let mut readers = Vec::new();
-        for (local, object) in candidates {
-            if holders.get_or_insert_with(|| heap.holders(&self.objects, targets)).contains(object) {
-                readers.push(Reader { local, exact: targets.contains(object) });
-            }
-        }
-        readers
+        let holders = heap.holders(&self.objects, targets);
+        let records = holders.iter().filter(|&object| !self.objects.root(object).is_marker());
+        let names = records.flat_map(|object| heap.values.lefts(object).map(move |local| (local, object)));
+        let names: SortedSet<_> = names
+            .filter(|&(local, _)| self.body.locals[local].kind.is_immutable() && !self.liveness.dies_at(local, at))
+            .collect();
+        names.iter().map(|(local, object)| Reader { local, exact: targets.contains(object) }).collect()
     }
 }
