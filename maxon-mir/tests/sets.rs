@@ -40,13 +40,18 @@ fn a_sorted_set_agrees_with_its_model() {
                 model.retain(|it| it.0 != pair.0);
             }
             2 => {
-                assert!(set.difference(other).eq(model.difference(other_model).copied()));
+                assert!(set.difference(other).into_iter().eq(model.difference(other_model).copied()));
                 assert_eq!(set == other, model == other_model);
                 assert_eq!(set.union(other), !other_model.is_subset(model));
                 model.extend(other_model);
             }
             3 => {
-                set.retain(|it| it.0 != pair.0 || it.1 < pair.1);
+                let mut asked = Vec::new();
+                set.retain(|it| {
+                    asked.push(it);
+                    it.0 != pair.0 || it.1 < pair.1
+                });
+                assert!(asked.iter().eq(model.iter()));
                 model.retain(|it| it.0 != pair.0 || it.1 < pair.1);
             }
             4 => *set = model.iter().rev().copied().collect(),

@@ -1,7 +1,7 @@
 //! Which locals are read again later, and where each one dies.
 
 use super::{Analysis, Direction, Solution, SortedSet, solve};
-use crate::ir::{BlockId, Body, Id, LocalId, Location, StatementKind};
+use crate::ir::{BlockId, Body, Id, LocalId, Location, Operation, StatementKind};
 
 /// The live ranges of a body's locals.
 #[derive(Clone, Debug)]
@@ -61,9 +61,8 @@ impl Liveness {
     /// The locals that are live when `from` starts or are assigned in it, and are not live when `to` starts.
     pub fn ended_between(&self, body: &Body, from: BlockId, to: BlockId) -> impl Iterator<Item = LocalId> {
         let live = self.at_start(to);
-        let operations = body.locations_in(from).filter_map(|at| body.operation(at));
-        let assigned = operations.flat_map(|operation| operation.error.into_iter().chain([operation.target]));
-        self.at_start(from).difference(live).chain(assigned.filter(|&local| !live.contains(local)))
+        let assigned = body.locations_in(from).filter_map(|at| body.operation(at)).flat_map(Operation::assigned);
+        self.at_start(from).difference(live).into_iter().chain(assigned.filter(|&local| !live.contains(local)))
     }
 
     /// The locals that are read or assigned at `at` and are not live after it.

@@ -70,15 +70,21 @@ impl<L: Copy + Ord, R: Copy + Ord> Pairs<L, R> {
             ours.union(theirs);
             return self.pairs.union(&other.pairs);
         }
-        other.difference(self).map(|(left, right)| self.insert(left, right)).count() > 0
+        let missing = other.difference(self);
+        self.extend(missing.iter().copied());
+        !missing.is_empty()
     }
 
-    /// Puts what `change` gives in place of each pair.
+    /// Puts what `change` gives in place of each pair. It may be asked twice, and must answer the same.
     pub fn replace(&mut self, mut change: impl FnMut(L, R) -> (L, R)) {
-        let changes = self.iter().map(|old| (old, change(old.0, old.1)));
-        let changes: Vec<_> = changes.filter(|&(old, new)| new != old).collect();
-        changes.iter().for_each(|&((left, right), _)| self.remove(left, right));
-        self.extend(changes.into_iter().map(|(_, new)| new));
+        if self.pairs.replace(|(left, right)| change(left, right))
+            && let Some(flipped) = &mut self.flipped
+        {
+            flipped.replace(|(right, left)| {
+                let (left, right) = change(left, right);
+                (right, left)
+            });
+        }
     }
 
     /// Keeps the pairs that pass `keep`.

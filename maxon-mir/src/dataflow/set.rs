@@ -73,7 +73,7 @@ impl<T: Copy + Ord> SortedSet<T> {
             self.clone_from(other);
             return !other.is_empty();
         }
-        let missing = other.without(self);
+        let missing = other.difference(self);
         if !missing.is_empty() && self.len() + missing.len() == other.len() {
             self.clone_from(other);
         } else {
@@ -82,25 +82,25 @@ impl<T: Copy + Ord> SortedSet<T> {
         !missing.is_empty()
     }
 
-    /// The items that `other` lacks, in order.
-    pub fn difference(&self, other: &Self) -> impl Iterator<Item = T> + use<T> {
-        self.without(other).into_iter()
-    }
-
     /// Whether the two sets have an item in common.
     pub fn intersects(&self, other: &Self) -> bool {
         self.iter().any(|item| other.contains(item))
     }
 
-    /// Keeps the items that pass `keep`, which may be asked twice about one.
+    /// Keeps the items that pass `keep`.
     pub fn retain(&mut self, mut keep: impl FnMut(T) -> bool) {
-        for index in (0..self.earlier().len()).rev() {
-            if !self.run(index).iter().all(|item| keep(*item)) {
-                self.run_mut(index).retain(|item| keep(*item));
-                self.drop_if_empty(index);
-            }
-        }
+        let refused: Vec<T> =
+            self.earlier().iter().flat_map(|run| run.iter().copied()).filter(|&it| !keep(it)).collect();
+        refused.into_iter().for_each(|item| _ = self.remove(item));
         self.last.retain(|item| keep(*item));
+    }
+
+    /// Puts what `change` gives in place of each item, and says whether any was replaced.
+    pub fn replace(&mut self, mut change: impl FnMut(T) -> T) -> bool {
+        let changes: Vec<_> = self.iter().map(|old| (old, change(old))).filter(|(old, new)| old != new).collect();
+        changes.iter().for_each(|&(old, _)| _ = self.remove(old));
+        self.extend(changes.iter().map(|&(_, new)| new));
+        !changes.is_empty()
     }
 
     /// The items, in order.
@@ -140,7 +140,8 @@ impl<T: Copy + Ord> SortedSet<T> {
         self.last.is_empty() && self.earlier().is_empty()
     }
 
-    fn without(&self, other: &Self) -> Run<T> {
+    /// The items that `other` lacks, in order. Runs that the two have in common are skipped.
+    pub fn difference(&self, other: &Self) -> SmallVec<[T; 4]> {
         let mut missing = Run::new();
         let (mut ours, mut theirs) = (0, 0);
         while ours <= self.earlier().len() {

@@ -258,6 +258,13 @@ pub struct Operation<'a> {
     pub error: Option<LocalId>,
 }
 
+impl Operation<'_> {
+    /// The locals that it may assign: its target, and then the one for its error.
+    pub fn assigned(self) -> impl Iterator<Item = LocalId> + Clone + use<> {
+        std::iter::once(self.target).chain(self.error)
+    }
+}
+
 impl Block {
     /// Visits every local that the block mentions, in any role.
     pub fn each_local_mut(&mut self, mut visit: impl FnMut(&mut LocalId)) {
@@ -424,7 +431,7 @@ impl Body {
     pub fn definitions(&self) -> Vec<SmallVec<[Location; 1]>> {
         let mut definitions = vec![SmallVec::new(); self.locals.len()];
         for operation in self.operations() {
-            for local in [operation.target].into_iter().chain(operation.error) {
+            for local in operation.assigned() {
                 definitions[local.index()].push(operation.at);
             }
         }

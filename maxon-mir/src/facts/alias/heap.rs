@@ -29,8 +29,9 @@ pub(super) struct Heap {
 
 impl Heap {
     pub fn join(&mut self, other: &Heap) -> bool {
-        let restored = self.replaced.difference(&other.replaced).filter(|&field| self.replaced.remove(field)).count();
-        (restored > 0)
+        let restored = self.replaced.difference(&other.replaced);
+        restored.iter().for_each(|&field| _ = self.replaced.remove(field));
+        !restored.is_empty()
             | self.values.union(&other.values)
             | self.borrows.union(&other.borrows)
             | self.links.union(&other.links)
@@ -180,13 +181,7 @@ impl Heap {
         self.values.replace(|local, object| (local, aged(object)));
         self.borrows.replace(|local, (object, site)| (local, (aged(object), site)));
         self.links.replace(|(holder, step), held| ((aged(holder), step), aged(held)));
-        for object in self.shared.clone().iter() {
-            let older = aged(object);
-            if older != object {
-                self.shared.remove(object);
-                self.shared.insert(older);
-            }
-        }
+        self.shared.replace(&mut aged);
         self.replaced.retain(|(holder, _)| aged(holder) == holder);
     }
 

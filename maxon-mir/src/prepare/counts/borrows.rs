@@ -114,8 +114,7 @@ fn endangered(
         let mut live = liveness.at_end(block);
         for at in body.locations_in(block).rev() {
             let operation = body.operation(at);
-            let assigned =
-                operation.into_iter().flat_map(|operation| [Some(operation.target), operation.error]).flatten();
+            let assigned = operation.into_iter().flat_map(Operation::assigned);
             assigned.clone().for_each(|local| _ = live.remove(local));
             let mut note = |live: &SortedSet<LocalId>, test: &dyn Fn(&Slot) -> bool| {
                 found.extend(live.iter().filter(|local| watched[local.index()].iter().any(test)));
