@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 use maxon_codegen_c::CProgram;
 use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Program};
 use maxon_sema::hir;
-use maxon_syntax::{Diagnostic, SourceMap, Target};
+use maxon_syntax::{Code, Diagnostic, SourceMap, Target};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::cache::Shelf;
@@ -110,7 +110,7 @@ impl Compilation {
     pub fn prepared(&self) -> Result<Program> {
         let (mir, facts) = self.accepted()?;
         if mir.entry.is_none() {
-            return Err(Error::coded(3001, "this program has no function to start in".into()));
+            return Err(Error::coded(Code::NO_MAIN, "this program has no function to start in".into()));
         }
         let verify = self.options.verify || cfg!(debug_assertions);
         let options = PrepareOptions { optimize: !self.options.debug, verify };

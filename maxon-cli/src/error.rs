@@ -57,11 +57,8 @@ impl Error {
     }
 
     /// A fault that has a code but no place in the source.
-    pub(crate) fn coded(code: u16, message: String) -> Error {
-        Error::Refused(Report {
-            sources: Arc::default(),
-            diagnostics: vec![Diagnostic::new(Code(code), None, message)],
-        })
+    pub(crate) fn coded(code: Code, message: String) -> Error {
+        Error::Refused(Report { sources: Arc::default(), diagnostics: vec![Diagnostic::new(code, None, message)] })
     }
 }
 

@@ -1,4 +1,4 @@
-//! What each error code means. The text is the manual's page on errors, to which `errors.md` is a link.
+//! What each code of [`Code::ALL`] means. The text is the manual's page on errors, to which `errors.md` is a link.
 
 use maxon_syntax::Code;
 
@@ -20,12 +20,12 @@ pub struct Explanation {
 impl Explanation {
     /// Every entry, by ascending code.
     pub fn all() -> impl Iterator<Item = Explanation> {
-        PAGE.split("\n## E").skip(1).filter_map(|entry| {
-            let (heading, body) = entry.split_once('\n')?;
-            let (number, title) = heading.split_once(": ")?;
-            let (rule, example) = body.split_once("```diff\n").unzip();
+        Code::ALL.iter().map(|&(code, title)| {
+            let rest = PAGE.split_once(&format!("\n## {code}: {title}\n")).map_or("", |(_, rest)| rest);
+            let section = rest.split("\n## ").next().unwrap_or(rest);
+            let (rule, example) = section.split_once("```diff\n").unzip();
             let example = example.and_then(|example| example.trim_end().strip_suffix("```"));
-            Some(Explanation { code: Code(number.parse().ok()?), title, rule: rule.unwrap_or(body).trim(), example })
+            Explanation { code, title, rule: rule.unwrap_or(section).trim(), example }
         })
     }
 

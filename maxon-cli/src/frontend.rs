@@ -24,7 +24,7 @@ pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
     if let Some((id, stranger)) = files.find(|(_, file)| file.language() != project.language()) {
         let (first, its, other) = (&project.files[0].name, project.language(), stranger.language());
         let message = format!("this file is {other:?}, but {first} is {its:?}: a program is in one language");
-        let diagnostics = vec![Diagnostic::new(Code(2015), Span::new(id, 0..0), message)];
+        let diagnostics = vec![Diagnostic::new(Code::UNSUPPORTED, Span::new(id, 0..0), message)];
         return Lowered { sources, hir: None, mir: None, diagnostics, unused: vec![] };
     }
     match project.language() {
@@ -37,11 +37,12 @@ fn atoll(sources: SourceMap, options: &Options) -> Lowered {
     let (mir, mut diagnostics) =
         maxon_atoll::lower(&sources).map_or_else(|faults| (None, faults), |mir| (Some(mir), vec![]));
     if options.entry != Entry::None && mir.as_ref().is_some_and(|mir| mir.entry.is_none()) {
-        let error = Diagnostic::new(Code(3001), None, "this program has no `main`");
+        let error = Diagnostic::new(Code::NO_MAIN, None, "this program has no `main`");
         diagnostics.push(error.with_help("write `fn main()` or `fn main(): int`"));
     }
     let undefined = |(name, _): &(String, String)| format!("there is no constant `{name}` to define: Atoll has none");
-    diagnostics.extend(options.defines.iter().map(|define| Diagnostic::new(Code(3149), None, undefined(define))));
+    diagnostics
+        .extend(options.defines.iter().map(|define| Diagnostic::new(Code::DEFINE_UNKNOWN, None, undefined(define))));
     Lowered { sources, hir: None, mir, diagnostics, unused: vec![] }
 }
 
@@ -73,13 +74,15 @@ fn entry_point(program: &hir::Program, name: &str) -> Result<hir::FunctionId, Bo
     let mut named = program.functions.iter().filter(|(_, function)| !function.is_library && function.name == name);
     let Some((id, function)) = named.find(|(_, function)| function.params.is_empty()) else {
         let message = format!("there is no function `{name}` without parameters to start in");
-        return Err(Box::new(Diagnostic::new(Code(3001), None, message).with_help(wanted)));
+        return Err(Box::new(Diagnostic::new(Code::NO_MAIN, None, message).with_help(wanted)));
     };
     let fault =
-        |code, what| Box::new(Diagnostic::new(Code(code), function.span, format!("`{name}` {what}")).with_help(wanted));
+        |code, what| Box::new(Diagnostic::new(code, function.span, format!("`{name}` {what}")).with_help(wanted));
     match function.result {
-        _ if function.throws.is_some() => Err(fault(3054, "is where the program starts, so it cannot throw")),
+        _ if function.throws.is_some() => {
+            Err(fault(Code::MAIN_THROWS, "is where the program starts, so it cannot throw"))
+        }
         hir::Type::Int(hir::IntType { alias: Some(alias), .. }) if program.aliases[alias].name == "ExitCode" => Ok(id),
-        _ => Err(fault(3002, "is where the program starts, so it must return `ExitCode`")),
+        _ => Err(fault(Code::MAIN_SIGNATURE, "is where the program starts, so it must return `ExitCode`")),
     }
 }

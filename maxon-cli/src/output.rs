@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::Path;
 
+use maxon_syntax::Code;
+
 use crate::{Error, Result};
 
 /// How the name of a draft's directory starts.
@@ -27,12 +29,17 @@ pub(crate) fn produce(path: &Path, make: impl FnOnce(&Path) -> Result<()>) -> Re
     // A rename would replace a device such as `/dev/null`, or a pipe, where the user meant to write into it.
     let is_stream = fs::metadata(path).is_ok_and(|old| !old.is_file() && !old.is_dir());
     let folder = if is_stream { std::env::temp_dir() } else { Path::new(".").join(path.parent().unwrap_or(path)) };
-    fs::create_dir_all(&folder).map_err(fault(6004, "create the directory of"))?;
-    let scratch = tempfile::Builder::new().prefix(DRAFT_PREFIX).tempdir_in(folder).map_err(fault(6003, "write"))?;
+    fs::create_dir_all(&folder).map_err(fault(Code::NO_OUTPUT_DIRECTORY, "create the directory of"))?;
+    let scratch = tempfile::Builder::new()
+        .prefix(DRAFT_PREFIX)
+        .tempdir_in(folder)
+        .map_err(fault(Code::OUTPUT_NOT_WRITTEN, "write"))?;
     let draft = scratch.path().join("draft");
     make(&draft)?;
     if is_stream {
-        return fs::read(&draft).and_then(|bytes| fs::write(path, bytes)).map_err(fault(6003, "write"));
+        return fs::read(&draft)
+            .and_then(|bytes| fs::write(path, bytes))
+            .map_err(fault(Code::OUTPUT_NOT_WRITTEN, "write"));
     }
-    fs::rename(&draft, path).map_err(fault(6002, "replace"))
+    fs::rename(&draft, path).map_err(fault(Code::OUTPUT_NOT_REPLACED, "replace"))
 }

@@ -49,7 +49,7 @@ fn edit_of(uri: Uri, edits: Vec<TextEdit>) -> WorkspaceEdit {
 pub(crate) fn quick_fixes(workspace: &mut Workspace<'_>, params: CodeActionParams) -> Option<CodeActionResponse> {
     let (analysis, file) = workspace.analysis(&params.text_document.uri)?;
     let action = |diagnostic: &maxon_syntax::Diagnostic| {
-        let name = diagnostic.span.filter(|span| span.file == file && diagnostic.code == Code(3012))?;
+        let name = diagnostic.span.filter(|span| span.file == file && diagnostic.code == Code::UNUSED_NAME)?;
         let line = analysis.range(name).start.line;
         let (span, text) =
             (params.range.start.line..=params.range.end.line).contains(&line).then(|| removal(&analysis, name))??;

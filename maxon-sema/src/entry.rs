@@ -15,26 +15,27 @@ pub(crate) fn find(decls: &Declarations<'_>, is_needed: bool, findings: &mut Fin
     });
     let Some(id) = mains.next() else {
         if is_needed && !decls.files.iter().any(|file| file.ast.damaged) {
-            findings.report(Diagnostic::new(Code(3001), None, "the program has no `main` function").with_help(FORM));
+            findings.report(Diagnostic::new(Code::NO_MAIN, None, "the program has no `main` function").with_help(FORM));
         }
         return None;
     };
     let main = &decls.program.functions[id];
     for other in mains.map(|other| decls.program.functions[other].span) {
         if !findings.diagnostics.iter().any(|reported| reported.span == Some(other)) {
-            let diagnostic = error(3006, other, "the program has two `main` functions");
+            let diagnostic = error(Code::DECLARED_TWICE, other, "the program has two `main` functions");
             findings.report(diagnostic.with_label(main.span, "this is the other"));
         }
     }
     let result = main.result.alias().map(|alias| decls.program.aliases[alias].name.as_str());
     if result != Some("ExitCode") && main.result != Type::Error {
-        findings.report(error(3002, main.span, "`main` must return `ExitCode`").with_help(FORM));
+        findings.report(error(Code::MAIN_SIGNATURE, main.span, "`main` must return `ExitCode`").with_help(FORM));
     } else if let Some(param) = main.params.first() {
-        let diagnostic = error(3002, param.span, "`main` takes no parameters");
+        let diagnostic = error(Code::MAIN_SIGNATURE, param.span, "`main` takes no parameters");
         findings.report(diagnostic.with_help("read the arguments with `CommandLine.args()`"));
     }
     if main.throws.is_some() {
-        let diagnostic = error(3054, main.span, "`main` cannot throw, because nothing could catch the error");
+        let diagnostic =
+            error(Code::MAIN_THROWS, main.span, "`main` cannot throw, because nothing could catch the error");
         findings.report(diagnostic.with_help("handle each error with `otherwise`"));
     }
     Some(id)

@@ -31,8 +31,8 @@ impl Findings {
 }
 
 /// A diagnostic for the rule with this number.
-pub(crate) fn error(code: u16, span: Span, message: impl Into<String>) -> Diagnostic {
-    Diagnostic::new(Code(code), span, message)
+pub(crate) fn error(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+    Diagnostic::new(code, span, message)
 }
 
 /// Adds the candidate that `name` is most likely a misspelling of, if any is close.

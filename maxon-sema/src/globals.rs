@@ -36,12 +36,13 @@ fn defined_global(decls: &Declarations<'_>, path: &str) -> Result<GlobalId, Box<
             if !global.mutable && matches!(value.kind, ExprKind::Literal(Literal::String(_))) {
                 return Ok(id);
             }
-            error(3151, entry.span, format!("`--define` cannot replace `{name}`"))
+            error(Code::DEFINE_IMPOSSIBLE, entry.span, format!("`--define` cannot replace `{name}`"))
                 .with_help(format!("declare it as `let {name} = \"…\"`, with a plain string"))
         }
-        [first, ..] => decls.ambiguity_error(3150, first.span, name, &found),
+        [first, ..] => decls.ambiguity_error(Code::DEFINE_AMBIGUOUS, first.span, name, &found),
         [] => {
-            let diagnostic = Diagnostic::new(Code(3149), None, format!("`--define` names no constant `{path}`"));
+            let diagnostic =
+                Diagnostic::new(Code::DEFINE_UNKNOWN, None, format!("`--define` names no constant `{path}`"));
             suggest(diagnostic, name, globals.map(|&(name, _)| name))
         }
     }))
@@ -91,7 +92,8 @@ impl Dependencies for Globals<'_, '_> {
     fn break_cycle(&mut self, cycle: &[GlobalId]) {
         let globals = &self.decls.program.globals;
         let first = &globals[cycle[0]];
-        let mut diagnostic = error(2012, first.span, format!("`{}` is defined through itself", first.name));
+        let mut diagnostic =
+            error(Code::CIRCULAR_DEFINITION, first.span, format!("`{}` is defined through itself", first.name));
         for &id in cycle.iter().skip(1).take(4) {
             diagnostic = diagnostic.with_label(globals[id].span, "by way of this one");
         }

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use maxon_syntax::Span;
+use maxon_syntax::{Code, Span};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -97,7 +97,11 @@ pub(crate) fn check_bodies(
     for (service, span) in reach.bared {
         if let Some([first, second, ..]) = reach.services.get(&service).map(Vec::as_slice) {
             let (first, second) = (decls.show_with(first, &[]), decls.show_with(second, &[]));
-            let diagnostic = error(3145, span, format!("a bare handle type could not tell `{first}` from `{second}`"));
+            let diagnostic = error(
+                Code::GENERIC_REPLY,
+                span,
+                format!("a bare handle type could not tell `{first}` from `{second}`"),
+            );
             findings.report(diagnostic.with_help("declare the place with an alias that gives the type arguments"));
         }
     }

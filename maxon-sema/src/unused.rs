@@ -1,7 +1,7 @@
 //! Aliases that nothing names, and visibility that no other file needs.
 
 use maxon_syntax::ast::Visibility;
-use maxon_syntax::{Diagnostic, FileId};
+use maxon_syntax::{Code, Diagnostic, FileId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decl::{Declarations, Entry, Item};
@@ -44,7 +44,7 @@ pub(crate) fn check(decls: &Declarations<'_>, syntax: &[Diagnostic], findings: &
         let is_sound = alias.ty.as_ref().is_some_and(|ty| *ty != Type::Error);
         if alias.visibility == Visibility::Private && !is_used && is_checked && is_sound {
             let message = format!("the typealias `{}` is never used", decls.text(name));
-            findings.report(error(3062, name.span, message).with_help("remove it"));
+            findings.report(error(Code::UNUSED_ALIAS, name.span, message).with_help("remove it"));
         }
     }
 
@@ -60,14 +60,18 @@ pub(crate) fn check(decls: &Declarations<'_>, syntax: &[Diagnostic], findings: &
 fn needless_visibility(name: &str, entry: &Entry, reach: Reach) -> Option<Diagnostic> {
     let (code, message, help) = match entry.visibility {
         _ if reach.elsewhere || matches!(entry.item, Item::Interface(_)) => return None,
-        Visibility::Export if reach.in_subdirectory => {
-            (3093, "is exported, but used only below its own directory", "write `module` in place of `export`")
-        }
-        Visibility::Export => {
-            (3092, "is exported, but no other file uses it", "remove `export`, or write `public` if it is for others")
-        }
+        Visibility::Export if reach.in_subdirectory => (
+            Code::EXPORT_COULD_BE_MODULE,
+            "is exported, but used only below its own directory",
+            "write `module` in place of `export`",
+        ),
+        Visibility::Export => (
+            Code::NEEDLESS_EXPORT,
+            "is exported, but no other file uses it",
+            "remove `export`, or write `public` if it is for others",
+        ),
         Visibility::Module if !reach.in_subdirectory => {
-            (3094, "is visible to its directory, but no other file uses it", "remove `module`")
+            (Code::NEEDLESS_MODULE, "is visible to its directory, but no other file uses it", "remove `module`")
         }
         _ => return None,
     };

@@ -92,16 +92,22 @@ pub(crate) fn select(lexed: &mut Lexed, text: &str, target: &Target) {
                 live = top.outer_live;
                 open.pop();
             }
-            _ => outcome = Err(fault(2063, span, format!("this {} belongs to no `#if`", kind.describe()))),
+            _ => {
+                outcome = Err(fault(
+                    Code::UNBALANCED_DIRECTIVE,
+                    span,
+                    format!("this {} belongs to no `#if`", kind.describe()),
+                ))
+            }
         }
         lexed.diagnostics.extend(outcome.and_then(|()| condition.expect(Kind::Newline)).err().map(|error| *error));
     }
-    let unclosed = |open: Open| fault(2063, open.directive, "this `#if` is never closed".into());
+    let unclosed = |open: Open| fault(Code::UNBALANCED_DIRECTIVE, open.directive, "this `#if` is never closed".into());
     lexed.diagnostics.extend(open.into_iter().map(|open| unclosed(open).with_help("end it with `#endif`")));
 }
 
-fn fault(code: u16, span: Span, message: String) -> Box<Diagnostic> {
-    Box::new(Diagnostic::new(Code(code), span, message))
+fn fault(code: Code, span: Span, message: String) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(code, span, message))
 }
 
 /// The rest of an `#if` line, which always ends in a newline token.
@@ -123,7 +129,10 @@ impl Condition<'_> {
             return Ok(());
         }
         let message = format!("expected {} in this directive", kind.describe());
-        Err(Box::new(fault(2065, self.tokens[0].span, message).with_help("a condition reads like `#if os(Linux)`")))
+        Err(Box::new(
+            fault(Code::MALFORMED_DIRECTIVE, self.tokens[0].span, message)
+                .with_help("a condition reads like `#if os(Linux)`"),
+        ))
     }
 
     fn any(&mut self, depth: u32) -> Result<bool, Box<Diagnostic>> {
@@ -143,7 +152,11 @@ impl Condition<'_> {
     fn test(&mut self, depth: u32) -> Result<bool, Box<Diagnostic>> {
         let name = self.tokens[0].span;
         if depth > MAX_NESTING {
-            return Err(fault(2065, name, format!("this condition nests more than {MAX_NESTING} deep")));
+            return Err(fault(
+                Code::MALFORMED_DIRECTIVE,
+                name,
+                format!("this condition nests more than {MAX_NESTING} deep"),
+            ));
         }
         if self.eat(Kind::Not) {
             return Ok(!self.test(depth + 1)?);
@@ -163,7 +176,7 @@ impl Condition<'_> {
             "arch" => Ok(argument == self.target.arch),
             "testing" | "rcSanitize" | "leakReport" | "debugstream" => Ok(argument == "false"),
             unknown => {
-                let error = fault(2064, name, format!("`#if` has no test called `{unknown}`"));
+                let error = fault(Code::UNKNOWN_DIRECTIVE_TEST, name, format!("`#if` has no test called `{unknown}`"));
                 Err(Box::new(error.with_help("test `os(…)` or `arch(…)`")))
             }
         }

@@ -1,18 +1,6 @@
 //! Errors as data. Every stage reports these, and [`crate::render`] turns them into text.
 
-use std::fmt;
-
-use crate::Span;
-
-/// The number of the rule that a diagnostic cites, shown as `E3102`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Code(pub u16);
-
-impl fmt::Display for Code {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "E{:04}", self.0)
-    }
-}
+use crate::{Code, Span};
 
 /// A second place that helps to explain a diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -58,7 +46,7 @@ impl Diagnostic {
             _ if found.is_alphabetic() => (unexpected, "a name consists of ASCII letters, digits and `_`"),
             _ => (unexpected, "remove it, or put it in a string or a comment"),
         };
-        Diagnostic::new(Code(2001), span, message).with_help(help)
+        Diagnostic::new(Code::UNEXPECTED_TOKEN, span, message).with_help(help)
     }
 
     /// Points at a related place.

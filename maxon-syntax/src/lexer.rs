@@ -79,8 +79,8 @@ impl Lexer<'_> {
         self.push(kind, self.at - 1);
     }
 
-    fn error(&self, code: u16, range: Range<usize>, message: impl Into<String>, help: &str) -> Box<Diagnostic> {
-        Box::new(Diagnostic::new(Code(code), Span::new(self.file, range), message).with_help(help))
+    fn error(&self, code: Code, range: Range<usize>, message: impl Into<String>, help: &str) -> Box<Diagnostic> {
+        Box::new(Diagnostic::new(code, Span::new(self.file, range), message).with_help(help))
     }
 
     /// Reads one token, comment or whole string, inside `depth` interpolations.
@@ -133,7 +133,12 @@ impl Lexer<'_> {
         let start = self.at;
         let Some(length) = self.text[start + 2..].find("*/") else {
             self.at = self.text.len();
-            return Err(self.error(1007, start..start + 2, "this comment is never closed", "end it with `*/`"));
+            return Err(self.error(
+                Code::UNCLOSED_COMMENT,
+                start..start + 2,
+                "this comment is never closed",
+                "end it with `*/`",
+            ));
         };
         self.at += length + 4;
         self.out.comments.push(Span::new(self.file, start..self.at));
@@ -153,7 +158,7 @@ impl Lexer<'_> {
                     _ => ("unknown directive", "use `#if`, `#else` or `#endif`; a comment starts with `//`"),
                 };
                 self.skip_line();
-                Err(self.error(1009, written, message, help))
+                Err(self.error(Code::UNKNOWN_DIRECTIVE, written, message, help))
             }
         }
     }
@@ -182,7 +187,12 @@ impl Lexer<'_> {
         }
         if self.byte(0) == Some(b'.') && digit(self.byte(1)) {
             self.skip_while(|byte| decimal(byte) || byte == b'.');
-            return Err(self.error(2068, start..self.at, "malformed number", "a number has at most one `.`"));
+            return Err(self.error(
+                Code::MALFORMED_NUMBER,
+                start..self.at,
+                "malformed number",
+                "a number has at most one `.`",
+            ));
         }
         Ok(Kind::Decimal)
     }
@@ -201,7 +211,7 @@ impl Lexer<'_> {
 
     fn unclosed(&self, start: usize, what: &str, quote: u8) -> Box<Diagnostic> {
         let help = format!("close it with `{}`; a line break inside it is written `\\n`", char::from(quote));
-        self.error(1002, start..self.at, format!("this {what} is not closed on its line"), &help)
+        self.error(Code::UNCLOSED_QUOTE, start..self.at, format!("this {what} is not closed on its line"), &help)
     }
 
     fn delimited(&mut self, quote: u8, what: &str) -> Scanned {
@@ -230,9 +240,15 @@ impl Lexer<'_> {
             if self.hole(depth + 1, &mut cause).is_none() {
                 self.skip_line();
                 let help = "write `\\{` for a brace, or close the interpolation with `}`";
-                let mut error = self.error(1006, brace, "this `{` opens no interpolation", help);
+                let mut error = self.error(Code::STRAY_BRACE, brace, "this `{` opens no interpolation", help);
                 // The string's own closing quote looks like an unclosed string, which would explain nothing.
-                if let Some(Diagnostic { code: Code(2001 | 2068), span: Some(span), help: Some(help), .. }) = cause {
+                if let Some(Diagnostic {
+                    code: Code::UNEXPECTED_TOKEN | Code::MALFORMED_NUMBER,
+                    span: Some(span),
+                    help: Some(help),
+                    ..
+                }) = cause
+                {
                     error.labels.push(Label { span, text: format!("no expression has this: {help}") });
                 }
                 return Err(error);

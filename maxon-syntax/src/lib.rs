@@ -21,6 +21,7 @@
 #![forbid(unsafe_code)]
 
 pub mod ast;
+mod code;
 mod conditional;
 mod diagnostic;
 mod format;
@@ -33,8 +34,9 @@ mod suggestion;
 mod symbol;
 mod token;
 
+pub use code::Code;
 pub use conditional::Target;
-pub use diagnostic::{Code, Diagnostic, Label};
+pub use diagnostic::{Diagnostic, Label};
 pub use format::format;
 pub use lexer::{Lexed, lex};
 use rayon::prelude::*;

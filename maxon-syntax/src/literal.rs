@@ -66,7 +66,7 @@ pub(crate) fn unescape(text: &str, span: Span, braces: bool) -> Result<String, B
         let Some((value, length)) = value else {
             let start = span.start as usize + text.len() - escape.len() - 1;
             let end = (start + 1 + letter.len_utf8()).min(span.end as usize);
-            let error = Diagnostic::new(Code(1004), Span::new(span.file, start..end), "invalid escape");
+            let error = Diagnostic::new(Code::INVALID_ESCAPE, Span::new(span.file, start..end), "invalid escape");
             return Err(Box::new(error.with_help(help)));
         };
         decoded.push(value);

@@ -96,16 +96,22 @@ impl SourceFile {
     /// Why it cannot be parsed at all, if it is too large, has no line feeds or was not UTF-8. `id` is its own.
     pub fn unreadable(&self, id: FileId) -> Option<Diagnostic> {
         if self.text.len() > SourceMap::MAX_FILE_SIZE {
-            return Some(Diagnostic::new(Code(2015), None, format!("{} is larger than 1 GiB", self.path())));
+            return Some(Diagnostic::new(Code::UNSUPPORTED, None, format!("{} is larger than 1 GiB", self.path())));
         }
         if let ([_], Some(at), None) = (&self.line_starts[..], self.text.trim_end().find('\r'), self.invalid_utf8_at) {
-            let error =
-                Diagnostic::new(Code(2001), Span::new(id, at..at + 1), "the lines of this file end in CR alone");
+            let error = Diagnostic::new(
+                Code::UNEXPECTED_TOKEN,
+                Span::new(id, at..at + 1),
+                "the lines of this file end in CR alone",
+            );
             return Some(error.with_help("save it with LF or CR LF line endings"));
         }
         let at = self.invalid_utf8_at?;
         let span = Span::new(id, at..at + char::REPLACEMENT_CHARACTER.len_utf8());
-        Some(Diagnostic::new(Code(2001), span, "this file is not UTF-8").with_help("save it with the UTF-8 encoding"))
+        Some(
+            Diagnostic::new(Code::UNEXPECTED_TOKEN, span, "this file is not UTF-8")
+                .with_help("save it with the UTF-8 encoding"),
+        )
     }
 
     /// The offset at which each line starts.

@@ -48,7 +48,7 @@ mod tests {
     use crate::{Code, Diagnostic};
 
     fn suggestion(name: &str, candidates: &[&'static str]) -> Option<String> {
-        Diagnostic::new(Code(2004), None, "").with_suggestion(name, candidates.iter().copied()).help
+        Diagnostic::new(Code::NO_USABLE_VALUE, None, "").with_suggestion(name, candidates.iter().copied()).help
     }
 
     #[test]

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use libtest_mimic::{Failed, Trial};
+use maxon_cli::syntax::Code;
 use maxon_cli::{Entry, Error, Explanation, Format, Options, Project, Report, compile};
-use walkdir::WalkDir;
 
 use crate::expectations::Expectations;
 
@@ -64,17 +64,11 @@ fn refusal(entry: Explanation) -> Option<Result<String, String>> {
     })
 }
 
-/// Every code that the compiler's source passes to something that makes a diagnostic has an entry.
+/// The manual has a section for each code of the compiler's list, under the same title, and for no other.
 fn index_is_complete(repository: &Path) -> Result<(), Failed> {
-    let mut missing = BTreeSet::new();
-    for stage in ["maxon-syntax", "maxon-sema", "maxon-mir", "maxon-atoll", "maxon-cli"] {
-        for file in WalkDir::new(repository.join(stage).join("src")).into_iter().flatten() {
-            let Ok(text) = fs::read_to_string(file.path()) else { continue };
-            for maker in ["Code(", "error(", "refuse(", "expected(", "coded("] {
-                let numbers = text.split(maker).skip(1).filter_map(|rest| rest.get(..4)?.parse::<u16>().ok());
-                missing.extend(numbers.filter(|number| Explanation::of(&number.to_string()).is_none()));
-            }
-        }
-    }
-    if missing.is_empty() { Ok(()) } else { Err(format!("docs/errors.md lacks {missing:?}").into()) }
+    let page = fs::read_to_string(repository.join("docs/errors.md"))?;
+    let written: BTreeSet<_> = page.lines().filter_map(|line| line.strip_prefix("## ")).map(String::from).collect();
+    let listed: BTreeSet<_> = Code::ALL.iter().map(|(code, title)| format!("{code}: {title}")).collect();
+    let unmatched: Vec<_> = written.symmetric_difference(&listed).collect();
+    if unmatched.is_empty() { Ok(()) } else { Err(format!("docs/errors.md and `Code` differ in {unmatched:?}").into()) }
 }

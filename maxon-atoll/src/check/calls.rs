@@ -42,7 +42,7 @@ impl<'a> Checker<'a, '_> {
             (text, _) => {
                 let known = declarations.function_names.keys().copied().chain(BUILT_IN_FUNCTIONS);
                 self.report(
-                    Diagnostic::new(Code(3004), name.span, format!("there is no function `{text}`"))
+                    Diagnostic::new(Code::UNKNOWN_FUNCTION, name.span, format!("there is no function `{text}`"))
                         .with_suggestion(text, known),
                 )
             }
@@ -52,7 +52,7 @@ impl<'a> Checker<'a, '_> {
     /// `Ok(value)` or `Err(value)`.
     fn wrap(&mut self, case: usize, value: Option<&ast::Expr<'a>>, want: Want<'_>, span: Span) -> Expr {
         let Some((ty, side)) = want.ty().and_then(|ty| Some((ty, ty.side(case)?))) else {
-            let error = Diagnostic::new(Code(2003), span, "nothing says which `Result` this is");
+            let error = Diagnostic::new(Code::NO_USABLE_TYPE, span, "nothing says which `Result` this is");
             return self.report(error.with_help("give its type, as in `outcome: int ! LoadError = Ok(1)`"));
         };
         let value = match value {
@@ -102,8 +102,11 @@ impl<'a> Checker<'a, '_> {
                 self.report(wrong_count(name, count, args.len()))
             }
             (_, text, _) => {
-                let error =
-                    Diagnostic::new(Code(3004), name.span, format!("`{}` has no method `{text}`", self.show(&ty)));
+                let error = Diagnostic::new(
+                    Code::UNKNOWN_FUNCTION,
+                    name.span,
+                    format!("`{}` has no method `{text}`", self.show(&ty)),
+                );
                 let known: Vec<_> = methods(&ty).iter().map(|(name, _)| format!("`{name}`")).collect();
                 self.report(Diagnostic {
                     help: (!known.is_empty()).then(|| format!("it has {}", known.join(", "))),
@@ -144,5 +147,9 @@ fn builtin(operation: Builtin, operand: Expr, ty: Type, span: Span) -> Expr {
 
 fn wrong_count(name: Name<'_>, wanted: usize, given: usize) -> Diagnostic {
     let plural = if wanted == 1 { "" } else { "s" };
-    Diagnostic::new(Code(3036), name.span, format!("`{}` takes {wanted} argument{plural}, not {given}", name.text))
+    Diagnostic::new(
+        Code::ARGUMENT_COUNT,
+        name.span,
+        format!("`{}` takes {wanted} argument{plural}, not {given}", name.text),
+    )
 }

@@ -104,7 +104,7 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn jump(&mut self, kind: ExprKind, span: Span) -> Expr {
         let Some(breaks) = self.frame().loops.last_mut() else {
             let place = if self.frames.len() > 1 { "inside this task" } else { "here" };
-            return self.error(2047, span, format!("there is no loop {place} to leave or continue"));
+            return self.error(Code::NOTHING_TO_LEAVE, span, format!("there is no loop {place} to leave or continue"));
         };
         *breaks |= matches!(kind, ExprKind::Break);
         Expr::new(kind, Type::Never, span)
@@ -177,7 +177,7 @@ impl<'a> Checker<'a, '_> {
                 let message = format!("a `{name}` cannot be returned where the result is `{}`", self.show(&result));
                 let value = self.show(result.side(OK).unwrap_or(&result));
                 self.report(
-                    Diagnostic::new(Code(3059), span, message)
+                    Diagnostic::new(Code::INVALID_TRY_OUTCOME, span, message)
                         .with_help(format!("make the result `{value} ! {name}`, or handle the error here")),
                 );
             }
@@ -195,7 +195,7 @@ impl<'a> Checker<'a, '_> {
             }
             Type::Unknown => return (result, [Type::Unknown, Type::Unknown]),
             other => Diagnostic::new(
-                Code(3055),
+                Code::NEEDLESS_TRY,
                 result.span,
                 format!("`{user}` needs a `Result`, but this is `{}`", self.show(other)),
             ),

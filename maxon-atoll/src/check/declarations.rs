@@ -37,7 +37,11 @@ impl<'a> Declarations<'a> {
         });
         let type_names: Vec<Name<'_>> = types.clone().map(|(name, ..)| name).collect();
         for name in type_names.iter().filter(|name| BUILT_IN_TYPES.contains(&name.text)) {
-            diagnostics.push(Diagnostic::new(Code(3006), name.span, format!("`{}` is a built-in type", name.text)));
+            diagnostics.push(Diagnostic::new(
+                Code::DECLARED_TWICE,
+                name.span,
+                format!("`{}` is a built-in type", name.text),
+            ));
         }
         let mut this = Declarations {
             type_names: distinct(type_names.iter().copied(), diagnostics),
@@ -74,7 +78,7 @@ impl<'a> Declarations<'a> {
             ast::Type::Fallible(value, error) => return Type::result(resolve(value), resolve(error)),
             ast::Type::Named(name, arguments) => (name, arguments.iter().map(resolve).collect()),
         };
-        let fault = |code, what: &str| Diagnostic::new(Code(code), name.span, format!("`{}` {what}", name.text));
+        let fault = |code, what: &str| Diagnostic::new(code, name.span, format!("`{}` {what}", name.text));
         diagnostics.push(match (name.text, arguments.as_slice()) {
             ("int", []) => return Type::Int,
             ("usize", []) => return Type::Usize,
@@ -84,12 +88,14 @@ impl<'a> Declarations<'a> {
             ("Task", [value]) => return Type::Task(Rc::new(value.clone())),
             ("Result", [value, error]) => return Type::result(value.clone(), error.clone()),
             (text, []) if let Some(&index) = self.type_names.get(text) => return Type::Declared(index),
-            ("Task", _) => fault(2056, "takes one type").with_help("write `Task[T]`"),
-            ("Result", _) => fault(2056, "takes two types").with_help("write `Result[T, E]` or `T ! E`"),
-            (text, _) if BUILT_IN_TYPES.contains(&text) || self.type_names.contains_key(text) => {
-                fault(2055, "takes no types")
+            ("Task", _) => fault(Code::TYPE_ARGUMENT_COUNT, "takes one type").with_help("write `Task[T]`"),
+            ("Result", _) => {
+                fault(Code::TYPE_ARGUMENT_COUNT, "takes two types").with_help("write `Result[T, E]` or `T ! E`")
             }
-            (text, _) => fault(3011, "is not a type")
+            (text, _) if BUILT_IN_TYPES.contains(&text) || self.type_names.contains_key(text) => {
+                fault(Code::NOT_GENERIC, "takes no types")
+            }
+            (text, _) => fault(Code::UNKNOWN_TYPE, "is not a type")
                 .with_suggestion(text, self.type_names.keys().copied().chain(BUILT_IN_TYPES)),
         });
         Type::Unknown
@@ -116,7 +122,7 @@ impl<'a> Declarations<'a> {
         let cyclic =
             kosaraju_scc(&holds).into_iter().filter(|group| group.len() > 1 || holds.contains_edge(group[0], group[0]));
         let error = |name: Name<'_>| {
-            Diagnostic::new(Code(4014), name.span, format!("`{}` contains itself", name.text))
+            Diagnostic::new(Code::TYPE_CONTAINS_ITSELF, name.span, format!("`{}` contains itself", name.text))
                 .with_help("keep the values in a list, and link them by index")
         };
         cyclic.filter_map(|group| group.into_iter().min()).map(|first| error(names[first])).collect()
@@ -132,7 +138,7 @@ pub fn distinct<'a>(
     for (position, name) in names.enumerate().filter(|(_, name)| name.text != "_") {
         let &mut (first, span) = seen.entry(name.text).or_insert((position, name.span));
         if first != position {
-            let error = Diagnostic::new(Code(3006), name.span, format!("`{}` appears twice", name.text));
+            let error = Diagnostic::new(Code::DECLARED_TWICE, name.span, format!("`{}` appears twice", name.text));
             diagnostics.push(error.with_label(span, "first here"));
         }
     }

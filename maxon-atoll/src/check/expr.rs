@@ -82,7 +82,11 @@ impl<'a> Checker<'a, '_> {
         let bits = if ty == Type::Usize { u64::try_from(value).map(u64::cast_signed) } else { i64::try_from(value) };
         match bits {
             Ok(bits) => Expr::new(ExprKind::Int(bits), ty, span),
-            Err(_) => self.error(2011, span, format!("{value} is outside the range of `{}`", self.show(&ty))),
+            Err(_) => self.error(
+                Code::NUMBER_TOO_LARGE,
+                span,
+                format!("{value} is outside the range of `{}`", self.show(&ty)),
+            ),
         }
     }
 
@@ -101,7 +105,8 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn printable(&mut self, expr: &ast::Expr<'a>) -> Expr {
         let value = self.expr(expr, Want::Anything);
         if value.ty == Type::Void || self.holds_task(&value.ty) {
-            let error = Diagnostic::new(Code(3005), value.span, format!("`{}` has no text", self.show(&value.ty)));
+            let error =
+                Diagnostic::new(Code::TYPE_MISMATCH, value.span, format!("`{}` has no text", self.show(&value.ty)));
             let help = matches!(value.ty, Type::Task(_)).then(|| "get the task's result with `.await()`".into());
             return self.report(Diagnostic { help, ..error });
         }
@@ -135,7 +140,7 @@ impl<'a> Checker<'a, '_> {
             values.push(value);
         }
         let Some(element) = element else {
-            let error = Diagnostic::new(Code(2003), span, "nothing says what this list will hold");
+            let error = Diagnostic::new(Code::NO_USABLE_TYPE, span, "nothing says what this list will hold");
             return self.report(error.with_help("give its type, as in `mut names: []string = []`"));
         };
         Expr::new(ExprKind::List(values), Type::List(Rc::new(element)), span)
@@ -159,11 +164,15 @@ impl<'a> Checker<'a, '_> {
             }
             None if found.is_empty() => {
                 let known = owners.flat_map(|index| types.declared[index].cases.iter()).map(|case| case.name.as_str());
-                Diagnostic::new(Code(3034), name.span, format!("there is no struct or variant `{}`", name.text))
+                Diagnostic::new(Code::UNKNOWN_CASE, name.span, format!("there is no struct or variant `{}`", name.text))
                     .with_suggestion(name.text, known)
             }
-            None => Diagnostic::new(Code(3085), name.span, format!("several errors have a variant `{}`", name.text))
-                .with_help(format!("name the type, as in `{}.{}`", self.show(&found[0].0), name.text)),
+            None => Diagnostic::new(
+                Code::AMBIGUOUS_CASE,
+                name.span,
+                format!("several errors have a variant `{}`", name.text),
+            )
+            .with_help(format!("name the type, as in `{}.{}`", self.show(&found[0].0), name.text)),
         };
         self.report(error);
         None
@@ -183,7 +192,11 @@ impl<'a> Checker<'a, '_> {
         let missing = cases[case].fields.iter().filter(|(name, _)| !named.contains_key(name.as_str()));
         let missing: Vec<_> = missing.map(|(name, _)| format!("`{name}`")).collect();
         if !missing.is_empty() && order.len() == given.len() {
-            self.error(3086, span, format!("`{}` needs a value for {}", path.name.text, missing.join(", ")));
+            self.error(
+                Code::FIELD_WITHOUT_VALUE,
+                span,
+                format!("`{}` needs a value for {}", path.name.text, missing.join(", ")),
+            );
         }
         Expr::new(ExprKind::Construct(case, order, values), ty, span)
     }
@@ -194,7 +207,8 @@ impl<'a> Checker<'a, '_> {
         let position = names.clone().position(|known| known == name.text);
         if position.is_none() {
             let owner = if cases[case].name.is_empty() { self.show(ty) } else { cases[case].name.clone() };
-            let error = Diagnostic::new(Code(3018), name.span, format!("`{owner}` has no field `{}`", name.text));
+            let error =
+                Diagnostic::new(Code::UNKNOWN_FIELD, name.span, format!("`{owner}` has no field `{}`", name.text));
             self.report(error.with_suggestion(name.text, names));
         }
         position
@@ -206,7 +220,8 @@ impl<'a> Checker<'a, '_> {
             return Expr::unknown(span);
         }
         if cases.is_empty() || self.declarations.types.is_union(&base.ty) {
-            let error = Diagnostic::new(Code(4006), name.span, format!("`{}` has no fields", self.show(&base.ty)));
+            let error =
+                Diagnostic::new(Code::NO_SUCH_MEMBER, name.span, format!("`{}` has no fields", self.show(&base.ty)));
             return self.report(match base.ty {
                 Type::Task(_) => error.with_help("get the task's result with `.await()`"),
                 _ if !cases.is_empty() => error.with_help("take it apart with `match`"),
@@ -223,7 +238,9 @@ impl<'a> Checker<'a, '_> {
         let element = match &list.ty {
             Type::List(element) => (**element).clone(),
             Type::Unknown => Type::Unknown,
-            other => self.error(3005, list.span, format!("expected a list, found `{}`", self.show(other))).ty,
+            other => {
+                self.error(Code::TYPE_MISMATCH, list.span, format!("expected a list, found `{}`", self.show(other))).ty
+            }
         };
         (list, element)
     }
@@ -274,7 +291,11 @@ impl<'a> Checker<'a, '_> {
     pub(super) fn operation_type(&mut self, operator: Operator, ty: &Type, span: Span) -> Type {
         if *ty != Type::Unknown && !self.applies(operator, ty) {
             return self
-                .error(3005, span, format!("`{}` does not apply to `{}`", operator.spelling(), self.show(ty)))
+                .error(
+                    Code::TYPE_MISMATCH,
+                    span,
+                    format!("`{}` does not apply to `{}`", operator.spelling(), self.show(ty)),
+                )
                 .ty;
         }
         if operator.is_comparison() { Type::Bool } else { ty.clone() }

@@ -31,8 +31,11 @@ pub fn check(items: &[Item<'_>], diagnostics: &mut Vec<Diagnostic>) -> Program {
 
 fn entry_fault(main: &Signature<'_>) -> Option<Diagnostic> {
     let is_valid = main.params.is_empty() && (main.result.fits(&Type::Void) || main.result == Type::Int);
-    let error =
-        Diagnostic::new(Code(3002), main.syntax.name.span, "`main` takes nothing, and returns nothing or an exit code");
+    let error = Diagnostic::new(
+        Code::MAIN_SIGNATURE,
+        main.syntax.name.span,
+        "`main` takes nothing, and returns nothing or an exit code",
+    );
     (!is_valid).then(|| error.with_help("write `fn main()` or `fn main(): int`"))
 }
 
@@ -98,7 +101,10 @@ impl<'a> Checker<'a, '_> {
         let end = Span { start: body.span.end - 1, ..body.span };
         if let Some(result) = result.filter(|result| value.ty == Type::Void && !returnable(&Type::Void, result)) {
             let message = format!("this can end without returning its `{}`", self.show(&result));
-            self.report(Diagnostic::new(Code(3013), end, message).with_help("end every path with `return` or a value"));
+            self.report(
+                Diagnostic::new(Code::MISSING_RETURN, end, message)
+                    .with_help("end every path with `return` or a value"),
+            );
         } else {
             let span =
                 if let ExprKind::Block(all) = &value.kind { all.last().map_or(end, |last| last.span) } else { end };
@@ -128,13 +134,13 @@ impl<'a> Checker<'a, '_> {
         Expr::unknown(span)
     }
 
-    fn error(&mut self, code: u16, span: Span, message: String) -> Expr {
-        self.report(Diagnostic::new(Code(code), span, message))
+    fn error(&mut self, code: Code, span: Span, message: String) -> Expr {
+        self.report(Diagnostic::new(code, span, message))
     }
 
     fn mismatch(&mut self, span: Span, wanted: &Type, found: &Type) -> Expr {
         let error = Diagnostic::new(
-            Code(3005),
+            Code::TYPE_MISMATCH,
             span,
             format!("expected `{}`, found `{}`", self.show(wanted), self.show(found)),
         );

@@ -29,7 +29,7 @@ impl<'a> Checker<'a, '_> {
         let arms: Vec<_> = arms.iter().map(|each| self.scoped(|this| arm(this, each))).collect();
         let patterns = arms.iter().map(|(pattern, _)| pattern);
         if let Some(example) = is_sound.then(|| uncovered(&self.declarations.types, ty, patterns)).flatten() {
-            let error = Diagnostic::new(Code(2026), subject, format!("no arm matches `{example}`"));
+            let error = Diagnostic::new(Code::NOT_EXHAUSTIVE, subject, format!("no arm matches `{example}`"));
             self.report(error.with_help(format!("add the arm `{example} => …`")));
         }
         arms
@@ -48,7 +48,8 @@ impl<'a> Checker<'a, '_> {
         if let Some(example) =
             is_sound.then(|| uncovered(&self.declarations.types, ty, [&pattern].into_iter())).flatten()
         {
-            let error = Diagnostic::new(Code(2026), syntax.span, format!("this pattern does not match `{example}`"));
+            let error =
+                Diagnostic::new(Code::NOT_EXHAUSTIVE, syntax.span, format!("this pattern does not match `{example}`"));
             self.report(error.with_help("use `match`"));
         }
         pattern
@@ -124,7 +125,11 @@ impl<'a> Checker<'a, '_> {
         'a: 'p,
     {
         if *ty != Type::Unknown {
-            let error = Diagnostic::new(Code(2028), span, format!("this pattern cannot match a `{}`", self.show(ty)));
+            let error = Diagnostic::new(
+                Code::BRANCH_MISMATCH,
+                span,
+                format!("this pattern cannot match a `{}`", self.show(ty)),
+            );
             let help = matches!(ty, Type::Result(_)).then(|| "write `Ok(…)` or `Err(…)`".into());
             self.report(Diagnostic { help, ..error });
         }

@@ -120,7 +120,7 @@ impl<'a> Checker<'a, '_> {
     }
 
     pub(super) fn unknown_name(&mut self, name: Name<'_>) -> Expr {
-        let error = Diagnostic::new(Code(2004), name.span, format!("there is no variable `{}`", name.text));
+        let error = Diagnostic::new(Code::NO_USABLE_VALUE, name.span, format!("there is no variable `{}`", name.text));
         let in_scope = self.frames.iter().flat_map(|frame| &frame.scope).map(|&(name, _)| name);
         self.report(error.with_suggestion(name.text, in_scope))
     }
@@ -142,12 +142,20 @@ impl<'a> Checker<'a, '_> {
             ExprKind::Variable(id) => *id,
             ExprKind::Field(base, _) => return self.require_mutable(base, true),
             ExprKind::Index(pair) => return self.require_mutable(&pair[0], true),
-            _ => return drop(self.error(2013, place.span, "only a variable, or a part of one, can be changed".into())),
+            _ => {
+                return drop(self.error(
+                    Code::IMMUTABLE_ASSIGNED,
+                    place.span,
+                    "only a variable, or a part of one, can be changed".into(),
+                ));
+            }
         };
         let variable = &mut self.frame().function.variables[id];
         variable.is_written_in_place |= in_place;
         let name = &variable.name;
-        let fault = |why: &str| Diagnostic::new(Code(2013), place.span, format!("`{name}` cannot be changed: {why}"));
+        let fault = |why: &str| {
+            Diagnostic::new(Code::IMMUTABLE_ASSIGNED, place.span, format!("`{name}` cannot be changed: {why}"))
+        };
         let copy = format!("change a copy, made with `mut copy := {name}`");
         let error = match variable.role {
             Role::Mutable => return,

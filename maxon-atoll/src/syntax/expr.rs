@@ -17,7 +17,9 @@ impl<'a> Parser<'a> {
         let (mut statements, outer, mut tallest) = (Vec::new(), self.chain, self.chain);
         while !self.eat("}") {
             if self.is("fn") || self.is("struct") {
-                return Err(Box::new(self.expected(2010, "`}`").with_label(start, "this block is never closed")));
+                return Err(Box::new(
+                    self.expected(Code::MISSING_TOKEN, "`}`").with_label(start, "this block is never closed"),
+                ));
             }
             statements.push(self.nested(true, Self::statement)?);
             tallest = tallest.max(std::mem::replace(&mut self.chain, outer));
@@ -84,7 +86,7 @@ impl<'a> Parser<'a> {
         self.chain += 1;
         if self.chain > MAX_CHAIN {
             let message = format!("this statement has more than {MAX_CHAIN} operators");
-            return Err(Box::new(Diagnostic::new(Code(2015), self.peek().span, message)));
+            return Err(Box::new(Diagnostic::new(Code::UNSUPPORTED, self.peek().span, message)));
         }
         Ok(())
     }
@@ -160,7 +162,7 @@ impl<'a> Parser<'a> {
                 let keyword = self.bump().text;
                 self.introduced_by(keyword)?
             }
-            _ => return Err(self.expected(2004, "an expression")),
+            _ => return Err(self.expected(Code::NO_USABLE_VALUE, "an expression")),
         };
         Ok(self.node(kind, token.span))
     }
@@ -250,11 +252,11 @@ fn number(token: Token<'_>) -> Parse<i128> {
     };
     parsed.map(i128::from).map_err(|error| {
         let (code, fault) = if *error.kind() == std::num::IntErrorKind::PosOverflow {
-            (2011, "too large")
+            (Code::NUMBER_TOO_LARGE, "too large")
         } else {
-            (2068, "not a number")
+            (Code::MALFORMED_NUMBER, "not a number")
         };
-        Box::new(Diagnostic::new(Code(code), token.span, format!("`{}` is {fault}", token.text)))
+        Box::new(Diagnostic::new(code, token.span, format!("`{}` is {fault}", token.text)))
     })
 }
 
@@ -269,7 +271,7 @@ fn unescape(token: Token<'_>) -> Parse<String> {
             Some('0') => '\0',
             Some(literal @ ('\\' | '"' | '$')) => literal,
             Some(other) => {
-                let error = Diagnostic::new(Code(1004), token.span, format!("`\\{other}` is not an escape"));
+                let error = Diagnostic::new(Code::INVALID_ESCAPE, token.span, format!("`\\{other}` is not an escape"));
                 return Err(Box::new(error.with_help(r#"the escapes are \n, \t, \r, \0, \\, \" and \$"#)));
             }
         });

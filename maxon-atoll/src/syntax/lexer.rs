@@ -46,7 +46,7 @@ struct OpenString {
 pub fn lex(file: FileId, text: &str) -> Result<Vec<Token<'_>>, Box<Diagnostic>> {
     let (mut tokens, mut strings) = (Vec::new(), Vec::<OpenString>::new());
     let (mut at, mut starts_line) = (0, true);
-    let fault = |code, span, message: &str| Box::new(Diagnostic::new(Code(code), span, message));
+    let fault = |code, span, message: &str| Box::new(Diagnostic::new(code, span, message));
     if text.starts_with("#!") {
         at = line_length(text);
     }
@@ -56,7 +56,7 @@ pub fn lex(file: FileId, text: &str) -> Result<Vec<Token<'_>>, Box<Diagnostic>> 
         if let Some(open) = strings.last()
             && (rest.is_empty() || rest.starts_with('\n'))
         {
-            return Err(fault(1002, open.quote, "this string is not closed on its line"));
+            return Err(fault(Code::UNCLOSED_QUOTE, open.quote, "this string is not closed on its line"));
         }
         let (kind, length) = match strings.last_mut() {
             Some(OpenString { braces: braces @ 0, .. }) if rest.starts_with("${") => {
@@ -68,8 +68,8 @@ pub fn lex(file: FileId, text: &str) -> Result<Vec<Token<'_>>, Box<Diagnostic>> 
                 (Kind::StringClose, 1)
             }
             Some(OpenString { braces: 0, .. }) => (Kind::StringText, text_length(rest)),
-            _ if let blank @ 1.. =
-                blank_length(rest).ok_or_else(|| fault(1007, here, "this comment is never closed"))? =>
+            _ if let blank @ 1.. = blank_length(rest)
+                .ok_or_else(|| fault(Code::UNCLOSED_COMMENT, here, "this comment is never closed"))? =>
             {
                 starts_line |= rest[..blank].contains('\n');
                 at += blank;

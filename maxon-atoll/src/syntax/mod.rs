@@ -82,17 +82,17 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, fixed: &str) -> Parse<()> {
-        if self.eat(fixed) { Ok(()) } else { Err(self.expected(2010, &format!("`{fixed}`"))) }
+        if self.eat(fixed) { Ok(()) } else { Err(self.expected(Code::MISSING_TOKEN, &format!("`{fixed}`"))) }
     }
 
-    fn expected(&self, code: u16, what: &str) -> Box<Diagnostic> {
+    fn expected(&self, code: Code, what: &str) -> Box<Diagnostic> {
         let token = self.peek();
         let (code, found) = if token.kind == Kind::End {
-            (2007, "the end of the file".into())
+            (Code::UNFINISHED_FILE, "the end of the file".into())
         } else {
             (code, format!("`{}`", token.text))
         };
-        Box::new(Diagnostic::new(Code(code), token.span, format!("expected {what}, found {found}")))
+        Box::new(Diagnostic::new(code, token.span, format!("expected {what}, found {found}")))
     }
 
     /// From `start` to the last token read.
@@ -102,7 +102,7 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> Parse<Name<'a>> {
         if self.peek().kind != Kind::Name {
-            return Err(self.expected(2010, "a name"));
+            return Err(self.expected(Code::MISSING_TOKEN, "a name"));
         }
         let Token { text, span, .. } = self.bump();
         Ok(Name { text, span })
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
     fn nested<T>(&mut self, allows_records: bool, rule: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
         if self.depth >= MAX_NESTING {
             let message = format!("blocks, brackets and operators nest more than {MAX_NESTING} deep here");
-            return Err(Box::new(Diagnostic::new(Code(2015), self.peek().span, message)));
+            return Err(Box::new(Diagnostic::new(Code::UNSUPPORTED, self.peek().span, message)));
         }
         let outer = std::mem::replace(&mut self.allows_records, allows_records);
         self.depth += 1;
@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
         while !self.eat(close) {
             items.push(self.nested(true, &mut item)?);
             if !(self.eat(",") || self.is(close) || (close == "}" && self.peek().starts_line)) {
-                return Err(self.expected(2010, &format!("`,` or `{close}`")));
+                return Err(self.expected(Code::MISSING_TOKEN, &format!("`,` or `{close}`")));
             }
         }
         Ok(items)
@@ -143,7 +143,7 @@ impl<'a> Parser<'a> {
         }
         let is_error = self.is("error");
         if !(self.eat("struct") || self.eat("error")) {
-            return Err(self.expected(2001, "`fn`, `struct` or `error`"));
+            return Err(self.expected(Code::UNEXPECTED_TOKEN, "`fn`, `struct` or `error`"));
         }
         let name = self.name()?;
         self.expect("{")?;
@@ -180,7 +180,7 @@ impl<'a> Parser<'a> {
             let mut items = self.parenthesized(Self::ty)?;
             return Ok(if items.len() == 1 { items.remove(0) } else { Type::Tuple(items) });
         }
-        let name = self.name().map_err(|_| self.expected(2003, "a type"))?;
+        let name = self.name().map_err(|_| self.expected(Code::NO_USABLE_TYPE, "a type"))?;
         Ok(Type::Named(name, if self.eat_on_line("[") { self.list("]", Self::ty)? } else { Vec::new() }))
     }
 
@@ -209,7 +209,7 @@ impl<'a> Parser<'a> {
                 PatternKind::Literal(Box::new(self.unary()?))
             }
             (Kind::Name, _) => self.named_pattern()?,
-            _ => return Err(self.expected(2004, "a pattern")),
+            _ => return Err(self.expected(Code::NO_USABLE_VALUE, "a pattern")),
         };
         Ok(Pattern { kind, span: self.since(start) })
     }

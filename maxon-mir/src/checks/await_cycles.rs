@@ -17,7 +17,7 @@ fn report(program: &Program, facts: &Facts, cycle: &[EdgeIndex]) -> Diagnostic {
     let name = |node: petgraph::graph::NodeIndex| program.adts[graph[node]].name.as_str();
     let names: Vec<_> = [name(hops[0].source())].into_iter().chain(hops.iter().map(|hop| name(hop.target()))).collect();
     let message = format!("services await each other in a cycle: {}", names.join(" -> "));
-    let mut error = Diagnostic::new(Code(3139), hops[0].weight.span, message);
+    let mut error = Diagnostic::new(Code::AWAIT_CYCLE, hops[0].weight.span, message);
     for hop in &hops {
         let (handler, span) = (hop.weight.handler, hop.weight.span);
         error = error

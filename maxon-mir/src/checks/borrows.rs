@@ -22,7 +22,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
             let message =
                 format!("{} changes a collection while `{name}` borrows one of its elements", view.callee_name(call));
             found.push(
-                Diagnostic::new(Code(3070), view.body.span_at(at), message)
+                Diagnostic::new(Code::CHANGED_WHILE_BORROWED, view.body.span_at(at), message)
                     .with_label(view.body.span_at(began), "the borrow begins here")
                     .with_help(format!("finish using `{name}` first, or bind a `.clone()` of the element")),
             );

@@ -21,11 +21,13 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
             let captured = &view.body.locals[captured];
             let name = captured.label();
             found.push(
-                Diagnostic::new(Code(3099), keep.span, format!("a closure that captures `{name}` cannot be {fate}"))
-                    .with_label(captured.span, format!("`{name}` lives only as long as this function runs"))
-                    .with_help(format!(
-                        "make `{name}` a parameter of the closure, or keep it in a record with a method"
-                    )),
+                Diagnostic::new(
+                    Code::CLOSURE_ESCAPES,
+                    keep.span,
+                    format!("a closure that captures `{name}` cannot be {fate}"),
+                )
+                .with_label(captured.span, format!("`{name}` lives only as long as this function runs"))
+                .with_help(format!("make `{name}` a parameter of the closure, or keep it in a record with a method")),
             );
         }
     }

@@ -102,7 +102,7 @@ fn first_write(program: &Program, facts: &Facts, handler: FunctionId, places: &P
     let global = &program.globals[*global];
     let message = format!("this may write a record of `{}`, which every service can read", global.name);
     Some(
-        Diagnostic::new(Code(3159), body.span_at(at), message)
+        Diagnostic::new(Code::WRITE_UNDER_LET, body.span_at(at), message)
             .with_label(global.span, "declared immutable here")
             .with_help(format!("give the service `{}.clone()` instead", global.name)),
     )

@@ -84,9 +84,13 @@ fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) ->
     }
     let name = view.body.locals[lender].label();
     Some(
-        Diagnostic::new(Code(3160), span, format!("`{name}` is lent to a service, so nothing in it can be {fate}"))
-            .with_label(view.body.span_at(sent), "it is lent here, and the service may still be reading it")
-            .with_help(format!("use a `.clone()` here, or send `{name}.clone()`")),
+        Diagnostic::new(
+            Code::LENT_VALUE_ESCAPES,
+            span,
+            format!("`{name}` is lent to a service, so nothing in it can be {fate}"),
+        )
+        .with_label(view.body.span_at(sent), "it is lent here, and the service may still be reading it")
+        .with_help(format!("use a `.clone()` here, or send `{name}.clone()`")),
     )
 }
 

@@ -54,13 +54,13 @@ fn check_handlers(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
         let error = if global.mutable {
             let verb = if access.assigns { "assigns" } else { "reads" };
             let text = format!("the handler `{}` {verb} the module-level var `{}`", handler(), global.name);
-            Diagnostic::new(Code(3143), access.span, text)
+            Diagnostic::new(Code::SERVICE_TOUCHES_GLOBAL, access.span, text)
                 .with_note("services run in parallel with each other and with `main`")
                 .with_help("keep the state in a field of the service, and hand results back as replies")
         } else if program.holds(&global.ty, |ty| matches!(ty, Ty::Resource | Ty::Dynamic(_) | Ty::Promise(_))) {
             let text =
                 format!("the handler `{}` reads `{}`, which cannot be shared between services", handler(), global.name);
-            Diagnostic::new(Code(3163), access.span, text)
+            Diagnostic::new(Code::SERVICE_READS_UNSHARABLE, access.span, text)
                 .with_note("it holds an OS handle, a promise or a value of an interface type")
                 .with_help("create the value inside the service")
         } else {
@@ -90,7 +90,7 @@ fn writes_to_shared_lets(program: &Program, facts: &Facts, read: &BTreeSet<Globa
             });
             found.extend(shared.map(|global| {
                 Diagnostic::new(
-                    Code(3159),
+                    Code::WRITE_UNDER_LET,
                     body.span_at(at),
                     format!("this writes `{}`, which services read", global.name),
                 )
@@ -105,8 +105,11 @@ fn writes_to_shared_lets(program: &Program, facts: &Facts, read: &BTreeSet<Globa
 fn initializer_cycle(program: &Program, cycle: &[GlobalId]) -> Option<Diagnostic> {
     let (&last, others) = cycle.split_last()?;
     let last = &program.globals[last];
-    let error =
-        Diagnostic::new(Code(2012), last.span, format!("the initialiser of `{}` needs its own value", last.name));
+    let error = Diagnostic::new(
+        Code::CIRCULAR_DEFINITION,
+        last.span,
+        format!("the initialiser of `{}` needs its own value", last.name),
+    );
     let error = others.iter().fold(error, |error, &other| {
         error.with_label(program.globals[other].span, format!("through `{}`", program.globals[other].name))
     });
@@ -123,9 +126,10 @@ fn spawns_before_main(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
     for &function in &reach.functions {
         let operations = program.functions[function].body().into_iter().flat_map(|body| body.operations());
         for spawn in operations.filter(|operation| matches!(operation.rvalue, Rvalue::Spawn(_))) {
-            let error = Diagnostic::new(Code(3164), spawn.span, "a global's initialiser reaches this `spawn`")
-                .with_note("a service could read globals that have no value yet")
-                .with_help("spawn the service in `main`, and pass its handle on");
+            let error =
+                Diagnostic::new(Code::SPAWN_BEFORE_MAIN, spawn.span, "a global's initialiser reaches this `spawn`")
+                    .with_note("a service could read globals that have no value yet")
+                    .with_help("spawn the service in `main`, and pass its handle on");
             found.push(with_calls(error, program, facts, &reach, function));
         }
     }
@@ -139,7 +143,7 @@ fn lets_reaching_vars(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
         (var.mutable && program.is_counted(&var.ty)).then(|| {
             let text =
                 format!("the initialiser of a module-level `let` reaches the var `{}`, which holds a record", var.name);
-            let error = Diagnostic::new(Code(3165), access.span, text)
+            let error = Diagnostic::new(Code::GLOBAL_LET_FROM_VAR, access.span, text)
                 .with_help(format!("make `{}` a `let`, or compute the constant without it", var.name));
             with_calls(error, program, facts, &reach, access.function)
         })
@@ -156,7 +160,7 @@ fn var_taking_let(program: &Program, facts: &Facts, var: &Global) -> Option<Diag
     })?;
     let text = format!("the var `{}` may start out sharing a record with the immutable `{}`", var.name, constant.name);
     Some(
-        Diagnostic::new(Code(3166), var.span, text)
+        Diagnostic::new(Code::GLOBAL_VAR_FROM_LET, var.span, text)
             .with_label(constant.span, "declared here")
             .with_help("have the initialiser return a `.clone()`"),
     )

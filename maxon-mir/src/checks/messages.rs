@@ -41,8 +41,12 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
     if holds_resource(view, arg.value) {
         let what = view.provenance.describe(arg.value);
         return Some(
-            Diagnostic::new(Code(3138), arg.span, format!("{what} holds an OS handle, which cannot cross a message"))
-                .with_help("open the socket or process inside the service that uses it"),
+            Diagnostic::new(
+                Code::SENT_VALUE_SHARED,
+                arg.span,
+                format!("{what} holds an OS handle, which cannot cross a message"),
+            )
+            .with_help("open the socket or process inside the service that uses it"),
         );
     }
     (arg.mode == Mode::Lent).then(|| abused_loan(view, message, handover.index)).flatten()
@@ -58,7 +62,7 @@ fn is_part_of_temporary(view: &FunctionView<'_>, arg: Argument, handover: &Hando
 fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> Diagnostic {
     if matches!(operation, Rvalue::Spawn(_)) {
         return Diagnostic::new(
-            Code(3138),
+            Code::SENT_VALUE_SHARED,
             arg.span,
             "this factory's result may have another owner, so it cannot become a service",
         )
@@ -67,7 +71,7 @@ fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> D
     let value = view.provenance.variable(arg.value).map_or(arg.value, Operand::Local);
     let what = view.provenance.describe(value);
     let mut error = Diagnostic::new(
-        Code(3138),
+        Code::SENT_VALUE_SHARED,
         arg.span,
         format!("{what} may have another owner, so it cannot be sent to a service"),
     );
@@ -103,13 +107,13 @@ fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Opti
     };
     let keeps = |(holder, _, kept): &(Path, _, Path)| kept.root == param && holder.root != param && is_writable(kept);
     let (code, span, verb, deed) = if summary.writes_param(index + 1).is_some() {
-        (3019, message.handle.span, "writes", Deed::Writes)
+        (Code::IMMUTABLE_WRITTEN, message.handle.span, "writes", Deed::Writes)
     } else if summary.links.iter().any(keeps) {
-        (3160, arg.span, "keeps", Deed::Keeps)
+        (Code::LENT_VALUE_ESCAPES, arg.span, "keeps", Deed::Keeps)
     } else {
         return None;
     };
-    let error = Diagnostic::new(Code(code), span, format!("{what} is only lent, but `{}` {verb} it", handler.name))
+    let error = Diagnostic::new(code, span, format!("{what} is only lent, but `{}` {verb} it", handler.name))
         .with_help(format!("declare {what} with `var` to move it, or send a `.clone()`"));
     Some(with_deed(error, view.program, view.facts, deed, (message.handler.id, index + 1)))
 }
@@ -131,7 +135,7 @@ fn shared_reply(view: &FunctionView<'_>, at: Location) -> Option<Diagnostic> {
     let what = view.provenance.describe(*value);
     Some(
         Diagnostic::new(
-            Code(3137),
+            Code::REPLY_SHARES_STATE,
             view.body.span_at(at),
             format!("{what} may have another owner, so it cannot be a reply"),
         )
@@ -145,7 +149,11 @@ fn unwalkable_reply(program: &Program, state: &Ty, spawn: Span) -> Option<Diagno
     let mut handlers = service.messages.iter().map(|&handler| &program.functions[handler]);
     let handler = handlers.find(|handler| program.holds(&handler.result.substitute(args), |ty| *ty == Ty::Resource))?;
     Some(
-        Diagnostic::new(Code(3138), spawn, format!("the reply of `{}` would hold an OS handle", handler.name))
-            .with_help("keep the socket or process inside the service, and reply with what it reads"),
+        Diagnostic::new(
+            Code::SENT_VALUE_SHARED,
+            spawn,
+            format!("the reply of `{}` would hold an OS handle", handler.name),
+        )
+        .with_help("keep the socket or process inside the service, and reply with what it reads"),
     )
 }

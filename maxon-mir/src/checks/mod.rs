@@ -159,8 +159,8 @@ fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Dia
 fn explains(old: &Diagnostic, new: &Diagnostic) -> bool {
     let (Some(first), Some(second)) = (old.span, new.span) else { return false };
     match (old.code, new.code) {
-        (Code(3019), Code(3160)) => false,
-        (Code(2015), Code(3073)) => true,
+        (Code::IMMUTABLE_WRITTEN, Code::LENT_VALUE_ESCAPES) => false,
+        (Code::UNSUPPORTED, Code::NEEDLESS_ASYNC) => true,
         _ => first.start < second.end && second.start < first.end,
     }
 }

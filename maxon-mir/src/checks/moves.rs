@@ -60,7 +60,8 @@ impl Analysis for Moves<'_> {
 
 fn use_after_move(body: &Body, local: LocalId, moved_at: Location, used_at: Location) -> Diagnostic {
     let name = body.locals[local].label();
-    let error = Diagnostic::new(Code(3102), body.span_at(used_at), format!("`{name}` is used after it has moved"));
+    let error =
+        Diagnostic::new(Code::USE_AFTER_MOVE, body.span_at(used_at), format!("`{name}` is used after it has moved"));
     let error = if moved_at == used_at {
         error.with_note("it moved here in the loop's previous pass")
     } else {

@@ -38,7 +38,8 @@ fn refusal(
     let action =
         if is_mutator { format!("{callee} changes its receiver") } else { format!("{callee} writes this argument") };
     let error = |what: String| {
-        let error = Diagnostic::new(Code(3019), operation.span, format!("{action}, but {what} is immutable"));
+        let error =
+            Diagnostic::new(Code::IMMUTABLE_WRITTEN, operation.span, format!("{action}, but {what} is immutable"));
         let written = call.function().map(|callee| (callee, index));
         written.into_iter().fold(error, |error, param| with_deed(error, view.program, view.facts, Deed::Writes, param))
     };

@@ -18,7 +18,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let needless =
         body.locals.iter().filter(|&(id, _)| is_candidate(id) && uses[id.index()] > 0 && !needed.contains(&id));
     let report = |(_, local): (LocalId, &crate::ir::Local)| {
-        Diagnostic::new(Code(3077), local.span, format!("`{}` is a `var` that never changes", local.label()))
+        Diagnostic::new(Code::NEEDLESS_VAR, local.span, format!("`{}` is a `var` that never changes", local.label()))
             .with_help(format!("declare it with `let {}`", local.label()))
     };
     needless.map(report).collect()

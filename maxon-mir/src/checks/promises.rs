@@ -181,15 +181,15 @@ fn use_after_consume(
     };
     let error = if spent_at == at {
         let code = match how {
-            Consumption::Await => 3100,
-            Consumption::Cancel => 3142,
-            Consumption::HandOver => 2015,
+            Consumption::Await => Code::AWAITED_IN_LOOP,
+            Consumption::Cancel => Code::PROMISE_USED_TWICE,
+            Consumption::HandOver => Code::UNSUPPORTED,
         };
-        Diagnostic::new(Code(code), span, format!("{what} would be {verb} again on the loop's next pass"))
+        Diagnostic::new(code, span, format!("{what} would be {verb} again on the loop's next pass"))
             .with_help(format!("start a new {noun} inside the loop, or consume this one before it"))
     } else {
-        let code = if how == Consumption::HandOver { 3102 } else { 3142 };
-        Diagnostic::new(Code(code), span, format!("{what} is used after its {noun} was {verb}"))
+        let code = if how == Consumption::HandOver { Code::USE_AFTER_MOVE } else { Code::PROMISE_USED_TWICE };
+        Diagnostic::new(code, span, format!("{what} is used after its {noun} was {verb}"))
             .with_label(view.body.span_at(spent_at), format!("{verb} here"))
             .with_help(format!("a {noun} is consumed once: keep its result instead"))
     };
@@ -203,15 +203,23 @@ fn unclear_slot(view: &FunctionView<'_>, state: &State, local: LocalId, at: Loca
     let (what, span) = (view.provenance.describe(local.into()), view.body.span_at(at));
     if let Some(Fact::SlotSpent(spent_at)) = state.rights(local).find(|fact| matches!(fact, Fact::SlotSpent(_))) {
         return Some(
-            Diagnostic::new(Code(3141), span, format!("{what} was read from a slot whose promise is already consumed"))
-                .with_label(view.body.span_at(spent_at), "consumed here, through another read of the slot")
-                .with_help("consume only one of the reads"),
+            Diagnostic::new(
+                Code::UNKNOWN_PROMISE_SLOT,
+                span,
+                format!("{what} was read from a slot whose promise is already consumed"),
+            )
+            .with_label(view.body.span_at(spent_at), "consumed here, through another read of the slot")
+            .with_help("consume only one of the reads"),
         );
     }
     let reads: Vec<_> =
         state.rights(local).filter_map(|fact| if let Fact::SlotRead(at) = fact { Some(at) } else { None }).collect();
     (reads.len() > 1).then(|| {
-        let error = Diagnostic::new(Code(3141), span, format!("{what} may have been read from different slots"));
+        let error = Diagnostic::new(
+            Code::UNKNOWN_PROMISE_SLOT,
+            span,
+            format!("{what} may have been read from different slots"),
+        );
         let error = reads.iter().fold(error, |error, &read| error.with_label(view.body.span_at(read), "read here"));
         error.with_help("consume each read where it is made, or take the promise out with `pop` or `remove`")
     })
@@ -231,7 +239,7 @@ fn overwritten_alias(view: &FunctionView<'_>, state: &State, at: Location) -> Op
     let (name, alias) = (body.locals[var].label(), &body.locals[alias]);
     Some(
         Diagnostic::new(
-            Code(2015),
+            Code::UNSUPPORTED,
             body.span_at(at),
             format!("overwriting `{name}` would drop a promise that `{}` still names", alias.label()),
         )

@@ -29,11 +29,12 @@ fn check_discard(view: &FunctionView<'_>, result: LocalId, acknowledged: bool) -
     if is_pure {
         let message = format!("{callee} has no effect but its result, which is thrown away");
         return Some(
-            Diagnostic::new(Code(3064), operation.span, message).with_help("use the result, or remove the call"),
+            Diagnostic::new(Code::PURE_RESULT_DROPPED, operation.span, message)
+                .with_help("use the result, or remove the call"),
         );
     }
     (!acknowledged).then(|| {
-        Diagnostic::new(Code(3065), operation.span, format!("the result of {callee} is not used"))
+        Diagnostic::new(Code::RESULT_DROPPED, operation.span, format!("the result of {callee} is not used"))
             .with_help("to throw it away, write `_ = ` before the call")
     })
 }

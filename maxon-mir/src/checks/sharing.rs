@@ -106,7 +106,7 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     let reader = write.readers.iter().find(|reader| (reader.exact || !needs_mutable) && !has_moved(view, reader.local));
     let sharer = reader.map(|reader| Subject::Local(reader.local)).or(constant.map(Subject::Global))?;
     let (name, declared) = view.provenance.declaration(sharer);
-    let code = if needs_mutable && reader.is_some() { Code(3019) } else { Code(3159) };
+    let code = if needs_mutable && reader.is_some() { Code::IMMUTABLE_WRITTEN } else { Code::WRITE_UNDER_LET };
     let message = format!("this writes a record that the immutable `{name}` can see");
     let error = Diagnostic::new(code, view.body.span_at(at), message);
     Some(match sharer {
@@ -152,7 +152,7 @@ fn var_shares(view: &FunctionView<'_>, at: Location, var: LocalId, sharer: Subje
     let (name, declared) = view.provenance.declaration(sharer);
     let var = view.body.locals[var].label();
     let message = format!("the mutable `{var}` would share a record with the immutable `{name}`");
-    Diagnostic::new(Code(3078), view.body.span_at(at), message)
+    Diagnostic::new(Code::VAR_SHARES_IMMUTABLE, view.body.span_at(at), message)
         .with_label(declared, format!("`{name}` is declared here"))
         .with_help(format!("give `{var}` a `.clone()` of the value, or make it a `let`"))
 }

@@ -8,18 +8,23 @@ use crate::ir::{Origin, Rvalue};
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let refusals = view.body.operations().filter_map(|operation| {
         let (code, what) = match operation.rvalue {
-            Rvalue::Start(..) => (3104, "`async`".into()),
-            Rvalue::Spawn(_) => (3104, "`spawn`".into()),
-            Rvalue::Intrinsic(intrinsic, _) if intrinsic.waits() => (3104, "waiting for a promise".into()),
+            Rvalue::Start(..) => (Code::NOT_ON_TARGET, "`async`".into()),
+            Rvalue::Spawn(_) => (Code::NOT_ON_TARGET, "`spawn`".into()),
+            Rvalue::Intrinsic(intrinsic, _) if intrinsic.waits() => {
+                (Code::NOT_ON_TARGET, "waiting for a promise".into())
+            }
             Rvalue::Call(call) if view.program.functions[call.function()?].origin == Origin::Library => {
                 let effects = view.facts.effects(call.function()?);
                 let unavailable = effects.needs_os || effects.waits || effects.needs_processes;
-                (if effects.needs_processes { 3074 } else { 3104 }, unavailable.then(|| view.callee_name(call))?)
+                (
+                    if effects.needs_processes { Code::NO_PROCESSES } else { Code::NOT_ON_TARGET },
+                    unavailable.then(|| view.callee_name(call))?,
+                )
             }
             _ => return None,
         };
         Some(
-            Diagnostic::new(Code(code), operation.span, format!("{what} is not available on this target"))
+            Diagnostic::new(code, operation.span, format!("{what} is not available on this target"))
                 .with_help("build for a native target, or guard this code with `#if not os(Wasi)`"),
         )
     });

@@ -15,7 +15,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
             let callee = view.callee_name(call);
             found.push(
                 Diagnostic::new(
-                    Code(3073),
+                    Code::NEEDLESS_ASYNC,
                     operation.span,
                     format!("{callee} never yields, so `async` has nothing to overlap"),
                 )
@@ -35,7 +35,7 @@ fn lost_assignment(view: &FunctionView<'_>, call: &Call, span: Span) -> Option<D
     let arg = assigned.find(|arg| view.provenance.sources(arg.value).iter().any(is_place))?;
     let (callee, what) = (view.callee_name(call), view.provenance.describe(arg.value));
     Some(
-        Diagnostic::new(Code(2015), span, format!("{callee} assigns {what}, which a coroutine cannot do"))
+        Diagnostic::new(Code::UNSUPPORTED, span, format!("{callee} assigns {what}, which a coroutine cannot do"))
             .with_note("the coroutine may outlive the variable")
             .with_help("return the new value, or pass a record and assign its field"),
     )

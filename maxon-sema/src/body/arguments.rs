@@ -4,7 +4,7 @@
 //! agree on its type, and the candidate that needs the fewest conversions wins.
 
 use maxon_syntax::ast::{self, Ident};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 use smallvec::SmallVec;
 
 use super::Checker;
@@ -158,7 +158,7 @@ impl<'d> Checker<'d, '_> {
         }
         match refused.into_iter().min_by_key(|&(distance, _)| distance).filter(|_| contenders.is_empty()) {
             Some((1.., mut diagnostic)) if are_requirements => {
-                diagnostic.code.0 = 3115;
+                diagnostic.code = Code::NO_FITTING_REQUIREMENT;
                 Err(diagnostic)
             }
             Some((_, diagnostic)) => Err(diagnostic),
@@ -167,7 +167,7 @@ impl<'d> Checker<'d, '_> {
     }
 
     pub(super) fn first_is_labelled(&self, label: Ident) -> Diagnostic {
-        error(2052, label.span, "the first argument takes no label")
+        error(Code::FIRST_ARGUMENT_LABELLED, label.span, "the first argument takes no label")
             .with_help(format!("remove `{}:`", self.decls.text(label)))
     }
 
@@ -187,10 +187,14 @@ impl<'d> Checker<'d, '_> {
                 _ if site.args.len() > params.len() => {
                     let message =
                         format!("`{}` takes {}, not {}", name(), counted(params.len(), "argument"), site.args.len());
-                    return refuse(error(3036, site.name.span, message));
+                    return refuse(error(Code::ARGUMENT_COUNT, site.name.span, message));
                 }
                 Some((label, span)) => {
-                    let (code, what) = if callee.item.is_type() { (3144, "payload") } else { (3037, "parameter") };
+                    let (code, what) = if callee.item.is_type() {
+                        (Code::UNKNOWN_PAYLOAD_LABEL, "payload")
+                    } else {
+                        (Code::UNKNOWN_LABEL, "parameter")
+                    };
                     let labels: Vec<_> = params.iter().skip(1).map(|param| param.name.as_str()).collect();
                     let diagnostic = error(code, span, format!("`{}` has no {what} `{label}`", name()));
                     let diagnostic = diagnostic.with_help(format!("its labels are {}", quoted_list(&labels)));
@@ -201,12 +205,17 @@ impl<'d> Checker<'d, '_> {
                     let span = self.ast[arg.value].span;
                     let help = format!("write `{}: {}`", params[index].name, self.quote(span));
                     return Err(Box::new(
-                        error(2053, span, "every argument after the first needs a label").with_help(help),
+                        error(Code::MISSING_ARGUMENT_LABEL, span, "every argument after the first needs a label")
+                            .with_help(help),
                     ));
                 }
             };
             if let Some(label) = arg.label.filter(|_| positions.contains(&position)) {
-                return refuse(error(3038, label.span, format!("`{}` is given twice", params[position].name)));
+                return refuse(error(
+                    Code::REPEATED_ARGUMENT,
+                    label.span,
+                    format!("`{}` is given twice", params[position].name),
+                ));
             }
             positions.push(position);
         }
@@ -215,7 +224,11 @@ impl<'d> Checker<'d, '_> {
         if missing.is_empty() {
             return Ok(positions);
         }
-        refuse(error(3036, site.name.span, format!("this call of `{}` lacks {}", name(), quoted_list(&missing))))
+        refuse(error(
+            Code::ARGUMENT_COUNT,
+            site.name.span,
+            format!("this call of `{}` lacks {}", name(), quoted_list(&missing)),
+        ))
     }
 
     /// The type that every contender wants of an argument. For a closure, only those that want a function count.
@@ -248,16 +261,20 @@ impl<'d> Checker<'d, '_> {
         let first = &contenders[tied[0]].callee;
         let mut diagnostic = if least.is_none() {
             let types: Vec<_> = values.iter().map(|&value| self.show_type_of(value)).collect();
-            error(3005, span, format!("no `{name}` takes {}", quoted_list(&types)))
+            error(Code::TYPE_MISMATCH, span, format!("no `{name}` takes {}", quoted_list(&types)))
         } else if matches!(first.item, Item::Requirement(_)) {
-            error(3114, span, format!("more than one interface requires a `{name}` that fits this call"))
+            error(
+                Code::AMBIGUOUS_REQUIREMENT,
+                span,
+                format!("more than one interface requires a `{name}` that fits this call"),
+            )
         } else if rivals.clone().any(|rival| rival.span.file != first.span.file && !rival.has_receiver) {
             let mut entries = self.decls.visible(span.file, name, Item::is_function);
             entries.retain(|entry| rivals.clone().any(|rival| rival.item == entry.item));
-            self.report(self.decls.ambiguity_error(3095, span, name, &entries));
+            self.report(self.decls.ambiguity_error(Code::AMBIGUOUS_FUNCTION, span, name, &entries));
             return None;
         } else {
-            error(3007, span, format!("this call fits {} overloads of `{name}` equally", tied.len()))
+            error(Code::AMBIGUOUS_CALL, span, format!("this call fits {} overloads of `{name}` equally", tied.len()))
                 .with_help("cast an argument to the type of the one you mean")
         };
         for rival in rivals.take(4) {

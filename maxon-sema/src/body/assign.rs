@@ -1,6 +1,6 @@
 //! Assignments, and which places can take one.
 
-use maxon_syntax::{Diagnostic, Span, ast};
+use maxon_syntax::{Code, Diagnostic, Span, ast};
 
 use super::Checker;
 use super::coerce::Slot;
@@ -11,7 +11,9 @@ impl Checker<'_, '_> {
     pub(super) fn assignment(&mut self, target: ast::ExprId, value: ast::ExprId, span: Span) -> ExprId {
         if self.is_same_place(target, value) {
             let message = format!("`{}` is assigned to itself", self.quote(self.ast[target].span));
-            self.report(error(3067, span, message).with_help("remove the statement, or assign another value"));
+            self.report(
+                error(Code::NO_EFFECT, span, message).with_help("remove the statement, or assign another value"),
+            );
         }
         let place = match self.ast[target].kind {
             ast::ExprKind::Member(base, name) if let Some(local) = self.preset_field(base, name) => {
@@ -61,7 +63,7 @@ impl Checker<'_, '_> {
         let (span, program) = (self.span(place), &self.decls.program);
         let refuse = |what: String, declared: Span, help: String| {
             let action = if is_target { "cannot assign to" } else { "cannot assign through" };
-            let diagnostic = error(2013, span, format!("{action} {what}")).with_help(help);
+            let diagnostic = error(Code::IMMUTABLE_ASSIGNED, span, format!("{action} {what}")).with_help(help);
             let is_visible = !self.decls.is_library(declared.file);
             Some(if is_visible { diagnostic.with_label(declared, "declared here") } else { diagnostic })
         };
@@ -90,7 +92,11 @@ impl Checker<'_, '_> {
                 }
                 _ => self.why_immutable(base, false),
             },
-            _ => Some(error(2013, span, format!("`{}` is not a variable or a field", self.quote(span)))),
+            _ => Some(error(
+                Code::IMMUTABLE_ASSIGNED,
+                span,
+                format!("`{}` is not a variable or a field", self.quote(span)),
+            )),
         }
     }
 

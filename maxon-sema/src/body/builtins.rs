@@ -1,6 +1,6 @@
 //! Calls whose rules no signature in the library can state.
 
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::arguments::Site;
 use super::coerce::Slot;
@@ -23,13 +23,19 @@ impl Checker<'_, '_> {
             site.args.iter().zip(labels).find(|(arg, label)| arg.label.map_or("", |it| self.decls.text(it)) != *label);
         let diagnostic = match wrong {
             _ if site.args.len() != N => error(
-                3036,
+                Code::ARGUMENT_COUNT,
                 site.name.span,
                 format!("`{name}` takes {}, not {}", counted(N, "argument"), site.args.len()),
             ),
-            Some((arg, "")) => error(2067, arg.label?.span, format!("the arguments of `{name}` take no label here"))
-                .with_help("remove the label"),
-            Some((arg, label)) => error(2053, self.ast[arg.value].span, format!("this needs the label `{label}:`")),
+            Some((arg, "")) => {
+                error(Code::LABEL_ON_BUILTIN, arg.label?.span, format!("the arguments of `{name}` take no label here"))
+                    .with_help("remove the label")
+            }
+            Some((arg, label)) => error(
+                Code::MISSING_ARGUMENT_LABEL,
+                self.ast[arg.value].span,
+                format!("this needs the label `{label}:`"),
+            ),
             None => return Some(std::array::from_fn(|index| self.value(site.args[index].value, None))),
         };
         self.report(diagnostic);
@@ -104,14 +110,20 @@ impl Checker<'_, '_> {
             |ty: &Type| decls.known.element_of(ty).is_some_and(|it| matches!(it, Type::Interface(..)));
         Some(match decls.clone_obstacle(ty) {
             Some(part) if is_promise(&part) => error(
-                if is_reply { 2015 } else { 3141 },
+                if is_reply { Code::UNSUPPORTED } else { Code::UNKNOWN_PROMISE_SLOT },
                 span,
                 format!("`{shown}` cannot be cloned: a promise has one owner"),
             ),
-            Some(_) => error(2015, span, format!("`{shown}` cannot be cloned: it may own a resource of the system")),
-            None if ty.contains(&holds_interfaces) => {
-                error(2015, span, format!("`{shown}` cannot be cloned: its elements have an interface type"))
-            }
+            Some(_) => error(
+                Code::UNSUPPORTED,
+                span,
+                format!("`{shown}` cannot be cloned: it may own a resource of the system"),
+            ),
+            None if ty.contains(&holds_interfaces) => error(
+                Code::UNSUPPORTED,
+                span,
+                format!("`{shown}` cannot be cloned: its elements have an interface type"),
+            ),
             None => return None,
         })
     }
@@ -143,7 +155,7 @@ impl Checker<'_, '_> {
                 if !identical(found, wanted) && (found.alias().is_some() || self.fit(id, array).is_none()) =>
             {
                 let message = format!("this gives `{}` elements, not `{}`", self.show(found), self.show(wanted));
-                self.fail(error(3127, self.span(source), message))
+                self.fail(error(Code::BINDING_MISMATCH, self.span(source), message))
             }
             _ => {
                 self.exprs[id].ty = array.clone();
@@ -167,7 +179,7 @@ impl Checker<'_, '_> {
             && let Some(index @ Constant::Int(..0)) = self.constant(args[1].value)
         {
             return Some(error(
-                3005,
+                Code::TYPE_MISMATCH,
                 self.span(args[1].value),
                 format!("{index} is negative, and positions start at 0"),
             ));
@@ -177,7 +189,7 @@ impl Checker<'_, '_> {
             || element.adt_id() == Some(decls.known.promise);
         (!has_zero && matches!(name, "Array.resize" | "Vector.create")).then(|| {
             let message = format!("`{name}` fills with zeros, and `{}` has no zero", self.show(element));
-            error(3106, site.name.span, message).with_help(match owner == decls.known.array {
+            error(Code::NO_ZERO_VALUE, site.name.span, message).with_help(match owner == decls.known.array {
                 true => "use `growFilled` to extend the array, or `truncate` to shrink it",
                 false => "list the elements: `Vector from [a, b]`",
             })

@@ -1,7 +1,7 @@
 //! The forms of a call: `f(…)`, `value.f(…)`, `Type.f(…)`, `directory.f(…)` and a call of a function value.
 
 use maxon_syntax::ast::{self, Ident};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::arguments::{Selected, Site};
 use super::coerce::Slot;
@@ -65,20 +65,22 @@ impl<'d> Checker<'d, '_> {
         }
         let span = site.name.span;
         let diagnostic = match decls.hidden(span.file, name, Item::is_function) {
-            _ if lacks_receiver => {
-                error(3004, span, format!("`{name}` is an instance method, and there is no `self` here"))
-            }
-            Some(entry) => decls.hidden_error(3008, span, name, &entry),
+            _ if lacks_receiver => error(
+                Code::UNKNOWN_FUNCTION,
+                span,
+                format!("`{name}` is an instance method, and there is no `self` here"),
+            ),
+            Some(entry) => decls.hidden_error(Code::PRIVATE_TO_FILE, span, name, &entry),
             None if self.ast.damaged => return self.abandon(site.args, site.span).into(),
             None if !decls.lookup(span.file, name, Item::is_type).is_empty() => {
-                error(3004, span, format!("`{name}` is a type, not a function"))
+                error(Code::UNKNOWN_FUNCTION, span, format!("`{name}` is a type, not a function"))
                     .with_help(format!("call a static function, such as `{name}.create(…)`, or cast with `as {name}`"))
             }
             None => {
                 let siblings =
                     self.scope.owner.into_iter().flat_map(|owner| self.member_names(&decls.self_type(owner)));
                 let names = siblings.chain(decls.visible_names(span.file, Item::is_function));
-                suggest(error(3004, span, format!("unknown function `{name}`")), name, names)
+                suggest(error(Code::UNKNOWN_FUNCTION, span, format!("unknown function `{name}`")), name, names)
             }
         };
         self.report(diagnostic);
@@ -140,7 +142,7 @@ impl<'d> Checker<'d, '_> {
             if !candidates.is_empty() {
                 return self.finish_call(None, candidates, site);
             }
-            self.report(self.not_in_namespace(3004, path, site.name));
+            self.report(self.not_in_namespace(Code::UNKNOWN_FUNCTION, path, site.name));
             return self.abandon(site.args, site.span).into();
         }
         let ty = self.resolver().unapplied(head, site.span);
@@ -153,7 +155,7 @@ impl<'d> Checker<'d, '_> {
             return self.finish_call(None, methods.usable, site);
         }
         if methods.hidden.is_empty() && methods.unmet.is_none() && !matches!(ty, Type::Param(_)) {
-            self.no_static_member(&ty, site.name, 3004);
+            self.no_static_member(&ty, site.name, Code::UNKNOWN_FUNCTION);
         } else {
             self.report(self.no_method(&ty, site.name, &methods));
         }
@@ -192,9 +194,13 @@ impl<'d> Checker<'d, '_> {
         let is_refused = callee.has_receiver
             || (is_free && self.decls.is_scalar(&callee.result()) && !self.decls.is_packed(&callee.result()));
         (is_refused && !self.locals.in_closure() && !self.in_library()).then(|| {
-            error(2045, site.span, format!("a global's initialiser cannot call `{}`", self.decls.text(site.name)))
-                .with_note("it may call a static function, or a free function that returns a record")
-                .with_help("compute the value in `main`, or write it as a constant expression")
+            error(
+                Code::CALL_IN_INITIALIZER,
+                site.span,
+                format!("a global's initialiser cannot call `{}`", self.decls.text(site.name)),
+            )
+            .with_note("it may call a static function, or a free function that returns a record")
+            .with_help("compute the value in `main`, or write it as a constant expression")
         })
     }
 
@@ -218,8 +224,12 @@ impl<'d> Checker<'d, '_> {
 
     pub(super) fn unbound_error(&self, adt: hir::AdtId, position: u32, span: Span) -> Diagnostic {
         let hir::Adt { name, type_params, .. } = &self.decls.program.adts[adt];
-        error(3162, span, format!("nothing fixes `{}` of this `{name}`", type_params[position as usize]))
-            .with_help(format!("name the instance, as in `typealias Name = {name} with …`, and use that name"))
+        error(
+            Code::UNFIXED_TYPE_PARAMETER,
+            span,
+            format!("nothing fixes `{}` of this `{name}`", type_params[position as usize]),
+        )
+        .with_help(format!("name the instance, as in `typealias Name = {name} with …`, and use that name"))
     }
 
     fn value_call(&mut self, function: ExprId, args: &[ast::Arg], span: Span) -> ExprId {
@@ -240,12 +250,18 @@ impl<'d> Checker<'d, '_> {
             }
             (Type::Function(..), Some((_, inputs))) => {
                 let wanted = counted(inputs.len(), "argument");
-                error(3036, name_span, format!("`{}` takes {wanted}, not {}", self.quote(name_span), args.len()))
+                error(
+                    Code::ARGUMENT_COUNT,
+                    name_span,
+                    format!("`{}` takes {wanted}, not {}", self.quote(name_span), args.len()),
+                )
             }
-            _ => {
-                error(3004, name_span, format!("`{}` is a `{}`, not a function", self.quote(name_span), self.show(&ty)))
-                    .with_help("leave out the parentheses")
-            }
+            _ => error(
+                Code::UNKNOWN_FUNCTION,
+                name_span,
+                format!("`{}` is a `{}`, not a function", self.quote(name_span), self.show(&ty)),
+            )
+            .with_help("leave out the parentheses"),
         };
         self.report(diagnostic);
         self.abandon(args, span)

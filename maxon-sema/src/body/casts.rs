@@ -1,7 +1,7 @@
 //! `as`, `sizeof` and `countof`.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, TypeKind};
+use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::coerce::Slot;
@@ -12,12 +12,12 @@ use crate::types::{Constant, interchangeable};
 
 impl Checker<'_, '_> {
     pub(super) fn cast(&mut self, written: ast::ExprId, target: &ast::Type, span: Span) -> ExprId {
-        let to = self.resolver().with_hidden_code(2003).resolve(target);
+        let to = self.resolver().with_hidden_code(Code::NO_USABLE_TYPE).resolve(target);
         let value = self.value(written, Some(&to).filter(|to| !to.is_number()));
         let value = if to.is_number() { self.as_number(value) } else { value };
         let from = self.ty(value).clone();
         if from == to && (!to.is_number() || to.alias().is_some()) && !self.takes_hint(written) && to != Type::Error {
-            let diagnostic = error(3010, span, format!("this is already `{}`", self.show(&to)));
+            let diagnostic = error(Code::NEEDLESS_CAST, span, format!("this is already `{}`", self.show(&to)));
             self.report(diagnostic.with_help(format!("remove `as {}`", self.quote(target.span))));
         }
         let converted = match (&from, &to) {
@@ -35,17 +35,20 @@ impl Checker<'_, '_> {
                 let message = format!("`{}` cannot be cast to `{}`", self.show(&from), self.show(&to));
                 let text = self.quote(self.span(value));
                 return self.fail(match (&from, &to) {
-                    (Type::Adt(a, ..), Type::Adt(b, ..)) if a == b => error(3131, span, message)
-                        .with_help("the type arguments differ, so build a new value and convert each part"),
-                    (Type::Function(..), Type::Function(..)) => error(3005, span, message),
+                    (Type::Adt(a, ..), Type::Adt(b, ..)) if a == b => {
+                        error(Code::CAST_TO_OTHER_INSTANCE, span, message)
+                            .with_help("the type arguments differ, so build a new value and convert each part")
+                    }
+                    (Type::Function(..), Type::Function(..)) => error(Code::TYPE_MISMATCH, span, message),
                     (Type::Float(_), Type::Int(_)) => {
-                        error(3009, span, message).with_help(format!("write `trunc({text})`"))
+                        error(Code::IMPOSSIBLE_CONVERSION, span, message).with_help(format!("write `trunc({text})`"))
                     }
-                    (Type::Bool, Type::Int(_)) => {
-                        error(3009, span, message).with_help(format!("write `1 if {text} else 0`"))
+                    (Type::Bool, Type::Int(_)) => error(Code::IMPOSSIBLE_CONVERSION, span, message)
+                        .with_help(format!("write `1 if {text} else 0`")),
+                    (Type::Int(_), Type::Bool) => {
+                        error(Code::IMPOSSIBLE_CONVERSION, span, message).with_help(format!("write `{text} != 0`"))
                     }
-                    (Type::Int(_), Type::Bool) => error(3009, span, message).with_help(format!("write `{text} != 0`")),
-                    _ => error(3009, span, message),
+                    _ => error(Code::IMPOSSIBLE_CONVERSION, span, message),
                 });
             }
         };
@@ -73,7 +76,11 @@ impl Checker<'_, '_> {
         match (source, self.decls.ranges[alias], self.constant(value)) {
             (Some(Bounds::Bits(_)), Bounds::Int(..0, _), _) => value,
             (None, Bounds::Bits(_), Some(Constant::Int(..0))) if self.quote(self.span(value)).starts_with('-') => {
-                let diagnostic = error(3005, span, format!("`{}` is a bit pattern, which has no sign", self.show(to)));
+                let diagnostic = error(
+                    Code::TYPE_MISMATCH,
+                    span,
+                    format!("`{}` is a bit pattern, which has no sign", self.show(to)),
+                );
                 self.fail(diagnostic.with_help("write the bits in hexadecimal, or all ones as `u64.max`"))
             }
             // A written `u64.max` passes here, though it would fail any check at run time.
@@ -109,7 +116,8 @@ impl Checker<'_, '_> {
             Some(Type::Count(count)) => self.node(ExprKind::Int((*count).into()), Type::INT, span),
             Some(length @ Type::Param(_)) => self.node(ExprKind::CountOf(length.clone()), Type::INT, span),
             _ => {
-                let diagnostic = error(2015, span, format!("the type `{}` does not state a count", self.show(&ty)));
+                let diagnostic =
+                    error(Code::UNSUPPORTED, span, format!("the type `{}` does not state a count", self.show(&ty)));
                 self.fail(diagnostic.with_help("`countof` takes a `Vector` type; a collection has `count()`"))
             }
         }

@@ -1,7 +1,7 @@
 //! Closures, and declared functions as values.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Ident};
+use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::coerce::Slot;
@@ -56,9 +56,9 @@ impl Checker<'_, '_> {
             Some(types) if position >= types.len() => {
                 let message =
                     format!("this closure is given {}, so `{text}` has no type", counted(types.len(), "argument"));
-                error(2003, name.span, message).with_help("remove the parameter")
+                error(Code::NO_USABLE_TYPE, name.span, message).with_help("remove the parameter")
             }
-            _ => error(2015, name.span, format!("nothing here says what type `{text}` has"))
+            _ => error(Code::UNSUPPORTED, name.span, format!("nothing here says what type `{text}` has"))
                 .with_help(format!("write the type after the name: `{text} Type`")),
         };
         self.report(diagnostic);
@@ -82,15 +82,18 @@ impl Checker<'_, '_> {
         }
         let [id] = ids[..] else {
             return self.fail(match found.iter().all(|entry| entry.span.file == found[0].span.file) {
-                true => error(3007, span, format!("`{name}` is overloaded, so it is no one value"))
+                true => error(Code::AMBIGUOUS_CALL, span, format!("`{name}` is overloaded, so it is no one value"))
                     .with_help("write a closure that calls the overload you mean"),
-                false => decls.ambiguity_error(3095, span, name, found),
+                false => decls.ambiguity_error(Code::AMBIGUOUS_FUNCTION, span, name, found),
             });
         };
         self.findings.mentions.push((span, Item::Function(id)));
         if let Some(thrown) = &decls.program.functions[id].throws {
             let message = format!("`{name}` throws `{}`, which a function value cannot", self.show(thrown));
-            return self.fail(error(3101, span, message).with_help("wrap it in a function that catches the error"));
+            return self.fail(
+                error(Code::THROWING_FUNCTION_VALUE, span, message)
+                    .with_help("wrap it in a function that catches the error"),
+            );
         }
         self.node(ExprKind::Function(id, type_args.to_vec().into()), type_of(id), span)
     }

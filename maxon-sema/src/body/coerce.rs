@@ -1,6 +1,6 @@
 //! The implicit conversions: what a value becomes when it is put where another type is declared.
 
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::Checker;
 use crate::findings::error;
@@ -128,7 +128,7 @@ impl Checker<'_, '_> {
         if !bound.iter().zip(wanted).all(agree) {
             let actual = self.show(&Type::Interface(interface, bound.into()));
             let message = format!("expected `{}`, but `{}` is `{actual}`", self.show(to), self.show(from));
-            return self.fail(error(3127, self.span(id), message));
+            return self.fail(error(Code::BINDING_MISMATCH, self.span(id), message));
         }
         match from {
             Type::Interface(own, _) if *own == interface => id,
@@ -151,44 +151,50 @@ impl Checker<'_, '_> {
         let (from, span, text) = (self.ty(id), self.span(id), self.quote(self.span(id)));
         let (wanted, found) = (self.show(to), self.show(from));
         let refuse = |code| {
-            let code = if slot == Slot::Fallback { 3059 } else { code };
+            let code = if slot == Slot::Fallback { Code::INVALID_TRY_OUTCOME } else { code };
             let diagnostic = error(code, span, format!("expected `{wanted}`, found `{found}`"));
             if wanted == found { diagnostic.with_note("these are two types that have one name") } else { diagnostic }
         };
         let is_promise = |ty: &Type| ty.adt_id() == Some(self.decls.known.promise);
         match (from, to) {
-            (Type::Float(_), Type::Int(_)) => refuse(3009).with_help(format!("drop the fraction: `trunc({text})`")),
+            (Type::Float(_), Type::Int(_)) => {
+                refuse(Code::IMPOSSIBLE_CONVERSION).with_help(format!("drop the fraction: `trunc({text})`"))
+            }
             _ if (from.is_number() && to.is_number()) || interchangeable(&from.clone().with_brand(Brand::NONE), to) => {
-                refuse(3005).with_help(format!("each alias is its own type: write `{}`", self.cast_text(id, to)))
+                refuse(Code::TYPE_MISMATCH)
+                    .with_help(format!("each alias is its own type: write `{}`", self.cast_text(id, to)))
             }
             _ if is_promise(from) && is_promise(to) && interchangeable(&from.args()[0], &to.args()[0]) => {
                 let shown = self.show(&from.clone().with_brand(Brand::NONE));
-                error(3098, span, format!("`{wanted}` does not have the error of this `{shown}`"))
+                error(Code::PROMISE_LOSES_ERROR, span, format!("`{wanted}` does not have the error of this `{shown}`"))
                     .with_help(format!("declare the place with an alias of `{shown}`"))
             }
             _ if is_promise(from) && self.type_fit(&from.args()[0], to).is_some() => {
-                refuse(3005).with_help(format!("wait for the result: `await {text}`"))
+                refuse(Code::TYPE_MISMATCH).with_help(format!("wait for the result: `await {text}`"))
             }
-            _ if to.is_open() && (*to == Type::Unbound || from.constructor() == to.constructor()) => {
-                error(3162, span, format!("this `{found}` goes where a type parameter has not been fixed"))
-                    .with_help("name the generic type's instance with an alias, and declare the place with that")
-            }
+            _ if to.is_open() && (*to == Type::Unbound || from.constructor() == to.constructor()) => error(
+                Code::UNFIXED_TYPE_PARAMETER,
+                span,
+                format!("this `{found}` goes where a type parameter has not been fixed"),
+            )
+            .with_help("name the generic type's instance with an alias, and declare the place with that"),
             (Type::Adt(adt, ..), Type::Interface(interface, _))
                 if self.decls.conformances.contains_key(&(TypeConstructor::Adt(*adt), *interface)) =>
             {
-                refuse(3017)
+                refuse(Code::UNMET_CONSTRAINT)
                     .with_note("only the instances that meet an extension's `where` clause have its conformance")
             }
             (Type::Adt(adt, ..), Type::Interface(..)) if !self.decls.program.adts[*adt].is_library => {
-                refuse(3005).with_help(format!("add `implements {wanted}` to `{found}`"))
+                refuse(Code::TYPE_MISMATCH).with_help(format!("add `implements {wanted}` to `{found}`"))
             }
             _ if from.constructor() == to.constructor() && from.args() == [Type::INT] && to.brand() != Brand::NONE => {
-                refuse(3005).with_help(format!("give the elements their alias where it is made: `{wanted} from […]`"))
+                refuse(Code::TYPE_MISMATCH)
+                    .with_help(format!("give the elements their alias where it is made: `{wanted} from […]`"))
             }
             _ if *to == self.decls.known.string() && (from.is_number() || *from == Type::Bool) => {
-                refuse(3005).with_help(format!("interpolate it: `\"{{{text}}}\"`"))
+                refuse(Code::TYPE_MISMATCH).with_help(format!("interpolate it: `\"{{{text}}}\"`"))
             }
-            _ => refuse(3005),
+            _ => refuse(Code::TYPE_MISMATCH),
         }
     }
 
@@ -202,7 +208,7 @@ impl Checker<'_, '_> {
     }
 
     /// Brings the values of a conditional's branches to one type, and returns it.
-    pub(super) fn unify(&mut self, values: &mut [ExprId], hint: Option<&Type>, code: u16, span: Span) -> Type {
+    pub(super) fn unify(&mut self, values: &mut [ExprId], hint: Option<&Type>, code: Code, span: Span) -> Type {
         let mut common = Type::Never;
         for &value in &*values {
             let next = self.ty(value);

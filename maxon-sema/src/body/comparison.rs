@@ -1,7 +1,7 @@
 //! `==`, the ordering operators and `is`.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::BinaryOp as Written;
+use maxon_syntax::{Code, Span};
 
 use super::{Checker, Context};
 use crate::decl::{Backing, Item};
@@ -26,7 +26,7 @@ impl Checker<'_, '_> {
         let kind = |id: ExprId| self.ty(id).adt_id().map(|adt| (adt, &self.decls.program.adts[adt].kind));
         match (kind(left), kind(right)) {
             (Some((_, AdtKind::Union(_))), _) | (_, Some((_, AdtKind::Union(_)))) if is_equality => {
-                let diagnostic = error(3066, span, format!("a union has no `{}`", written.text()));
+                let diagnostic = error(Code::UNIONS_COMPARED, span, format!("a union has no `{}`", written.text()));
                 return self.fail(diagnostic.with_help("use `match` to tell its cases apart"));
             }
             (Some((a, AdtKind::Enum(_))), Some((b, AdtKind::Enum(_)))) if a != b => {
@@ -95,9 +95,9 @@ impl Checker<'_, '_> {
     fn incomparable(&mut self, op: Written, left: ExprId, right: ExprId, span: Span) -> ExprId {
         let (a, b, text) = (self.show_type_of(left), self.show_type_of(right), op.text());
         if !interchangeable(self.ty(left), self.ty(right)) {
-            return self.fail(error(3005, span, format!("`{text}` cannot compare `{a}` with `{b}`")));
+            return self.fail(error(Code::TYPE_MISMATCH, span, format!("`{text}` cannot compare `{a}` with `{b}`")));
         }
-        let diagnostic = error(3005, span, format!("`{a}` has no `{text}`"));
+        let diagnostic = error(Code::TYPE_MISMATCH, span, format!("`{a}` has no `{text}`"));
         let is_equality = matches!(op, Written::Eq | Written::Ne);
         self.fail(match self.ty(left) {
             Type::Param(_) => diagnostic
@@ -115,8 +115,11 @@ impl Checker<'_, '_> {
             _ => matches!(ty, Type::Tuple(_) | Type::Handle(..)),
         };
         if let Some(plain) = [left, right].into_iter().find(|&it| !has_identity(self.ty(it))) {
-            let diagnostic =
-                error(3068, span, format!("`{}` has no identity for `is` to test", self.show_type_of(plain)));
+            let diagnostic = error(
+                Code::NO_IDENTITY,
+                span,
+                format!("`{}` has no identity for `is` to test", self.show_type_of(plain)),
+            );
             return self.fail(diagnostic.with_help("compare the values with `==`"));
         }
         if !interchangeable(self.ty(left), self.ty(right)) {

@@ -1,7 +1,7 @@
 //! The types of `async`, `await`, `spawn` and messages. What may cross between threads is checked on MIR.
 
 use maxon_syntax::ast;
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::arguments::{Selected, Site};
 use super::coerce::Slot;
@@ -23,7 +23,8 @@ impl<'d> Checker<'d, '_> {
                 id
             }
             _ => {
-                let diagnostic = error(2015, span, "`async` starts only a call of a function or a static method");
+                let diagnostic =
+                    error(Code::UNSUPPORTED, span, "`async` starts only a call of a function or a static method");
                 self.fail(diagnostic.with_help("declare a function that does the work, and start that"))
             }
         }
@@ -37,8 +38,11 @@ impl<'d> Checker<'d, '_> {
             }
             Type::Error => {}
             other => {
-                let diagnostic =
-                    error(3005, span, format!("only a promise can be awaited, not `{}`", self.show(other)));
+                let diagnostic = error(
+                    Code::TYPE_MISMATCH,
+                    span,
+                    format!("only a promise can be awaited, not `{}`", self.show(other)),
+                );
                 self.report(diagnostic.with_help("`async` before a call gives a promise"));
             }
         }
@@ -59,7 +63,7 @@ impl<'d> Checker<'d, '_> {
             && !self.is_faulty(promises)
         {
             let message = format!("`awaitAny` takes an array of promises, not `{}`", self.show_type_of(promises));
-            return self.fail(error(3005, site.name.span, message));
+            return self.fail(error(Code::TYPE_MISMATCH, site.name.span, message));
         }
         self.node(ExprKind::AwaitAny(promises), Type::INT, site.span)
     }
@@ -77,7 +81,11 @@ impl<'d> Checker<'d, '_> {
     fn try_spawn(&mut self, written: ast::ExprId, span: Span) -> Result<Operation, Box<Diagnostic>> {
         let decls = self.decls;
         let not_a_factory = |why: &str| {
-            Box::new(error(3134, span, format!("`spawn` needs a static function that returns its own type, {why}")))
+            Box::new(error(
+                Code::INVALID_SPAWN,
+                span,
+                format!("`spawn` needs a static function that returns its own type, {why}"),
+            ))
         };
         let form = || not_a_factory("as in `spawn Counter.create()`");
         let ast::ExprKind::Call(callee, args) = &self.ast[written].kind else { return Err(form()) };
@@ -85,7 +93,9 @@ impl<'d> Checker<'d, '_> {
         let ast::ExprKind::Name(type_name) = self.ast[base].kind else { return Err(form()) };
         let type_name = ast::Ident { name: type_name, span: self.ast[base].span };
         if decls.text(type_name) == "Self" {
-            return Err(Box::new(error(2015, span, "`spawn` cannot start `Self`").with_help("name the type")));
+            return Err(Box::new(
+                error(Code::UNSUPPORTED, span, "`spawn` cannot start `Self`").with_help("name the type"),
+            ));
         }
         let (ty, service) = match self.resolver().name(type_name) {
             Some(Head::Type(Type::Error)) => return Ok(self.faulty(span).into()),
@@ -104,7 +114,7 @@ impl<'d> Checker<'d, '_> {
             return Err(not_a_factory(&format!("and `{}` is none", self.quote(self.ast[*callee].span))));
         }
         self.why_not_a_service(service, span).map_or(Ok(()), |diagnostic| Err(Box::new(diagnostic)))?;
-        let unsupported = |message: &str| Err(Box::new(error(2015, name.span, message)));
+        let unsupported = |message: &str| Err(Box::new(error(Code::UNSUPPORTED, name.span, message)));
         if factories.len() > 1 && ty.is_open() {
             return unsupported("the factory of a generic service cannot be overloaded");
         }
@@ -129,13 +139,14 @@ impl<'d> Checker<'d, '_> {
     fn why_not_a_service(&self, service: AdtId, span: Span) -> Option<Diagnostic> {
         let (decls, declared) = (self.decls, &self.decls.adts[service]);
         if let Some(bound) = decls.scopes[declared.scope].conditions.first() {
-            let diagnostic = error(2015, span, "a type with a `where` clause cannot be a service");
+            let diagnostic = error(Code::UNSUPPORTED, span, "a type with a `where` clause cannot be a service");
             return Some(diagnostic.with_label(bound.span, "the constraint"));
         }
         let mut seen = rustc_hash::FxHashMap::default();
         declared.messages.iter().map(|&id| &decls.program.functions[id]).find_map(|message| {
             if let Some(first) = seen.insert(&message.name, message.span) {
-                let diagnostic = error(2015, span, format!("the message `{}` cannot be overloaded", message.name));
+                let diagnostic =
+                    error(Code::UNSUPPORTED, span, format!("the message `{}` cannot be overloaded", message.name));
                 return Some(diagnostic.with_label(first, "one").with_label(message.span, "another"));
             }
             let stays = |ty: &Type| {
@@ -144,9 +155,13 @@ impl<'d> Checker<'d, '_> {
             let param = message.params[1..].iter().find(|param| param.ty.contains(&stays))?;
             let shown = decls.show(&param.ty, &decls.scopes[declared.scope]);
             Some(
-                error(3135, span, format!("a `{shown}` cannot cross a message, and `{}` takes one", message.name))
-                    .with_label(param.span, "this parameter")
-                    .with_help("send plain data instead, or make the method private so that it is no message"),
+                error(
+                    Code::UNSENDABLE_PARAMETER,
+                    span,
+                    format!("a `{shown}` cannot cross a message, and `{}` takes one", message.name),
+                )
+                .with_label(param.span, "this parameter")
+                .with_help("send plain data instead, or make the method private so that it is no message"),
             )
         })
     }
@@ -171,8 +186,11 @@ impl<'d> Checker<'d, '_> {
         let (result, throws) = (candidate.result(), candidate.throws());
         if result.is_open() && ty.is_open() {
             let shown = self.show(&ty);
-            let diagnostic =
-                error(3145, site.name.span, format!("a bare `{shown}` does not say what `{name}` returns"));
+            let diagnostic = error(
+                Code::GENERIC_REPLY,
+                site.name.span,
+                format!("a bare `{shown}` does not say what `{name}` returns"),
+            );
             return self.fail(diagnostic.with_help(format!("use an alias: `typealias Name = {shown} with …`")));
         }
         let Some(Selected { callee, mut args }) = self.select([candidate].into(), site) else {
@@ -195,7 +213,7 @@ impl<'d> Checker<'d, '_> {
     fn no_message(&self, service: AdtId, ident: ast::Ident) -> Diagnostic {
         let (decls, name) = (self.decls, self.decls.text(ident));
         let message = format!("`{name}` is not a message of `{}`", decls.program.adts[service].name);
-        let diagnostic = error(3136, ident.span, message);
+        let diagnostic = error(Code::NOT_A_MESSAGE, ident.span, message);
         match decls.members(service.into(), name).iter().find(|entry| matches!(entry.item, Item::Function(_))) {
             Some(entry) => {
                 diagnostic.with_label(entry.span, "declared here").with_help("only an exported instance method is one")

@@ -1,7 +1,7 @@
 //! The bodies that the compiler writes: the members of enums and unions, and adapters for requirements.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::BinaryOp::Eq;
+use maxon_syntax::{Code, Span};
 
 use super::coerce::Slot;
 use super::methods::Candidate;
@@ -147,7 +147,11 @@ impl Checker<'_, '_> {
                     return self.coerce(value, ty, Slot::Checked);
                 }
                 let (wanted, found) = (self.show(ty), self.show_type_of(value));
-                self.fail(error(3032, span, format!("the first raw value is `{wanted}`, but this one is `{found}`")))
+                self.fail(error(
+                    Code::MIXED_RAW_VALUES,
+                    span,
+                    format!("the first raw value is `{wanted}`, but this one is `{found}`"),
+                ))
             }
             _ => self.faulty(span),
         }

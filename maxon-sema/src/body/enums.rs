@@ -1,7 +1,7 @@
 //! Cases as values, and the members that every enum and union has.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Ident};
+use maxon_syntax::{Code, Span};
 
 use super::arguments::{Selected, Site};
 use super::coerce::Slot;
@@ -27,7 +27,11 @@ impl Checker<'_, '_> {
         let payloads: Vec<_> = self.decls.cases(adt)[ordinal as usize].fields.iter().map(|field| &field.name).collect();
         Some(match payloads.is_empty() {
             true => self.case_node(adt, ordinal, span),
-            false => self.fail(error(3036, span, format!("the case `{name}` needs {}", quoted_list(&payloads)))),
+            false => self.fail(error(
+                Code::ARGUMENT_COUNT,
+                span,
+                format!("the case `{name}` needs {}", quoted_list(&payloads)),
+            )),
         })
     }
 
@@ -76,7 +80,7 @@ impl Checker<'_, '_> {
             let span = self.span(call.args[0].value);
             let message =
                 format!("no case of `{}` has the raw value {}", decls.program.adts[adt].name, self.quote(span));
-            return Some(self.fail(error(3034, span, message)).into());
+            return Some(self.fail(error(Code::UNKNOWN_CASE, span, message)).into());
         }
         Some(operation)
     }
@@ -100,12 +104,16 @@ impl Checker<'_, '_> {
         let Some(&ordinal) = decls.adts[adt].positions.get(name) else {
             let message = format!("`{}` has no case `{name}`", decls.program.adts[adt].name);
             let names = decls.cases(adt).iter().map(|case| case.name.as_str());
-            return self.fail(suggest(error(3034, self.ast[site.args[0].value].span, message), name, names));
+            return self.fail(suggest(
+                error(Code::UNKNOWN_CASE, self.ast[site.args[0].value].span, message),
+                name,
+                names,
+            ));
         };
         let fields = &decls.cases(adt)[ordinal as usize].fields;
         if fields.len() != given.len() {
             let message = format!("`{name}` has {}, not {}", counted(fields.len(), "payload"), given.len());
-            return self.fail(error(3036, site.name.span, message));
+            return self.fail(error(Code::ARGUMENT_COUNT, site.name.span, message));
         }
         let values = given.iter().zip(fields).map(|(arg, field)| self.value_as(arg.value, &field.ty, Slot::Checked));
         let kind = ExprKind::Case(ordinal, in_order(values));

@@ -1,7 +1,7 @@
 //! Throwing and catching: every error is handed to an `otherwise`, a try block or the caller.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Handler, Ident, TryHandler};
+use maxon_syntax::{Code, Span};
 
 use super::coerce::Slot;
 use super::{Checker, Context, Operation, in_order};
@@ -24,12 +24,14 @@ impl Checker<'_, '_> {
         let (span, text) = (self.span(id), self.quote(self.span(id)));
         let diagnostic = match self.exprs[id].kind {
             _ if thrown == Type::Error || self.is_faulty(id) => return id,
-            ExprKind::Binary(..) => error(3057, span, "this divisor may be zero, so the division needs `try`")
-                .with_help(format!("write `try ({text}) otherwise …`, or give the divisor a range without 0")),
+            ExprKind::Binary(..) => {
+                error(Code::MISSING_TRY, span, "this divisor may be zero, so the division needs `try`")
+                    .with_help(format!("write `try ({text}) otherwise …`, or give the divisor a range without 0"))
+            }
             _ => {
                 let passes_on = self.function().and_then(|function| function.throws.as_ref()) == Some(&thrown);
                 let clause = if passes_on || self.is_in_test() { "" } else { " otherwise …" };
-                error(3057, span, format!("this can throw `{}`, so it needs `try`", self.show(&thrown)))
+                error(Code::MISSING_TRY, span, format!("this can throw `{}`, so it needs `try`", self.show(&thrown)))
                     .with_help(format!("write `try {text}{clause}`"))
             }
         };
@@ -43,7 +45,7 @@ impl Checker<'_, '_> {
     }
 
     /// Sends an error on, to the enclosing try block or to the caller. `code` applies if the caller cannot take it.
-    fn propagate(&mut self, id: ExprId, thrown: Type, code: u16, span: Span) {
+    fn propagate(&mut self, id: ExprId, thrown: Type, code: Code, span: Span) {
         if let Some(block) = self.try_blocks.last_mut() {
             return block.push((id, thrown));
         }
@@ -59,11 +61,15 @@ impl Checker<'_, '_> {
                     .with_help("catch it with `otherwise`, and throw the function's own error there")
             }
             Some((name, None)) if name != "main" => {
-                error(3059, span, format!("this throws `{shown}`, but `{name}` does not throw"))
+                error(Code::INVALID_TRY_OUTCOME, span, format!("this throws `{shown}`, but `{name}` does not throw"))
                     .with_help(format!("add `throws {shown}` to its signature, or catch the error with `otherwise`"))
             }
-            _ => error(3059, span, format!("this throws `{shown}`, and nothing here can pass an error on"))
-                .with_help("catch it with `otherwise`"),
+            _ => error(
+                Code::INVALID_TRY_OUTCOME,
+                span,
+                format!("this throws `{shown}`, and nothing here can pass an error on"),
+            )
+            .with_help("catch it with `otherwise`"),
         };
         self.report(diagnostic);
     }
@@ -102,10 +108,11 @@ impl Checker<'_, '_> {
         let value = self.value(error_value, None);
         let (id, ty) = (self.node(ExprKind::Throw(value), Type::Never, span), self.ty(value).clone());
         match ty {
-            Type::Adt(adt, ..) if !self.decls.is_record(adt) => self.propagate(id, ty, 3005, span),
-            Type::ErrorSet(_) | Type::Param(_) | Type::Error => self.propagate(id, ty, 3005, span),
+            Type::Adt(adt, ..) if !self.decls.is_record(adt) => self.propagate(id, ty, Code::TYPE_MISMATCH, span),
+            Type::ErrorSet(_) | Type::Param(_) | Type::Error => self.propagate(id, ty, Code::TYPE_MISMATCH, span),
             _ => {
-                let diagnostic = error(3005, self.span(value), format!("`{}` cannot be thrown", self.show(&ty)));
+                let diagnostic =
+                    error(Code::TYPE_MISMATCH, self.span(value), format!("`{}` cannot be thrown", self.show(&ty)));
                 self.report(diagnostic.with_help("throw a case of an enum or union that implements `Error`"));
             }
         }
@@ -123,7 +130,7 @@ impl Checker<'_, '_> {
         let Operation { mut id, throws } = self.operation(operand, None);
         if throws.is_none() && !self.is_faulty(id) {
             // A `try` in the wrong place is one fault, not a needless one and a missing one.
-            if let Some(at) = self.findings.diagnostics[reported..].iter().position(|it| it.code.0 == 3057) {
+            if let Some(at) = self.findings.diagnostics[reported..].iter().position(|it| it.code == Code::MISSING_TRY) {
                 if is_operation {
                     let note = "`try` covers only the last call of a chain; write `(try a.b() otherwise …).c()`";
                     self.findings.diagnostics[reported + at].notes.push(note.into());
@@ -133,15 +140,25 @@ impl Checker<'_, '_> {
             }
             let diagnostic = match self.exprs[id].kind {
                 // The promise's type lacks its error, which has been reported where it was stored.
-                ExprKind::Await(_) if self.findings.diagnostics.iter().any(|it| it.code.0 == 3098) => {
+                ExprKind::Await(_)
+                    if self.findings.diagnostics.iter().any(|it| it.code == Code::PROMISE_LOSES_ERROR) =>
+                {
                     return Operation { id, throws: Some(Type::Error) };
                 }
-                ExprKind::Send(_) => error(2015, span, "sending a message cannot fail; only its reply can")
-                    .with_help("write `try await` for a message with a reply, and no `try` for one without"),
-                _ if is_operation => error(3055, span, format!("`{}` cannot throw", self.quote(self.span(id))))
-                    .with_help("remove the `try`, and any `otherwise`"),
-                _ => error(2015, span, "`try` applies only to a call, an `await` or a division in parentheses")
-                    .with_help("move it directly before the operation that can throw"),
+                ExprKind::Send(_) => {
+                    error(Code::UNSUPPORTED, span, "sending a message cannot fail; only its reply can")
+                        .with_help("write `try await` for a message with a reply, and no `try` for one without")
+                }
+                _ if is_operation => {
+                    error(Code::NEEDLESS_TRY, span, format!("`{}` cannot throw", self.quote(self.span(id))))
+                        .with_help("remove the `try`, and any `otherwise`")
+                }
+                _ => error(
+                    Code::UNSUPPORTED,
+                    span,
+                    "`try` applies only to a call, an `await` or a division in parentheses",
+                )
+                .with_help("move it directly before the operation that can throw"),
             };
             id = self.fail(diagnostic);
         }
@@ -158,13 +175,17 @@ impl Checker<'_, '_> {
         let Operation { id, throws } = self.attempt(attempt, span);
         let (mut ty, thrown) = (self.ty(id).clone(), throws.unwrap_or(Type::Error));
         if is_used && ty == Type::Unit {
-            self.report(error(3059, span, format!("`{}` gives no value to use", self.quote(self.span(id)))));
+            self.report(error(
+                Code::INVALID_TRY_OUTCOME,
+                span,
+                format!("`{}` gives no value to use", self.quote(self.span(id))),
+            ));
             ty = Type::Error;
         }
         let mut caught = None;
         let handler = match handler {
             None => {
-                self.propagate(id, thrown, 3059, span);
+                self.propagate(id, thrown, Code::INVALID_TRY_OUTCOME, span);
                 return if ty == Type::Error { self.faulty(span) } else { id };
             }
             Some(Handler::Leave(stmt)) => self.lone_stmt(*stmt),
@@ -180,7 +201,7 @@ impl Checker<'_, '_> {
             Some(Handler::Value(value)) => self.value_as(*value, &ty, Slot::Fallback),
         };
         if is_used && *self.ty(handler) == Type::Unit && ty != Type::Error && self.is_sound() {
-            let diagnostic = error(3059, span, "this has no value if the call fails");
+            let diagnostic = error(Code::INVALID_TRY_OUTCOME, span, "this has no value if the call fails");
             self.report(diagnostic.with_label(self.span(handler), "this handler carries on").with_help(
                 "give a value after `otherwise`, or leave with `return`, `throw`, `break`, `continue` or `panic`",
             ));
@@ -200,7 +221,11 @@ impl Checker<'_, '_> {
         let body = self.block(block);
         let sites = self.try_blocks.pop().unwrap_or_default();
         if sites.is_empty() && self.is_sound() {
-            let diagnostic = error(3083, Span { end: block.label.span.end, ..span }, "nothing in this block can throw");
+            let diagnostic = error(
+                Code::NEEDLESS_TRY_BLOCK,
+                Span { end: block.label.span.end, ..span },
+                "nothing in this block can throw",
+            );
             self.report(diagnostic.with_help("remove the `try` and its `otherwise`"));
         }
         let error_type = self.join_errors(sites);

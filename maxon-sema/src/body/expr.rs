@@ -1,7 +1,7 @@
 //! The entry points for checking an expression, and the choice among its forms.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, ExprKind as Form, Ident};
+use maxon_syntax::{Code, Span};
 
 use super::coerce::Slot;
 use super::{Checker, MAX_EXPRESSION_DEPTH, Operation};
@@ -16,7 +16,11 @@ impl Checker<'_, '_> {
             return id;
         }
         let (span, text) = (self.span(id), self.quote(self.span(id)));
-        let code = if matches!(self.exprs[id].kind, ExprKind::Send(_) | ExprKind::Shutdown(_)) { 2015 } else { 2004 };
+        let code = if matches!(self.exprs[id].kind, ExprKind::Send(_) | ExprKind::Shutdown(_)) {
+            Code::UNSUPPORTED
+        } else {
+            Code::NO_USABLE_VALUE
+        };
         self.fail(error(code, span, format!("`{text}` gives no value")).with_help("write it as a statement of its own"))
     }
 
@@ -49,7 +53,9 @@ impl Checker<'_, '_> {
     pub(super) fn nested<T>(&mut self, span: Span, check: impl FnOnce(&mut Self) -> T) -> Result<T, ExprId> {
         if self.depth == MAX_EXPRESSION_DEPTH {
             let message = format!("this expression is more than {MAX_EXPRESSION_DEPTH} operations deep");
-            return Err(self.fail(error(2015, span, message).with_help("split it into several statements")));
+            return Err(
+                self.fail(error(Code::UNSUPPORTED, span, message).with_help("split it into several statements"))
+            );
         }
         self.depth += 1;
         let checked = check(self);
@@ -78,9 +84,9 @@ impl Checker<'_, '_> {
             Form::Cast(value, ty) => self.cast(*value, ty, span),
             Form::Range { start, end, inclusive } => self.range_value([*start, *end], *inclusive, span),
             Form::Conditional { condition, then, otherwise } => {
-                let condition = self.condition(*condition, 2028);
+                let condition = self.condition(*condition, Code::BRANCH_MISMATCH);
                 let mut values = [*then, *otherwise].map(|branch| self.value(branch, hint));
-                let ty = self.unify(&mut values, hint, 2028, span);
+                let ty = self.unify(&mut values, hint, Code::BRANCH_MISMATCH, span);
                 self.node(ExprKind::If(condition, values[0], Some(values[1])), ty, span)
             }
             Form::Try(attempt, handler) => self.try_expr(*attempt, handler.as_deref(), true, span),

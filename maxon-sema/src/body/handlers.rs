@@ -1,6 +1,6 @@
 //! Rules on the shape of checked code around errors: how a handler matches its error, and needless look-ups.
 
-use maxon_syntax::Diagnostic;
+use maxon_syntax::{Code, Diagnostic};
 
 use super::Checker;
 use crate::findings::error;
@@ -19,7 +19,7 @@ impl Checker<'_, '_> {
         let mut walk = MatchCount { exprs: &self.exprs, caught, inner_targets: Vec::new(), catching: 0 };
         let diagnostic = if walk.first_match(handler).is_none() {
             self.locals.facts[caught].is_used = true;
-            error(3084, local.span, format!("this handler never matches `{}`", local.name))
+            error(Code::ERROR_IGNORED, local.span, format!("this handler never matches `{}`", local.name))
                 .with_help(format!("say what each error means, in a `match {}`", local.name))
         } else if matches!(&local.ty, Type::ErrorSet(members) if members.iter().any(has_payload))
             && let Err(diagnostic) = walk.after(handler, State::Pending)
@@ -42,7 +42,7 @@ impl Checker<'_, '_> {
             && self.decls.known.element_of(self.ty(tested[0])).is_none()
         {
             let lookup = self.span(attempt.body);
-            let diagnostic = error(3087, self.span(condition), "this looks the key up twice");
+            let diagnostic = error(Code::REPEATED_LOOKUP, self.span(condition), "this looks the key up twice");
             let help = format!("do it once: `if let value = try {}`", self.quote(lookup));
             self.report(diagnostic.with_label(lookup, "the second time").with_help(help));
         }
@@ -110,7 +110,7 @@ impl MatchCount<'_> {
     }
 
     fn refuse(&self, id: ExprId, message: &str) -> Walk {
-        Err(Box::new(error(3161, self.exprs[id].span, message)))
+        Err(Box::new(error(Code::COMBINED_ERROR_UNMATCHED, self.exprs[id].span, message)))
     }
 
     fn after(&mut self, id: ExprId, mut state: State) -> Walk {

@@ -1,7 +1,7 @@
 //! Literals: scalars, text, tuples, arrays, maps, ranges and `Type from literal`.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Literal};
+use maxon_syntax::{Code, Span};
 
 use super::coerce::Slot;
 use super::{Checker, in_order};
@@ -112,7 +112,7 @@ impl Checker<'_, '_> {
         }
         let Some(bound) = decls.conformance(&ty, interface, &self.scope.assumptions) else {
             let (shown, wanted) = (self.show(&ty), &decls.program.interfaces[interface].name);
-            let diagnostic = error(3005, span, format!("`{shown}` cannot be built from this literal"));
+            let diagnostic = error(Code::TYPE_MISMATCH, span, format!("`{shown}` cannot be built from this literal"));
             return self.fail(diagnostic.with_help(format!("it would have to implement `{wanted}`")));
         };
         let literal = match bound.first().filter(|element| !element.is_open()) {
@@ -143,7 +143,11 @@ impl Checker<'_, '_> {
             match args[1] {
                 Type::Count(wanted) if wanted as usize != length => {
                     let wanted = counted(wanted as usize, "element");
-                    self.report(error(3005, span, format!("`{}` has {wanted}, not {length}", self.show(&ty))));
+                    self.report(error(
+                        Code::TYPE_MISMATCH,
+                        span,
+                        format!("`{}` has {wanted}, not {length}", self.show(&ty)),
+                    ));
                 }
                 Type::Unbound => args[1] = Type::Count(length as u32),
                 _ => {}

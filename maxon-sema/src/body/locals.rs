@@ -2,7 +2,7 @@
 
 use la_arena::{Arena, ArenaMap};
 use maxon_syntax::ast::Ident;
-use maxon_syntax::{Diagnostic, Span, Symbol};
+use maxon_syntax::{Code, Diagnostic, Span, Symbol};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Checker;
@@ -111,7 +111,7 @@ impl Locals {
                 LocalKind::Error => ("error", "leave out the name and its parentheses"),
                 _ => ("binding", "write `_` in its place"),
             };
-            error(3012, local.span, format!("the {what} `{}` is never used", local.name)).with_help(help)
+            error(Code::UNUSED_NAME, local.span, format!("the {what} `{}` is never used", local.name)).with_help(help)
         };
         unused.into_iter().map(refuse).collect()
     }
@@ -130,11 +130,13 @@ impl Checker<'_, '_> {
         self.locals.declared.push((ident.name, hidden));
         let is_in_this_scope = |other: &LocalId| u32::from(other.into_raw()) as usize >= self.locals.scope_start;
         if let Some(first) = hidden.filter(is_in_this_scope).filter(|_| kind != LocalKind::Parameter) {
-            let diagnostic = error(3006, ident.span, format!("`{name}` is already declared in this block"))
-                .with_label(self.locals.arena[first].span, "first declared here");
+            let diagnostic =
+                error(Code::DECLARED_TWICE, ident.span, format!("`{name}` is already declared in this block"))
+                    .with_label(self.locals.arena[first].span, "first declared here");
             self.report(diagnostic.with_help("choose another name, or assign to the first one"));
         } else if let Some(field) = self.own_field(name).filter(|_| !self.in_library()) {
-            let diagnostic = error(3006, ident.span, format!("`{name}` would hide the field of that name"));
+            let diagnostic =
+                error(Code::DECLARED_TWICE, ident.span, format!("`{name}` would hide the field of that name"));
             self.report(diagnostic.with_label(field.span, "the field").with_help("choose another name"));
         }
         local

@@ -1,7 +1,7 @@
 //! `while`, `for`, `break` and `continue`.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Binder, Ident};
+use maxon_syntax::{Code, Span};
 
 use super::{Checker, Operation};
 use crate::findings::{error, suggest};
@@ -62,7 +62,7 @@ impl Checker<'_, '_> {
         let nearest = open.iter().rposition(qualifies);
         let Some(label) = label else {
             if nearest.is_none() {
-                self.report(error(2047, span, format!("this `{keyword}` is not inside a loop")));
+                self.report(error(Code::NOTHING_TO_LEAVE, span, format!("this `{keyword}` is not inside a loop")));
             }
             return nearest;
         };
@@ -70,12 +70,16 @@ impl Checker<'_, '_> {
         let named = open.iter().rposition(|outer| qualifies(outer) && outer.label.name == label.name);
         match named {
             None => {
-                let diagnostic = error(2047, label.span, format!("no enclosing loop is labelled '{name}'"));
+                let diagnostic =
+                    error(Code::NOTHING_TO_LEAVE, label.span, format!("no enclosing loop is labelled '{name}'"));
                 self.report(suggest(diagnostic, name, open.iter().map(|outer| self.decls.text(outer.label))));
             }
             Some(depth) if named == nearest && open[depth].is_loop => {
-                let diagnostic =
-                    error(2048, label.span, format!("'{name}' is the innermost loop, so it needs no label"));
+                let diagnostic = error(
+                    Code::NEEDLESS_JUMP_LABEL,
+                    label.span,
+                    format!("'{name}' is the innermost loop, so it needs no label"),
+                );
                 self.report(diagnostic.with_help(format!("write just `{keyword}`")));
             }
             Some(_) => {}
@@ -84,7 +88,7 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn while_loop(&mut self, condition: ast::ExprId, body: &ast::Block, span: Span) -> ExprId {
-        let condition = self.condition(condition, 3005);
+        let condition = self.condition(condition, Code::TYPE_MISMATCH);
         let (body, exit) = self.breakable(body.label, true, |this| this.block(body));
         let is_endless = self.constant(condition) == Some(Constant::Bool(true)) && !exit.is_left;
         let looped = hir::Loop { target: exit.target, kind: LoopKind::While(condition), body };
@@ -156,7 +160,7 @@ impl Checker<'_, '_> {
             return bound;
         }
         let message = format!("a range counts in integers, and this is `{}`", self.show_type_of(bound));
-        self.fail(error(3005, self.span(bound), message))
+        self.fail(error(Code::TYPE_MISMATCH, self.span(bound), message))
     }
 
     fn loop_over(&mut self, binder: &Binder, source: ExprId, body: &ast::Block, span: Span) -> ExprId {
@@ -186,7 +190,8 @@ impl Checker<'_, '_> {
         if self.is_faulty(iterator) {
             return iterator;
         }
-        let diagnostic = error(3005, self.span(source), format!("cannot loop over `{}`", self.show_type_of(source)));
+        let diagnostic =
+            error(Code::TYPE_MISMATCH, self.span(source), format!("cannot loop over `{}`", self.show_type_of(source)));
         self.fail(diagnostic.with_help(match self.ty(source) {
             Type::Int(_) => format!("to count, write `0 upto {}`", self.quote(self.span(source))),
             _ => "a loop needs `createIterator()`, or `current()` and an `advance()` that throws".into(),

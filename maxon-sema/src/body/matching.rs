@@ -1,7 +1,7 @@
 //! `match` as a statement and as an expression. What its patterns cover is in [`super::patterns`].
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Action};
+use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::patterns::Subject;
@@ -28,9 +28,9 @@ impl Checker<'_, '_> {
         let subject = self.subject(matched.subject);
         let mut arms = self.arms(subject, matched, hint);
         let mut values: Vec<ExprId> = arms.arms.iter().map(|arm| arm.body).collect();
-        let mut ty = self.unify(&mut values, hint, 3005, span);
+        let mut ty = self.unify(&mut values, hint, Code::TYPE_MISMATCH, span);
         if ty == Type::Never && self.is_sound() {
-            self.report(error(2015, matched.header, "no arm of this `match` gives a value"));
+            self.report(error(Code::UNSUPPORTED, matched.header, "no arm of this `match` gives a value"));
             ty = Type::Error;
         }
         arms.arms.iter_mut().zip(values).for_each(|(arm, value)| arm.body = value);
@@ -54,10 +54,15 @@ impl Checker<'_, '_> {
             let patterns = self.alternatives(&mut subject, &written.patterns);
             let binds = matches!(patterns.first(), Some(Pattern::Case { bindings, .. }) if !bindings.is_empty());
             if binds && arms.last().is_some_and(|previous| previous.falls_through) {
-                self.report(error(3129, written.span, "the arm above falls into this one, where it has no payload"));
+                self.report(error(
+                    Code::ALTERNATIVES_BIND_DIFFERENTLY,
+                    written.span,
+                    "the arm above falls into this one, where it has no payload",
+                ));
             }
             if written.patterns.is_empty() && subject.has_cases() && !self.is_leaving(written.action) {
-                let diagnostic = error(2046, written.span, "a `default` over cases must panic or throw");
+                let diagnostic =
+                    error(Code::DEFAULT_HIDES_CASES, written.span, "a `default` over cases must panic or throw");
                 self.report(diagnostic.with_help("list the remaining cases, so that a new one cannot go unnoticed"));
             }
             let (body, falls_through) = match written.action {

@@ -1,7 +1,7 @@
 //! Finds the functions that a name may mean on a type: its members, requirements and extension methods.
 
 use maxon_syntax::ast::Ident;
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 use smallvec::SmallVec;
 
 use super::{Checker, Operation, in_order};
@@ -216,7 +216,11 @@ impl<'d, 'a> Checker<'d, 'a> {
         let Some(&Entry { item: Item::Function(id), .. }) =
             entries.iter().find(|it| self.decls.is_library(it.span.file))
         else {
-            return self.fail(error(3004, span, format!("the standard library does not declare `{name}`")));
+            return self.fail(error(
+                Code::UNKNOWN_FUNCTION,
+                span,
+                format!("the standard library does not declare `{name}`"),
+            ));
         };
         let candidate = Candidate::function(self.decls, id, type_args.to_vec(), 0);
         self.call_node(candidate, in_order(args.iter().copied()), span, span).id
@@ -258,7 +262,8 @@ impl<'d, 'a> Checker<'d, 'a> {
         if is_dynamic && is_requirement && mentions(0) {
             let message = format!("`{name}` mentions `Self`, which a value of the type `{shown}` does not reveal");
             return Some(
-                error(2015, span, message).with_help("call it on a value of a concrete type or a type parameter"),
+                error(Code::UNSUPPORTED, span, message)
+                    .with_help("call it on a value of a concrete type or a type parameter"),
             );
         }
         // The body of an extension's method may use any associated type.
@@ -272,9 +277,9 @@ impl<'d, 'a> Checker<'d, 'a> {
                 Type::Interface(..)
                     if is_dynamic && decls.program.interfaces[interface].conformers.iter().any(binds_otherwise) =>
                 {
-                    3120
+                    Code::ASSOCIATED_TYPE_ABSTRACT
                 }
-                _ if ty.is_open() => 3119,
+                _ if ty.is_open() => Code::ASSOCIATED_TYPE_UNKNOWN,
                 _ => return None,
             };
             let diagnostic =
@@ -298,22 +303,39 @@ impl<'d, 'a> Checker<'d, 'a> {
     pub(super) fn no_method(&self, ty: &Type, ident: Ident, methods: &Methods<'_>) -> Diagnostic {
         let (decls, name, span, shown) = (self.decls, self.decls.text(ident), ident.span, self.show(ty));
         if let Some((entry, _)) = methods.hidden.first() {
-            return decls.hidden_error(if decls.is_library(entry.span.file) { 3004 } else { 3008 }, span, name, entry);
+            return decls.hidden_error(
+                if decls.is_library(entry.span.file) { Code::UNKNOWN_FUNCTION } else { Code::PRIVATE_TO_FILE },
+                span,
+                name,
+                entry,
+            );
         }
         if let Some((bound, subject)) = &methods.unmet {
             let (subject, wanted) = (self.show(subject), &decls.program.interfaces[bound.interface].name);
-            return error(4006, span, format!("`{shown}` has no `{name}`, because `{subject}` is not `{wanted}`"));
+            return error(
+                Code::NO_SUCH_MEMBER,
+                span,
+                format!("`{shown}` has no `{name}`, because `{subject}` is not `{wanted}`"),
+            );
         }
         if let Some(only_static) = methods.usable.first() {
-            let code = if matches!(only_static.item, Item::Requirement(_)) { 3116 } else { 3004 };
+            let code = if matches!(only_static.item, Item::Requirement(_)) {
+                Code::STATIC_REQUIREMENT_ON_VALUE
+            } else {
+                Code::UNKNOWN_FUNCTION
+            };
             return error(code, span, format!("`{name}` is static, so it is not called on a value"))
                 .with_help(format!("write `{shown}.{name}(…)`"));
         }
         if let Type::Param(_) = ty {
-            return error(2015, span, format!("nothing says that `{shown}` has a method `{name}`"))
+            return error(Code::UNSUPPORTED, span, format!("nothing says that `{shown}` has a method `{name}`"))
                 .with_help(format!("add `where {shown} is …`, naming an interface that requires it"));
         }
-        let code = if matches!(ty, Type::Adt(..) | Type::Interface(..)) { 3004 } else { 4006 };
+        let code = if matches!(ty, Type::Adt(..) | Type::Interface(..)) {
+            Code::UNKNOWN_FUNCTION
+        } else {
+            Code::NO_SUCH_MEMBER
+        };
         suggest(error(code, span, format!("`{shown}` has no method `{name}`")), name, self.member_names(ty))
     }
 }

@@ -34,7 +34,7 @@ mod text;
 
 use la_arena::Arena;
 use maxon_syntax::ast::{self, Ast};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use self::coerce::Slot;
@@ -51,7 +51,14 @@ use crate::types::{Constant, MAX_TYPE_SIZE, is_too_large};
 pub const MAX_EXPRESSION_DEPTH: u32 = 1000;
 
 /// The errors that leave a body's meaning clear, so that the later stages can still look for theirs.
-const HARMLESS: [u16; 6] = [2048, 3010, 3012, 3067, 3071, 3087];
+const HARMLESS: [Code; 6] = [
+    Code::NEEDLESS_JUMP_LABEL,
+    Code::NEEDLESS_CAST,
+    Code::UNUSED_NAME,
+    Code::NO_EFFECT,
+    Code::UNREACHABLE,
+    Code::REPEATED_LOOKUP,
+];
 
 /// The outcome of checking one body.
 pub(crate) struct CheckedBody {
@@ -100,7 +107,11 @@ pub(crate) fn check_initializer(decls: &Declarations<'_>, id: GlobalId) -> (Chec
         None => checker.initial_value(global.ast.value),
     };
     if checker.ty(value).is_generic() {
-        value = checker.fail(error(2015, global.ast.name.span, "a static field cannot depend on a type parameter"));
+        value = checker.fail(error(
+            Code::UNSUPPORTED,
+            global.ast.name.span,
+            "a static field cannot depend on a type parameter",
+        ));
     }
     checker.refuse_other_globals(id);
     let (ty, constant) = (checker.ty(value).clone(), checker.constant(value));
@@ -202,13 +213,17 @@ impl<'d, 'a> Checker<'d, 'a> {
         if !matches!(function.result, Type::Unit | Type::Error) && *self.ty(body) != Type::Never && self.is_sound() {
             let message = format!("`{}` can reach its end without returning a value", function.name);
             let help = format!("return a `{}` on every path", self.show(&function.result));
-            self.report(error(3013, function.span, message).with_label(block.end, "it ends here").with_help(help));
+            self.report(
+                error(Code::MISSING_RETURN, function.span, message)
+                    .with_label(block.end, "it ends here")
+                    .with_help(help),
+            );
         }
         self.with_preset_fields(body)
     }
 
     fn is_sound(&self) -> bool {
-        !self.is_poisoned && self.findings.diagnostics.iter().all(|diagnostic| HARMLESS.contains(&diagnostic.code.0))
+        !self.is_poisoned && self.findings.diagnostics.iter().all(|diagnostic| HARMLESS.contains(&diagnostic.code))
     }
 
     fn finish(mut self, root: ExprId) -> CheckedBody {
@@ -294,7 +309,11 @@ impl<'d, 'a> Checker<'d, 'a> {
             if self.is_poisoned {
                 return self.faulty(span);
             }
-            return self.fail(error(2015, span, format!("the type of this has over {MAX_TYPE_SIZE} parts")));
+            return self.fail(error(
+                Code::UNSUPPORTED,
+                span,
+                format!("the type of this has over {MAX_TYPE_SIZE} parts"),
+            ));
         }
         self.is_poisoned |= ty.has_error();
         self.exprs.alloc(Expr { kind, ty, span })

@@ -1,7 +1,7 @@
 //! What names and selections mean in an expression: `x`, `self`, `a.b` and `t.0`.
 
 use maxon_syntax::ast::{self, Ident, Visibility};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::{Checker, Context};
 use crate::decl::{Entries, Entry, Head, Item, Owner, Source};
@@ -66,18 +66,18 @@ impl<'d, 'a> Checker<'d, 'a> {
         let own_fields = self.scope.owner.and_then(Owner::adt).map_or(&[][..], |adt| decls.fields(adt));
         let diagnostic = match self.resolver().name(ident) {
             Some(Head::Type(Type::Error)) => return self.faulty(span),
-            Some(_) => error(2004, span, format!("`{name}` is a type or a directory, not a value")),
+            Some(_) => error(Code::NO_USABLE_VALUE, span, format!("`{name}` is a type or a directory, not a value")),
             None if own_fields.iter().any(|field| field.name == name) && self.locals.receiver.is_none() => {
-                error(2004, span, format!("`{name}` is a field, and there is no `self` here"))
+                error(Code::NO_USABLE_VALUE, span, format!("`{name}` is a field, and there is no `self` here"))
             }
             None if let Some(entry) = decls.hidden(span.file, name, |_| true) => {
-                decls.hidden_error(2004, span, name, &entry)
+                decls.hidden_error(Code::NO_USABLE_VALUE, span, name, &entry)
             }
             None if self.ast.damaged => return self.faulty(span),
             None => {
                 let near = self.locals.names().chain(own_fields.iter().map(|field| field.name.as_str()));
                 let names = near.chain(decls.visible_names(span.file, |_| true));
-                suggest(error(2004, span, format!("unknown name `{name}`")), name, names)
+                suggest(error(Code::NO_USABLE_VALUE, span, format!("unknown name `{name}`")), name, names)
             }
         };
         self.fail(diagnostic)
@@ -86,7 +86,7 @@ impl<'d, 'a> Checker<'d, 'a> {
     pub(super) fn self_value(&mut self, span: Span) -> ExprId {
         match self.locals.receiver {
             Some(receiver) => self.read(receiver, span),
-            None => self.fail(error(2001, span, "`self` means nothing outside an instance method")),
+            None => self.fail(error(Code::UNEXPECTED_TOKEN, span, "`self` means nothing outside an instance method")),
         }
     }
 
@@ -97,7 +97,7 @@ impl<'d, 'a> Checker<'d, 'a> {
             {
                 self.global(*id, span)
             }
-            _ => self.fail(self.decls.ambiguity_error(3095, span, self.quote(span), found)),
+            _ => self.fail(self.decls.ambiguity_error(Code::AMBIGUOUS_FUNCTION, span, self.quote(span), found)),
         }
     }
 
@@ -126,7 +126,7 @@ impl<'d, 'a> Checker<'d, 'a> {
             let is_allowed = (!global.mutable && decls.is_scalar(&global.ty)) || (is_static(own) && is_static(id));
             (!is_allowed).then(|| {
                 error(
-                    2004,
+                    Code::NO_USABLE_VALUE,
                     expr.span,
                     format!("an initialiser cannot name `{}`, which is no scalar constant", global.name),
                 )
@@ -212,21 +212,23 @@ impl<'d, 'a> Checker<'d, 'a> {
             return match found.first() {
                 Some(entry) if entry.item.is_global() => self.global_among(&found, span),
                 Some(_) => self.function_value(&found, &[], hint, span),
-                None => self.fail(self.not_in_namespace(2004, path, ident)),
+                None => self.fail(self.not_in_namespace(Code::NO_USABLE_VALUE, path, ident)),
             };
         }
         let ty = self.resolver().unapplied(head, span);
-        let Some(owner) = ty.constructor().map(Owner::Type) else { return self.no_static_member(&ty, ident, 2073) };
+        let Some(owner) = ty.constructor().map(Owner::Type) else {
+            return self.no_static_member(&ty, ident, Code::NO_STATIC_MEMBER);
+        };
         if let Some(value) = ty.adt_id().and_then(|adt| self.static_enum_value(adt, ident, span)) {
             return value;
         }
         match decls.members(owner, name).iter().find(|entry| entry.item.is_global()) {
             Some(entry) if decls.can_see(span.file, entry) => return self.global_among(&[*entry], span),
-            Some(entry) => return self.fail(decls.hidden_error(3008, ident.span, name, entry)),
+            Some(entry) => return self.fail(decls.hidden_error(Code::PRIVATE_TO_FILE, ident.span, name, entry)),
             None => {}
         }
         match self.static_functions(owner, name) {
-            functions if functions.is_empty() => self.no_static_member(&ty, ident, 2073),
+            functions if functions.is_empty() => self.no_static_member(&ty, ident, Code::NO_STATIC_MEMBER),
             functions => self.function_value(&functions, ty.args(), hint, span),
         }
     }
@@ -239,19 +241,19 @@ impl<'d, 'a> Checker<'d, 'a> {
         self.decls.members(owner, name).iter().filter(is_static).copied().collect()
     }
 
-    pub(super) fn not_in_namespace(&self, code: u16, path: &str, ident: Ident) -> Diagnostic {
+    pub(super) fn not_in_namespace(&self, code: Code, path: &str, ident: Ident) -> Diagnostic {
         let (decls, name) = (self.decls, self.decls.text(ident));
         match decls
             .hidden(ident.span.file, name, |_| true)
             .filter(|it| decls.files[it.span.file.index()].directory == path)
         {
-            Some(entry) => decls.hidden_error(3008, ident.span, name, &entry),
+            Some(entry) => decls.hidden_error(Code::PRIVATE_TO_FILE, ident.span, name, &entry),
             None => error(code, ident.span, format!("no file in the directory `{path}` declares `{name}`")),
         }
     }
 
     /// `code` applies to a record.
-    pub(super) fn no_static_member(&mut self, ty: &Type, ident: Ident, code: u16) -> ExprId {
+    pub(super) fn no_static_member(&mut self, ty: &Type, ident: Ident, code: Code) -> ExprId {
         let (decls, name, shown) = (self.decls, self.decls.text(ident), self.show(ty));
         let cases = ty.adt_id().map_or(&[][..], |adt| decls.cases(adt));
         let members = ty.constructor().map_or(&[][..], |it| decls.members(Owner::Type(it), name));
@@ -262,10 +264,14 @@ impl<'d, 'a> Checker<'d, 'a> {
                     .with_help(format!("call it on a value: `value.{name}(…)`"))
             }
             _ if cases.is_empty() => error(code, ident.span, format!("`{shown}` has no static member `{name}`")),
-            "allCases" => error(4006, ident.span, "a union has no `allCases`, because its cases need payloads")
-                .with_help(format!("use `{shown}.unionCases.allCases` or `{shown}.allCaseNames`")),
-            "fromRawValue" => error(3034, ident.span, format!("a `{shown}` cannot be made from a raw value")),
-            _ => error(3034, ident.span, format!("`{shown}` has no case `{name}`")),
+            "allCases" => {
+                error(Code::NO_SUCH_MEMBER, ident.span, "a union has no `allCases`, because its cases need payloads")
+                    .with_help(format!("use `{shown}.unionCases.allCases` or `{shown}.allCaseNames`"))
+            }
+            "fromRawValue" => {
+                error(Code::UNKNOWN_CASE, ident.span, format!("a `{shown}` cannot be made from a raw value"))
+            }
+            _ => error(Code::UNKNOWN_CASE, ident.span, format!("`{shown}` has no case `{name}`")),
         };
         let names = cases.iter().map(|case| case.name.as_str()).chain(self.member_names(ty));
         self.fail(if diagnostic.help.is_some() { diagnostic } else { suggest(diagnostic, name, names) })
@@ -307,22 +313,34 @@ impl<'d, 'a> Checker<'d, 'a> {
             _ => {
                 let is_own_case =
                     matches!(self.exprs[value].kind, ExprKind::Local(it) if Some(it) == self.locals.receiver);
-                return self.no_field(if is_own_case && ty.adt_id().is_some() { 2015 } else { 4006 }, &ty, ident);
+                return self.no_field(
+                    if is_own_case && ty.adt_id().is_some() { Code::UNSUPPORTED } else { Code::NO_SUCH_MEMBER },
+                    &ty,
+                    ident,
+                );
             }
         };
-        let Some(&position) = decls.adts[adt].positions.get(name) else { return self.no_field(3018, &ty, ident) };
+        let Some(&position) = decls.adts[adt].positions.get(name) else {
+            return self.no_field(Code::UNKNOWN_FIELD, &ty, ident);
+        };
         let (field, declared) = (&decls.fields(adt)[position as usize], &decls.program.adts[adt]);
         self.reach_into(adt, span);
         let record = Entry { item: Item::Adt(adt), visibility: decls.adts[adt].ast.visibility, span: declared.span };
         if !declared.is_library && !decls.can_see(span.file, &record) {
-            return self.fail(decls.hidden_error(4006, ident.span, &declared.name, &record));
+            return self.fail(decls.hidden_error(Code::NO_SUCH_MEMBER, ident.span, &declared.name, &record));
         }
         if !self.can_reach_field(adt, position) {
             let diagnostic = match decls.adts[adt].fields[position as usize].visibility {
-                Visibility::Module => {
-                    error(3088, ident.span, format!("the field `{name}` is private to its directory"))
-                }
-                _ => error(3014, ident.span, format!("the field `{name}` is private to `{}`", declared.name)),
+                Visibility::Module => error(
+                    Code::PRIVATE_TO_MODULE,
+                    ident.span,
+                    format!("the field `{name}` is private to its directory"),
+                ),
+                _ => error(
+                    Code::PRIVATE_FIELD,
+                    ident.span,
+                    format!("the field `{name}` is private to `{}`", declared.name),
+                ),
             };
             if declared.is_library {
                 return self.fail(diagnostic);
@@ -331,13 +349,13 @@ impl<'d, 'a> Checker<'d, 'a> {
             return self.fail(diagnostic.with_label(field.span, "declared here").with_help(help));
         }
         if matches!((self.context, &self.exprs[value].kind), (Context::Initializer(_), ExprKind::Global(_))) {
-            let diagnostic = error(2015, span, "an initialiser cannot read a field of another global");
+            let diagnostic = error(Code::UNSUPPORTED, span, "an initialiser cannot read a field of another global");
             return self.fail(diagnostic.with_help("give the value a constant of its own, and use that in both"));
         }
         self.node(ExprKind::Field(value, position), field.ty.instantiate(args, brand), span)
     }
 
-    fn no_field(&mut self, code: u16, ty: &Type, ident: Ident) -> ExprId {
+    fn no_field(&mut self, code: Code, ty: &Type, ident: Ident) -> ExprId {
         let name = self.decls.text(ident);
         let diagnostic = error(code, ident.span, format!("`{}` has no field `{name}`", self.show(ty)));
         let fields = ty.adt_id().map_or(&[][..], |adt| self.decls.fields(adt));
@@ -354,7 +372,7 @@ impl<'d, 'a> Checker<'d, 'a> {
             }
             Type::Error => self.faulty(span),
             other => {
-                let code = if matches!(other, Type::Tuple(_)) { 3018 } else { 4006 };
+                let code = if matches!(other, Type::Tuple(_)) { Code::UNKNOWN_FIELD } else { Code::NO_SUCH_MEMBER };
                 self.fail(error(code, span, format!("`{}` has no element {position}", self.show(other))))
             }
         }

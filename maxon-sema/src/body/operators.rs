@@ -1,7 +1,7 @@
 //! Arithmetic, logic and shifts, folded where the operands are constants.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, BinaryOp as Written};
+use maxon_syntax::{Code, Span};
 
 use super::{Checker, Operation};
 use crate::decl::Bounds;
@@ -21,11 +21,11 @@ impl Checker<'_, '_> {
             (ast::UnaryOp::Neg, ty @ (Type::Int(_) | Type::Float(_))) => (UnaryOp::Negate, ty.clone()),
             (ast::UnaryOp::Not, ty @ (Type::Int(_) | Type::Bool)) => (UnaryOp::Not, ty.clone()),
             (ast::UnaryOp::Neg, ty) => {
-                return self.fail(error(2004, span, format!("`{}` cannot be negated", self.show(ty))));
+                return self.fail(error(Code::NO_USABLE_VALUE, span, format!("`{}` cannot be negated", self.show(ty))));
             }
             (ast::UnaryOp::Not, ty) => {
                 return self.fail(error(
-                    3005,
+                    Code::TYPE_MISMATCH,
                     span,
                     format!("`not` takes a `bool` or an integer, not `{}`", self.show(ty)),
                 ));
@@ -73,7 +73,11 @@ impl Checker<'_, '_> {
             Written::Shr => BinaryOp::Shr,
             Written::Is | Written::IsNot => return self.identity(op, left, right, span).into(),
             Written::Eq | Written::Ne if [left, right].iter().any(|it| self.marks(*it).is_accessor) => {
-                let diagnostic = error(3097, span, "this compares a case by its name, position or raw value");
+                let diagnostic = error(
+                    Code::CASE_COMPARED_INDIRECTLY,
+                    span,
+                    "this compares a case by its name, position or raw value",
+                );
                 return self.fail(diagnostic.with_help("compare the cases themselves, or `match` the value")).into();
             }
             _ => return self.comparison(op, left, right, span).into(),
@@ -114,17 +118,18 @@ impl Checker<'_, '_> {
         let is_arithmetic = op.precedence() >= Written::Add.precedence();
         let is_string = |id| *self.ty(id) == self.decls.known.string();
         self.fail(if op == Written::Add && (is_string(left) || is_string(right)) {
-            error(3005, span, message).with_help("join text by interpolation, as in `\"{a}{b}\"`, or with `append`")
+            error(Code::TYPE_MISMATCH, span, message)
+                .with_help("join text by interpolation, as in `\"{a}{b}\"`, or with `append`")
         } else if is_arithmetic && !(self.ty(left).is_number() && self.ty(right).is_number()) {
-            error(2004, span, message)
+            error(Code::NO_USABLE_VALUE, span, message)
         } else {
-            error(3005, span, message)
+            error(Code::TYPE_MISMATCH, span, message)
         })
     }
 
     fn shift(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> ExprId {
         if let Some(count @ Constant::Int(..0)) = self.constant(right) {
-            let diagnostic = error(2054, self.span(right), format!("cannot shift by {count} bits"));
+            let diagnostic = error(Code::NEGATIVE_SHIFT, self.span(right), format!("cannot shift by {count} bits"));
             return self.fail(diagnostic.with_help("shift the other way instead"));
         }
         let operands =
@@ -149,7 +154,9 @@ impl Checker<'_, '_> {
         let excludes_zero = |bounds: Bounds| !bounds.admits(Constant::Int(0)) || !bounds.admits(Constant::Float(0.0));
         let is_safe = match self.constant(right) {
             Some(divisor) if divisor.is_zero() => {
-                return self.fail(error(3103, self.span(right), "this divisor is always zero")).into();
+                return self
+                    .fail(error(Code::DIVISION_BY_ZERO, self.span(right), "this divisor is always zero"))
+                    .into();
             }
             Some(_) => true,
             None => self.bounds(right).is_some_and(excludes_zero) && self.is_in_own_range(right),
@@ -184,7 +191,7 @@ impl Checker<'_, '_> {
             }
             None => format!("make the integer a float: `{} as Real`", self.quote(self.span(cast))),
         };
-        let mut diagnostic = error(3005, span, message).with_help(help);
+        let mut diagnostic = error(Code::TYPE_MISMATCH, span, message).with_help(help);
         if self.show_type_of(left) == self.show_type_of(right)
             && let (Some(first), Some(second)) = (self.bounds(left), self.bounds(right))
         {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use maxon_syntax::ast::{self, Ident, Literal, PatternKind};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashMap;
 
 use super::Checker;
@@ -69,7 +69,7 @@ impl Subject {
 }
 
 fn covered_twice(span: Span, earlier: Span) -> Refusal {
-    Box::new(error(2027, span, "an earlier pattern already covers this").with_label(earlier, "this one"))
+    Box::new(error(Code::COVERED_TWICE, span, "an earlier pattern already covers this").with_label(earlier, "this one"))
 }
 
 impl<'d> Checker<'d, '_> {
@@ -84,7 +84,7 @@ impl<'d> Checker<'d, '_> {
             let (local, statement) = self.hold(value);
             (value, held) = (self.local_node(local, span), Some((local, statement)));
         } else if adts.is_empty() && !matches!(ty, Type::Int(_) | Type::Bool | Type::Error) {
-            let diagnostic = error(2028, span, format!("no pattern can match a `{}`", self.show(&ty)));
+            let diagnostic = error(Code::BRANCH_MISMATCH, span, format!("no pattern can match a `{}`", self.show(&ty)));
             value = self.fail(diagnostic.with_help("match a number, a `bool`, text, an enum or a union"));
         }
         let (runs, literals) = Default::default();
@@ -111,7 +111,9 @@ impl<'d> Checker<'d, '_> {
 
     fn wrong_type(&self, subject: &Subject, span: Span) -> Refusal {
         let message = format!("`{}` cannot match a `{}`", self.quote(span), self.show_type_of(subject.value));
-        Box::new(error(2028, span, message).with_label(self.span(subject.value), "this is what is matched"))
+        Box::new(
+            error(Code::BRANCH_MISMATCH, span, message).with_label(self.span(subject.value), "this is what is matched"),
+        )
     }
 
     fn value_pattern(&mut self, subject: &mut Subject, pattern: &ast::Pattern) -> Result<Pattern, Refusal> {
@@ -132,7 +134,7 @@ impl<'d> Checker<'d, '_> {
             }
             if low.zip(high).is_some_and(|(low, high)| low.value == high.value) {
                 return Err(Box::new(
-                    error(2027, span, "this range holds at most one value").with_help("write the value"),
+                    error(Code::COVERED_TWICE, span, "this range holds at most one value").with_help("write the value"),
                 ));
             }
             let upper = if inclusive { ast::BinaryOp::Le } else { ast::BinaryOp::Lt };
@@ -155,10 +157,12 @@ impl<'d> Checker<'d, '_> {
         let first = low.map_or(Ok(i64::MIN), bound)?;
         let last = high.map_or(Ok(i64::MAX), bound)?.checked_sub((!inclusive).into()).filter(|&last| last >= first);
         match last {
-            None => Err(Box::new(error(2027, span, "this range is empty").with_help("write the lower bound first"))),
-            Some(last) if is_range && last == first => {
-                Err(Box::new(error(2027, span, "this range holds one value").with_help(format!("write `{first}`"))))
-            }
+            None => Err(Box::new(
+                error(Code::COVERED_TWICE, span, "this range is empty").with_help("write the lower bound first"),
+            )),
+            Some(last) if is_range && last == first => Err(Box::new(
+                error(Code::COVERED_TWICE, span, "this range holds one value").with_help(format!("write `{first}`")),
+            )),
             Some(last) => subject.cover(first, last, span).map(|()| Pattern::Int(first, last)),
         }
     }
@@ -195,7 +199,11 @@ impl<'d> Checker<'d, '_> {
                     None => slots.push((name, slot, &self.payload(subject, case)[slot].ty)),
                     Some((other, at, _)) if other.name == name.name && *at == slot => {}
                     Some((other, ..)) => {
-                        let diagnostic = error(3129, name.span, "each payload of an arm needs one name of its own");
+                        let diagnostic = error(
+                            Code::ALTERNATIVES_BIND_DIFFERENTLY,
+                            name.span,
+                            "each payload of an arm needs one name of its own",
+                        );
                         return Err(Box::new(diagnostic.with_label(other.span, "this one conflicts with it")));
                     }
                 }
@@ -210,7 +218,10 @@ impl<'d> Checker<'d, '_> {
                 };
                 if !fits {
                     let message = format!("this case has no `{}` for `{}`", self.show(ty), self.decls.text(name));
-                    return Err(Box::new(error(3129, pattern.span, message).with_help("give it an arm of its own")));
+                    return Err(Box::new(
+                        error(Code::ALTERNATIVES_BIND_DIFFERENTLY, pattern.span, message)
+                            .with_help("give it an arm of its own"),
+                    ));
                 }
             }
         }
@@ -246,11 +257,14 @@ impl<'d> Checker<'d, '_> {
         subject.cover(case.number(), case.number(), pattern.span)?;
         let (name, wanted) = (self.decls.text(*name), self.payload(subject, case).len());
         Err(Box::new(match bindings {
-            Some(names) if names.len() != wanted => {
-                error(3035, pattern.span, format!("`{name}` has {}, not {}", counted(wanted, "payload"), names.len()))
-            }
+            Some(names) if names.len() != wanted => error(
+                Code::BINDING_COUNT,
+                pattern.span,
+                format!("`{name}` has {}, not {}", counted(wanted, "payload"), names.len()),
+            ),
             Some(names) if names.iter().all(|&name| self.decls.text(name) == "_") => {
-                error(3081, pattern.span, "this pattern binds nothing").with_help(format!("write just `{name}`"))
+                error(Code::PATTERN_BINDS_NOTHING, pattern.span, "this pattern binds nothing")
+                    .with_help(format!("write just `{name}`"))
             }
             _ => return Ok(case),
         }))
@@ -260,7 +274,11 @@ impl<'d> Checker<'d, '_> {
         let (decls, name) = (self.decls, self.decls.text(ident));
         let type_name = |member: usize| decls.program.adts[subject.adts[member]].name.as_str();
         if let Some(qualifier) = qualifier.filter(|_| subject.adts.len() == 1) {
-            let diagnostic = error(3075, qualifier.span.to(ident.span), "a pattern names a case without its type");
+            let diagnostic = error(
+                Code::QUALIFIED_PATTERN,
+                qualifier.span.to(ident.span),
+                "a pattern names a case without its type",
+            );
             return Err(Box::new(diagnostic.with_help(format!("write just `{name}`"))));
         }
         let members =
@@ -272,14 +290,14 @@ impl<'d> Checker<'d, '_> {
             (Some(case), None) => return Ok(case),
             (Some(first), Some(second)) => {
                 let (first, second) = (type_name(first.member), type_name(second.member));
-                error(3085, ident.span, format!("both `{first}` and `{second}` have a case `{name}`"))
+                error(Code::AMBIGUOUS_CASE, ident.span, format!("both `{first}` and `{second}` have a case `{name}`"))
                     .with_help(format!("say which, as in `{first}.{name}`"))
             }
             (None, _) => {
                 let span = qualifier.map_or(ident.span, |qualifier| qualifier.span.to(ident.span));
                 let message = format!("`{}` has no case `{}`", self.show_type_of(subject.value), self.quote(span));
                 let names = subject.adts.iter().flat_map(|&adt| decls.cases(adt)).map(|case| case.name.as_str());
-                suggest(error(3034, span, message), name, names)
+                suggest(error(Code::UNKNOWN_CASE, span, message), name, names)
             }
         }))
     }
@@ -309,7 +327,10 @@ impl<'d> Checker<'d, '_> {
             _ => (format!("every `{}`", self.show(ty)), "add a `default` arm"),
         };
         if !missing.is_empty() {
-            self.report(error(2026, matched.header, format!("this `match` does not cover {missing}")).with_help(help));
+            self.report(
+                error(Code::NOT_EXHAUSTIVE, matched.header, format!("this `match` does not cover {missing}"))
+                    .with_help(help),
+            );
         }
     }
 }

@@ -3,7 +3,7 @@
 //! An alias is only a name, so an arithmetic result or a `var` may hold anything. A value that has passed through a
 //! checked place (a parameter, field, element or result) is in range, and needs no second check.
 
-use maxon_syntax::Span;
+use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::coerce::Slot;
@@ -63,7 +63,7 @@ impl Checker<'_, '_> {
         match self.constant(id) {
             Some(constant) if !bounds.admits(constant) && !self.is_indirect(id) => {
                 let message = format!("{constant} is outside `{}`, which is {}", self.show(to), bounds.describe());
-                self.fail(error(3005, span, message))
+                self.fail(error(Code::TYPE_MISMATCH, span, message))
             }
             _ if self.is_within(id, bounds.checked()) => id,
             _ => self.node(ExprKind::RangeCheck(alias, id), to.clone(), span),

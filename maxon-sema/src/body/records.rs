@@ -1,7 +1,7 @@
 //! Record literals, and the fields that a factory sets ahead of one with `self.field = …`.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Ident};
+use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::coerce::Slot;
@@ -24,7 +24,13 @@ impl Checker<'_, '_> {
         let adt = match ty.adt_id().filter(|&adt| decls.is_record(adt)) {
             Some(adt) => adt,
             None if ty == Type::Error => return self.faulty(span),
-            None => return self.fail(error(3005, path.span, format!("`{}` is not a record type", self.show(&ty)))),
+            None => {
+                return self.fail(error(
+                    Code::TYPE_MISMATCH,
+                    path.span,
+                    format!("`{}` is not a record type", self.show(&ty)),
+                ));
+            }
         };
         let declared = &decls.program.adts[adt];
         let is_aliased = path.segments.last().is_some_and(|&last| decls.text(last) != declared.name);
@@ -47,11 +53,12 @@ impl Checker<'_, '_> {
         for &(label, value) in written {
             let name = decls.text(label);
             let Some(&position) = decls.adts[adt].positions.get(name) else {
-                let diagnostic = error(3018, label.span, format!("`{}` has no field `{name}`", declared.name));
+                let diagnostic =
+                    error(Code::UNKNOWN_FIELD, label.span, format!("`{}` has no field `{name}`", declared.name));
                 return self.fail(suggest(diagnostic, name, fields.iter().map(|field| field.name.as_str())));
             };
             if std::mem::replace(&mut given[position as usize], true) {
-                return self.fail(error(3038, label.span, format!("`{name}` is given twice")));
+                return self.fail(error(Code::REPEATED_ARGUMENT, label.span, format!("`{name}` is given twice")));
             }
             self.index_label(label, SymbolKind::Field, fields[position as usize].span);
             let field_type = fields[position as usize].ty.instantiate(ty.args(), ty.brand());
@@ -66,15 +73,19 @@ impl Checker<'_, '_> {
             }
         }
         if !missing.is_empty() {
-            let diagnostic =
-                error(3086, span, format!("this `{}` has no value for {}", declared.name, quoted_list(&missing)));
+            let diagnostic = error(
+                Code::FIELD_WITHOUT_VALUE,
+                span,
+                format!("this `{}` has no value for {}", declared.name, quoted_list(&missing)),
+            );
             return self.fail(diagnostic.with_help(format!("add `{}: …`, or give the field a default", missing[0])));
         }
         self.node(ExprKind::Record(args), ty, span)
     }
 
     fn outside_its_type(&mut self, name: &str, span: Span) -> ExprId {
-        let diagnostic = error(3076, span, format!("only `{name}` itself can write a literal of `{name}`"));
+        let diagnostic =
+            error(Code::FOREIGN_RECORD_LITERAL, span, format!("only `{name}` itself can write a literal of `{name}`"));
         self.fail(diagnostic.with_help(format!("call a static function that returns one, such as `{name}.create(…)`")))
     }
 

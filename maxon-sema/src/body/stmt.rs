@@ -1,7 +1,7 @@
 //! Blocks and the plain statements: declarations, discards, `return` and `if`.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::{self, Binder, Condition, Ident, StmtKind};
+use maxon_syntax::{Code, Span};
 
 use super::coerce::Slot;
 use super::{Checker, Operation};
@@ -33,7 +33,7 @@ impl Checker<'_, '_> {
         for &id in stmts {
             let stmt = &self.ast[id];
             if let Some(exit) = exit.filter(|_| !is_reported) {
-                let diagnostic = error(3071, stmt.span, "this statement can never run");
+                let diagnostic = error(Code::UNREACHABLE, stmt.span, "this statement can never run");
                 self.report(diagnostic.with_label(exit, "this always leaves").with_help("remove it"));
                 is_reported = true;
             }
@@ -97,7 +97,8 @@ impl Checker<'_, '_> {
         let id = self.value(value, None);
         if matches!(&self.exprs[id].kind, ExprKind::Array(items) if items.is_empty() && self.ty(id).args() == [Type::Unbound])
         {
-            let diagnostic = error(2015, self.span(id), "an empty `[]` does not say what its elements are");
+            let diagnostic =
+                error(Code::UNSUPPORTED, self.span(id), "an empty `[]` does not say what its elements are");
             return self
                 .fail(diagnostic.with_help("declare `typealias Names = Array with …` and call `Names.create()`"));
         }
@@ -127,7 +128,11 @@ impl Checker<'_, '_> {
             other => {
                 if *other != Type::Error {
                     let (wanted, found) = (counted(names.len(), "element"), self.show(other));
-                    self.report(error(3005, pattern, format!("this takes a tuple of {wanted}, not `{found}`")));
+                    self.report(error(
+                        Code::TYPE_MISMATCH,
+                        pattern,
+                        format!("this takes a tuple of {wanted}, not `{found}`"),
+                    ));
                 }
                 vec![Type::Error; names.len()]
             }
@@ -154,7 +159,7 @@ impl Checker<'_, '_> {
         let statement = self.discard(value, true, span);
         let is_variable = matches!(self.ast[value].kind, ast::ExprKind::Name(_));
         if !is_variable && !self.is_poisoned && !self.does_something(statement) {
-            let diagnostic = error(3067, span, "this computes a value only to drop it");
+            let diagnostic = error(Code::NO_EFFECT, span, "this computes a value only to drop it");
             self.report(diagnostic.with_help("`_ =` is for the result of a call; remove the statement"));
         }
         statement
@@ -205,21 +210,21 @@ impl Checker<'_, '_> {
 
     fn return_stmt(&mut self, value: Option<ast::ExprId>, span: Span) -> ExprId {
         let Some(function) = self.function() else {
-            self.report(error(2015, span, "there is no function to return from here"));
+            self.report(error(Code::UNSUPPORTED, span, "there is no function to return from here"));
             return self.node(ExprKind::Return(None), Type::Never, span);
         };
         let value = match (value, &function.result) {
             (None, Type::Unit | Type::Error) => None,
             (None, result) => {
                 let message = format!("this `return` needs a `{}`", self.show(result));
-                Some(self.fail(error(3013, span, message)))
+                Some(self.fail(error(Code::MISSING_RETURN, span, message)))
             }
             (Some(value), Type::Unit) => {
                 let value = self.expr(value, None);
                 if !matches!(self.ty(value), Type::Unit | Type::Error) {
                     let help = format!("add `returns {}` to its signature", self.show_type_of(value));
                     let message = format!("`{}` returns nothing, but this gives a value", function.name);
-                    self.report(error(3005, self.span(value), message).with_help(help));
+                    self.report(error(Code::TYPE_MISMATCH, self.span(value), message).with_help(help));
                 }
                 Some(value)
             }
@@ -234,7 +239,7 @@ impl Checker<'_, '_> {
         self.node(ExprKind::Return(value), Type::Never, span)
     }
 
-    pub(super) fn condition(&mut self, condition: ast::ExprId, code: u16) -> ExprId {
+    pub(super) fn condition(&mut self, condition: ast::ExprId, code: Code) -> ExprId {
         let id = self.value(condition, None);
         if matches!(self.ty(id), Type::Bool | Type::Error) {
             return id;
@@ -255,7 +260,11 @@ impl Checker<'_, '_> {
                 let ty = match checked.last() {
                     Some((Test::Succeeds(operation, _), _)) => operation.throws.clone(),
                     _ => {
-                        self.report(error(2015, name.span, "only the `else` of an `if try` has an error to name"));
+                        self.report(error(
+                            Code::UNSUPPORTED,
+                            name.span,
+                            "only the `else` of an `if try` has an error to name",
+                        ));
                         None
                     }
                 };
@@ -286,19 +295,21 @@ impl Checker<'_, '_> {
 
     fn branch(&mut self, branch: &ast::Branch) -> (Test, ExprId) {
         let test = match branch.condition {
-            Condition::Expr(condition) => Test::Bool(self.condition(condition, 3005)),
+            Condition::Expr(condition) => Test::Bool(self.condition(condition, Code::TYPE_MISMATCH)),
             Condition::Try { binding, attempt, span } => {
                 let operation = self.attempt(attempt, span);
                 let mut ty = self.ty(operation.id).clone();
                 match (binding, &ty) {
                     (Some((name, _)), Type::Unit) => {
-                        let diagnostic = error(3059, name.span, "this call returns nothing to bind");
+                        let diagnostic =
+                            error(Code::INVALID_TRY_OUTCOME, name.span, "this call returns nothing to bind");
                         self.report(diagnostic.with_help("write `if try …` without a name"));
                         ty = Type::Error;
                     }
                     (Some(_), _) | (None, Type::Unit | Type::Error) => {}
                     (None, _) => {
-                        let diagnostic = error(3124, span, "this tests only for success, and drops the result");
+                        let diagnostic =
+                            error(Code::IF_TRY_DROPS_RESULT, span, "this tests only for success, and drops the result");
                         self.report(diagnostic.with_help("bind the result: `if let value = try …`"));
                     }
                 }

@@ -1,7 +1,7 @@
 //! String interpolation.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::StringPart;
+use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::coerce::Slot;
@@ -53,9 +53,9 @@ impl Checker<'_, '_> {
                 }
                 _ => "interpolate its parts instead".into(),
             };
-            return Part::String(
-                self.fail(error(3005, span, format!("`{shown}` has no text to interpolate")).with_help(help)),
-            );
+            return Part::String(self.fail(
+                error(Code::TYPE_MISMATCH, span, format!("`{shown}` has no text to interpolate")).with_help(help),
+            ));
         };
         let is_enum = matches!(decls.program.adts[adt].kind, AdtKind::Enum(_));
         if is_enum && !matches!(declared.backing, Backing::Ordinal | Backing::Computed(_)) {
@@ -85,7 +85,7 @@ impl Checker<'_, '_> {
         let is_float = matches!(self.ty(number), Type::Float(_));
         let format = spec.map_or(Some(Format::default()), |spec| parse_format(spec, is_float)).unwrap_or_else(|| {
             let message = format!("`{}` is not a format for `{}`", spec.unwrap_or_default(), self.show_type_of(number));
-            self.report(error(3005, self.span(number), message).with_help(match is_float {
+            self.report(error(Code::TYPE_MISMATCH, self.span(number), message).with_help(match is_float {
                 true => "write `[0][width][.places]`, as in `{x:8.2}`",
                 false => "write `[0][width][x|X|o|b]`, as in `{n:04x}`",
             }));

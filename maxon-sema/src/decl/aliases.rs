@@ -1,5 +1,6 @@
 //! Resolves every `typealias`, in dependency order, and keeps the bounds of the ranged ones.
 
+use maxon_syntax::Code;
 use maxon_syntax::ast::{self, Literal, TypeKind};
 use rustc_hash::FxHashMap;
 
@@ -113,7 +114,8 @@ impl Dependencies for Aliases<'_, '_> {
         let is_chain = cycle.iter().all(|&id| matches!(aliases[id].ast.ty.kind, TypeKind::Path(_)));
         let name = aliases[cycle[0]].ast.name;
         let message = format!("the typealias `{}` is defined through itself", self.decls.sources.snippet(name.span));
-        let mut diagnostic = error(if is_chain { 3091 } else { 2012 }, name.span, message);
+        let mut diagnostic =
+            error(if is_chain { Code::ALIAS_CYCLE } else { Code::CIRCULAR_DEFINITION }, name.span, message);
         for &id in cycle.iter().skip(1).take(4) {
             diagnostic = diagnostic.with_label(aliases[id].ast.name.span, "by way of this one");
         }
@@ -135,7 +137,8 @@ impl<'a> Aliases<'_, 'a> {
             TypeKind::Ranged(ranged) => written_bounds(ranged, findings),
             &TypeKind::Bits(width @ (1 | 2 | 4 | 8 | 16 | 32 | 64)) => Some(Bounds::Bits(width as u32)),
             TypeKind::Bits(width) => {
-                let diagnostic = error(3148, ast.ty.span, format!("a bit pattern cannot be {width} bits wide"));
+                let diagnostic =
+                    error(Code::INVALID_BIT_WIDTH, ast.ty.span, format!("a bit pattern cannot be {width} bits wide"));
                 findings.report(diagnostic.with_help("the widths are 1, 2, 4, 8, 16, 32 and 64"));
                 None
             }
@@ -144,12 +147,17 @@ impl<'a> Aliases<'_, 'a> {
                     Some(self.decls.ranges[other])
                 }
                 Type::Param(_) => {
-                    let diagnostic = error(2015, ast.name.span, format!("`{name}` only renames a type parameter"));
+                    let diagnostic =
+                        error(Code::UNSUPPORTED, ast.name.span, format!("`{name}` only renames a type parameter"));
                     findings.report(diagnostic.with_help("use the parameter itself"));
                     None
                 }
                 ty if is_too_large(&ty) => {
-                    findings.report(error(2015, ast.ty.span, format!("this type has over {MAX_TYPE_SIZE} parts")));
+                    findings.report(error(
+                        Code::UNSUPPORTED,
+                        ast.ty.span,
+                        format!("this type has over {MAX_TYPE_SIZE} parts"),
+                    ));
                     None
                 }
                 ty if is_member => return ty,
@@ -179,7 +187,7 @@ impl<'a> Aliases<'_, 'a> {
 
 fn written_bounds(ranged: &ast::Ranged, findings: &mut Findings) -> Option<Bounds> {
     let mut refuse = |message: &str, help: &str| {
-        findings.report(error(3005, ranged.low.span.to(ranged.high.span), message).with_help(help));
+        findings.report(error(Code::TYPE_MISMATCH, ranged.low.span.to(ranged.high.span), message).with_help(help));
         None
     };
     if let (Literal::Limit(low), Literal::Limit(high)) = (&ranged.low.value, &ranged.high.value)

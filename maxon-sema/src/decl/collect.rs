@@ -2,7 +2,7 @@
 
 use la_arena::{Arena, ArenaMap};
 use maxon_syntax::ast::{self, DeclKind, Visibility};
-use maxon_syntax::{Parsed, SourceMap, Span};
+use maxon_syntax::{Code, Parsed, SourceMap, Span};
 use rustc_hash::FxHashMap;
 
 use super::names::Names;
@@ -190,12 +190,13 @@ fn extension_scope<'a>(
         (_, Some(Item::Adt(adt))) => (adt.into(), decls.scopes[decls.adts[adt].scope].params.clone()),
         (_, Some(Item::Interface(interface))) => (Owner::Interface(interface), Vec::new()),
         (_, Some(_)) => {
-            let diagnostic = error(2015, span, format!("`{name}` is a typealias, which cannot be extended"));
+            let diagnostic =
+                error(Code::UNSUPPORTED, span, format!("`{name}` is a typealias, which cannot be extended"));
             findings.report(diagnostic.with_help("extend the type that it stands for"));
             return None;
         }
         (_, None) => {
-            let diagnostic = error(3011, span, format!("unknown type `{name}`"));
+            let diagnostic = error(Code::UNKNOWN_TYPE, span, format!("unknown type `{name}`"));
             findings.report(suggest(diagnostic, name, decls.visible_names(span.file, Item::is_type)));
             return None;
         }
@@ -245,7 +246,7 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
             decls.program.functions[function].throws = Some(Type::Tuple(vec![decls.known.string(), Type::INT].into()));
             return decls.program.tests.push(hir::Test { name: name.into(), span, function });
         }
-        _ => return findings.report(error(2015, span, "an extension cannot add a stored field")),
+        _ => return findings.report(error(Code::UNSUPPORTED, span, "an extension cannot add a stored field")),
     };
     let entry = Entry { item, visibility: decl.visibility, span };
     let Some(owner) = owner else {

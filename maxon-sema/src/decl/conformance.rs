@@ -1,6 +1,6 @@
 //! Records which types conform to which interfaces, and finds the function that meets each requirement.
 
-use maxon_syntax::Diagnostic;
+use maxon_syntax::{Code, Diagnostic};
 
 use super::{Conformance, Declarations, Entry, Item, Owner, Resolver, ScopeId, Source};
 use crate::findings::{Findings, error, quoted_list};
@@ -17,7 +17,8 @@ pub(super) fn register(decls: &mut Declarations<'_>, findings: &mut Findings) {
             };
             let span = decls.scopes[id].span;
             let Some(Owner::Type(conformer)) = decls.scopes[id].owner else {
-                let diagnostic = error(2015, applied.span, "an extension of an interface cannot add a conformance");
+                let diagnostic =
+                    error(Code::UNSUPPORTED, applied.span, "an extension of an interface cannot add a conformance");
                 findings.report(diagnostic.with_help("write `extends` on the interface instead"));
                 continue;
             };
@@ -30,7 +31,7 @@ pub(super) fn register(decls: &mut Declarations<'_>, findings: &mut Findings) {
                 let name = &decls.program.interfaces[interface].name;
                 let message = format!("nothing binds {} of `{name}`", quoted_list(&names[args.len()..]));
                 let help = format!("write `{name} with ({})`, naming a type for each", names.join(", "));
-                findings.report(error(3016, span, message).with_help(help));
+                findings.report(error(Code::UNMET_REQUIREMENT, span, message).with_help(help));
                 args.resize(names.len(), Type::Error);
             }
             add(decls, id, conformer, interface, &args, findings);
@@ -63,7 +64,9 @@ fn add<'a>(
             Some(earlier) if !earlier.args.iter().zip(&args).all(|(a, b)| interchangeable(a, b)) => {
                 let name = &decls.program.interfaces[interface].name;
                 let message = format!("this type conforms to `{name}` twice, with different associated types");
-                findings.report(error(3111, span, message).with_help("bind them alike on both routes"));
+                findings.report(
+                    error(Code::CONFLICTING_CONFORMANCES, span, message).with_help("bind them alike on both routes"),
+                );
             }
             Some(_) => {}
             None => {
@@ -170,11 +173,17 @@ fn implementation(
     }
     let (type_name, interface) = (decls.owner_name(owner), &decls.program.interfaces[requirement.interface].name);
     let mut diagnostic = match members.first() {
-        None => error(3016, conformance.span, format!("`{type_name}` lacks `{name}`, which `{interface}` requires")),
-        Some(&near) => {
-            error(3016, conformance.span, format!("`{type_name}.{name}` is not what `{interface}` requires"))
-                .with_label(decls.program.functions[near].span, "this has another signature")
-        }
+        None => error(
+            Code::UNMET_REQUIREMENT,
+            conformance.span,
+            format!("`{type_name}` lacks `{name}`, which `{interface}` requires"),
+        ),
+        Some(&near) => error(
+            Code::UNMET_REQUIREMENT,
+            conformance.span,
+            format!("`{type_name}.{name}` is not what `{interface}` requires"),
+        )
+        .with_label(decls.program.functions[near].span, "this has another signature"),
     };
     if !decls.is_library(requirement.span.file) {
         diagnostic = diagnostic.with_label(requirement.span, "required here");

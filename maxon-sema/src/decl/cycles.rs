@@ -1,5 +1,7 @@
 //! Refuses types that contain themselves, so that counting references frees everything.
 
+use maxon_syntax::Code;
+
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
 use rustc_hash::FxHashSet;
@@ -35,7 +37,7 @@ pub(super) fn check(decls: &Declarations<'_>, findings: &mut Findings) {
         links.sort_by_key(|(_, field)| field.span);
         let Some(&(first, _)) = links.first() else { continue };
         let adt = &decls.program.adts[la_arena::Idx::from_raw(first.into())];
-        let mut diagnostic = error(4014, adt.span, format!("`{}` contains itself", adt.name));
+        let mut diagnostic = error(Code::TYPE_CONTAINS_ITSELF, adt.span, format!("`{}` contains itself", adt.name));
         for (_, field) in links.iter().take(4) {
             diagnostic = diagnostic.with_label(field.span, format!("through `{}`", field.name));
         }

@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use maxon_syntax::Code;
 use maxon_syntax::ast::{self, DeclKind, ExprKind, Literal, Visibility};
 use rustc_hash::FxHashMap;
 
@@ -148,8 +149,11 @@ fn grant<'a>(decls: &mut Declarations<'a>, adt: AdtId, name: &'a str, derived: F
     }
     if let Some(own) = entries.first() {
         let wanted = if name == "hash" { "hash() returns HashValue" } else { "equals(other Self) returns bool" };
-        let diagnostic =
-            error(3130, own.span, format!("an enum's `{name}` replaces the built-in one, and this one cannot"));
+        let diagnostic = error(
+            Code::DERIVED_SIGNATURE,
+            own.span,
+            format!("an enum's `{name}` replaces the built-in one, and this one cannot"),
+        );
         findings.report(diagnostic.with_help(format!("declare it as `function {wanted}`")));
     }
     entries.push(Entry {
@@ -212,12 +216,13 @@ impl Raws<'_> {
         for case in &self.ast.cases {
             let span = case.name.span;
             let Some(value) = value(case) else {
-                let diagnostic = error(3032, span, "this case needs a raw value of the same kind as the others");
+                let diagnostic =
+                    error(Code::MIXED_RAW_VALUES, span, "this case needs a raw value of the same kind as the others");
                 self.findings.report(diagnostic.with_label(self.first, "this one sets the kind"));
                 return None;
             };
             if let Some(earlier) = seen.insert(value, span) {
-                let diagnostic = error(3031, span, "two cases have the same raw value");
+                let diagnostic = error(Code::REPEATED_RAW_VALUE, span, "two cases have the same raw value");
                 self.findings.report(diagnostic.with_label(earlier, "this is the other"));
             }
             values.push(value);
@@ -257,7 +262,8 @@ fn computed_type(decls: &Declarations<'_>, adt: AdtId, raw: ast::ExprId, finding
             }
         }
     }
-    let diagnostic = error(2004, span, format!("`{}` cannot be a raw value", decls.sources.snippet(span)));
+    let diagnostic =
+        error(Code::NO_USABLE_VALUE, span, format!("`{}` cannot be a raw value", decls.sources.snippet(span)));
     findings.report(diagnostic.with_help("write a literal, a record, or the name of a visible function"));
     Type::Error
 }

@@ -1,5 +1,6 @@
 //! What interfaces inherit, and what each scope's `where` clause lets its code assume.
 
+use maxon_syntax::Code;
 use maxon_syntax::ast;
 use petgraph::algo::tarjan_scc;
 use petgraph::graphmap::DiGraphMap;
@@ -23,7 +24,11 @@ pub(super) fn link_parents(decls: &mut Declarations<'_>, findings: &mut Findings
         let is_cycle = group.len() > 1 || graph.contains_edge(group[0], group[0]);
         if let Some(&first) = group.iter().min().filter(|_| is_cycle) {
             let interface = &decls.program.interfaces[first];
-            findings.report(error(2012, interface.span, format!("`{}` extends itself", interface.name)));
+            findings.report(error(
+                Code::CIRCULAR_DEFINITION,
+                interface.span,
+                format!("`{}` extends itself", interface.name),
+            ));
         }
         for &id in &group {
             let parents: Vec<_> = graph.neighbors(id).filter(|_| !is_cycle).collect();
@@ -111,7 +116,8 @@ fn resolve_constraint<'a>(
 ) -> Vec<Bound> {
     let (name, params) = (decls.text(constraint.param), &decls.scopes[scope].params);
     let Some(position) = params.iter().position(|&param| param == name) else {
-        let diagnostic = error(3011, constraint.param.span, format!("`{name}` is not a type parameter here"));
+        let diagnostic =
+            error(Code::UNKNOWN_TYPE, constraint.param.span, format!("`{name}` is not a type parameter here"));
         findings.report(suggest(diagnostic, name, params.iter().copied()));
         return Vec::new();
     };

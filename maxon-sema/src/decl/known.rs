@@ -60,7 +60,7 @@ known! {
 }
 
 fn missing(name: &str) -> Diagnostic {
-    Diagnostic::new(Code(3011), None, format!("the standard library does not declare `{name}`"))
+    Diagnostic::new(Code::UNKNOWN_TYPE, None, format!("the standard library does not declare `{name}`"))
         .with_help("add the library to the sources with `maxon_sema::library::add_to`")
 }
 

@@ -1,7 +1,7 @@
 //! The top-level names, and which of them a file can see.
 
 use maxon_syntax::ast::Visibility;
-use maxon_syntax::{Diagnostic, FileId, Span};
+use maxon_syntax::{Code, Diagnostic, FileId, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Declarations, Entries, Entry, Item};
@@ -143,14 +143,14 @@ impl<'a> Declarations<'a> {
     }
 
     /// The error for using a declaration that is out of sight. `code` applies if it is private to its file.
-    pub fn hidden_error(&self, code: u16, span: Span, name: &str, entry: &Entry) -> Diagnostic {
+    pub fn hidden_error(&self, code: Code, span: Span, name: &str, entry: &Entry) -> Diagnostic {
         let file = entry.span.file;
         if self.is_library(file) {
             return error(code, span, format!("`{name}` is internal to the standard library"));
         }
         let diagnostic = if entry.visibility == Visibility::Module {
             let directory = self.files[file.index()].directory;
-            error(3088, span, format!("`{name}` is visible only within the directory `{directory}`"))
+            error(Code::PRIVATE_TO_MODULE, span, format!("`{name}` is visible only within the directory `{directory}`"))
         } else {
             error(code, span, format!("`{name}` is private to `{}`", self.sources.name(file)))
         };
@@ -158,7 +158,7 @@ impl<'a> Declarations<'a> {
     }
 
     /// The error for a bare name that several files declare.
-    pub fn ambiguity_error(&self, code: u16, span: Span, name: &str, entries: &[Entry]) -> Diagnostic {
+    pub fn ambiguity_error(&self, code: Code, span: Span, name: &str, entries: &[Entry]) -> Diagnostic {
         let mut diagnostic = error(code, span, format!("`{name}` could mean any of {} declarations", entries.len()));
         for entry in entries.iter().take(4) {
             diagnostic = diagnostic.with_label(entry.span, "one is declared here");

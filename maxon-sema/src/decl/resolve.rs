@@ -1,7 +1,7 @@
 //! Turns types as written into [`Type`]s.
 
 use maxon_syntax::ast::{self, Ident, TypeKind};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::{AliasDeclId, Declarations, Entry, Item, Owner, Scope, ScopeId, Source};
 use crate::findings::{Findings, counted, error, suggest};
@@ -31,15 +31,15 @@ pub(crate) struct Resolver<'d, 'a> {
     scope: &'d Scope<'a>,
     findings: &'d mut Findings,
     /// The code for naming another file's private type, which depends on where the name stands.
-    hidden_code: u16,
+    hidden_code: Code,
 }
 
 impl<'d, 'a> Resolver<'d, 'a> {
     pub fn new(decls: &'d Declarations<'a>, scope: ScopeId<'a>, findings: &'d mut Findings) -> Self {
-        Resolver { decls, scope: &decls.scopes[scope], findings, hidden_code: 3008 }
+        Resolver { decls, scope: &decls.scopes[scope], findings, hidden_code: Code::PRIVATE_TO_FILE }
     }
 
-    pub fn with_hidden_code(self, hidden_code: u16) -> Self {
+    pub fn with_hidden_code(self, hidden_code: Code) -> Self {
         Resolver { hidden_code, ..self }
     }
 
@@ -47,7 +47,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
         match &ty.kind {
             TypeKind::Bool => Type::Bool,
             TypeKind::CString => Type::CString,
-            TypeKind::Int | TypeKind::Float => self.bare_number(ty, 3005),
+            TypeKind::Int | TypeKind::Float => self.bare_number(ty, Code::TYPE_MISMATCH),
             TypeKind::Path(path) => self.path(path).map_or(Type::Error, |head| self.unapplied(head, path.span)),
             TypeKind::Tuple(items) => Type::Tuple(items.iter().map(|item| self.resolve(item)).collect()),
             TypeKind::Applied(applied) => self.applied(applied),
@@ -56,9 +56,9 @@ impl<'d, 'a> Resolver<'d, 'a> {
                 types.push(returns.as_ref().map_or(Type::Unit, |result| self.resolve(result)));
                 Type::Function(types.into(), Brand::NONE)
             }
-            TypeKind::Ranged(_) | TypeKind::Bits(_) => {
-                self.refuse(error(2015, ty.span, "a range needs a name").with_help("declare it with `typealias`"))
-            }
+            TypeKind::Ranged(_) | TypeKind::Bits(_) => self.refuse(
+                error(Code::UNSUPPORTED, ty.span, "a range needs a name").with_help("declare it with `typealias`"),
+            ),
             TypeKind::Error => Type::Error,
         }
     }
@@ -71,7 +71,10 @@ impl<'d, 'a> Resolver<'d, 'a> {
             thrown @ (Type::Error | Type::ErrorSet(_) | Type::Param(_)) => thrown,
             other => {
                 let message = format!("`{}` cannot be thrown", self.decls.show(&other, self.scope));
-                self.refuse(error(3113, ty.span, message).with_help("name an enum or union that implements `Error`"))
+                self.refuse(
+                    error(Code::NOT_AN_ERROR_TYPE, ty.span, message)
+                        .with_help("name an enum or union that implements `Error`"),
+                )
             }
         }
     }
@@ -81,7 +84,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
         Type::Error
     }
 
-    fn bare_number(&mut self, ty: &ast::Type, code: u16) -> Type {
+    fn bare_number(&mut self, ty: &ast::Type, code: Code) -> Type {
         let (number, name, example) = match ty.kind {
             TypeKind::Float => (Type::FLOAT, "float", "typealias Ratio = float(0.0 to 1.0)"),
             _ => (Type::INT, "int", "typealias Count = int(0 to u32.max)"),
@@ -102,7 +105,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
                 let outer =
                     self.decls.sources.snippet(Span { end: segment.span.start, ..path.span }).trim_end_matches('.');
                 let message = format!("`{outer}` has no type `{}`", self.decls.text(segment));
-                self.refuse(error(3011, segment.span, message));
+                self.refuse(error(Code::UNKNOWN_TYPE, segment.span, message));
                 return None;
             };
             head = inner;
@@ -117,7 +120,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
             .is_some_and(|(class, bits)| matches!(class, "i" | "u" | "f") && matches!(bits, "8" | "16" | "32" | "64"));
         let diagnostic = if is_sized {
             let kind = if name.starts_with('f') { "float" } else { "int" };
-            error(2003, span, format!("`{name}` is not a type"))
+            error(Code::NO_USABLE_TYPE, span, format!("`{name}` is not a type"))
                 .with_help(format!("declare its range: `typealias Name = {kind}({name}.min to {name}.max)`"))
         } else if let Some(entry) = decls.hidden(span.file, name, Item::is_type) {
             if matches!(entry.item, Item::Alias(id) if matches!(decls.aliases[id].ast.ty.kind, TypeKind::Applied(_))) {
@@ -126,7 +129,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
             decls.hidden_error(self.hidden_code, span, name, &entry)
         } else {
             let names = self.scope.params.iter().copied().chain(decls.visible_names(span.file, Item::is_type));
-            suggest(error(3011, span, format!("unknown type `{name}`")), name, names)
+            suggest(error(Code::UNKNOWN_TYPE, span, format!("unknown type `{name}`")), name, names)
         };
         self.refuse(diagnostic);
         None
@@ -138,7 +141,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
         if name == "Self" {
             return Some(Head::Type(match self.scope.owner {
                 Some(owner) => decls.self_type(owner),
-                None => self.refuse(error(2015, ident.span, "`Self` means nothing outside a type")),
+                None => self.refuse(error(Code::UNSUPPORTED, ident.span, "`Self` means nothing outside a type")),
             }));
         }
         if let Some(position) = self.scope.params.iter().position(|&param| param == name) {
@@ -183,7 +186,8 @@ impl<'d, 'a> Resolver<'d, 'a> {
         if found.iter().any(|other| other.span.file != entry.span.file && matches!(other.item, Item::Alias(_)))
             && !self.decls.is_library(entry.span.file)
         {
-            let diagnostic = self.decls.ambiguity_error(3063, ident.span, self.decls.text(ident), found);
+            let diagnostic =
+                self.decls.ambiguity_error(Code::AMBIGUOUS_ALIAS, ident.span, self.decls.text(ident), found);
             return Some(Head::Type(self.refuse(diagnostic)));
         }
         if let Item::Alias(id) = entry.item {
@@ -253,7 +257,11 @@ impl<'d, 'a> Resolver<'d, 'a> {
         let names_errors = |path: &ast::Path| path.segments.len() > 2;
         let thrown = match &ast.throws {
             Some(ast::Type { kind: TypeKind::Path(path), span }) if names_errors(path) => {
-                return self.refuse(error(2015, *span, "a message cannot throw the combined errors of a reply"));
+                return self.refuse(error(
+                    Code::UNSUPPORTED,
+                    *span,
+                    "a message cannot throw the combined errors of a reply",
+                ));
             }
             Some(thrown) => Some(Resolver::new(self.decls, declared.scope, self.findings).thrown(thrown, false)),
             None => None,
@@ -276,9 +284,11 @@ impl<'d, 'a> Resolver<'d, 'a> {
                 let pick = |(named, common): (Type, &Type)| if named == Type::Unbound { common.clone() } else { named };
                 Type::Interface(id, named.into_iter().zip(&interface.common_args).map(pick).collect())
             }
-            Head::Message(_) | Head::Namespace(_) => {
-                self.refuse(error(3011, span, format!("`{}` is not a type", self.decls.sources.snippet(span))))
-            }
+            Head::Message(_) | Head::Namespace(_) => self.refuse(error(
+                Code::UNKNOWN_TYPE,
+                span,
+                format!("`{}` is not a type", self.decls.sources.snippet(span)),
+            )),
         }
     }
 
@@ -289,7 +299,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
 
     fn arguments(&mut self, applied: &ast::Applied) -> Vec<Type> {
         let argument = |arg: &ast::Type| match arg.kind {
-            TypeKind::Int | TypeKind::Float => self.bare_number(arg, 2061),
+            TypeKind::Int | TypeKind::Float => self.bare_number(arg, Code::BARE_TYPE_ARGUMENT),
             _ => self.resolve(arg),
         };
         applied.args.iter().map(argument).collect()
@@ -309,10 +319,14 @@ impl<'d, 'a> Resolver<'d, 'a> {
             Some((length @ 1..=MAX_VECTOR_LENGTH, _)) if is_vector => args.push(Type::Count(length as u32)),
             _ if is_vector => {
                 let message = format!("a `Vector` needs a length from 1 to {MAX_VECTOR_LENGTH}");
-                return self
-                    .refuse(error(2069, applied.span, message).with_help("write it as `Vector with 3 Element`"));
+                return self.refuse(
+                    error(Code::INVALID_VECTOR_LENGTH, applied.span, message)
+                        .with_help("write it as `Vector with 3 Element`"),
+                );
             }
-            Some((_, span)) => return self.refuse(error(2056, span, "only a `Vector` takes a length")),
+            Some((_, span)) => {
+                return self.refuse(error(Code::TYPE_ARGUMENT_COUNT, span, "only a `Vector` takes a length"));
+            }
             None if args.len() == 1 && matches!(head, Some(Head::Generic(adt)) if adt == decls.known.promise) => {
                 args.push(Type::Never);
             }
@@ -320,11 +334,15 @@ impl<'d, 'a> Resolver<'d, 'a> {
         }
         match head {
             _ if wanted == 0 => {
-                self.refuse(error(2055, applied.path.span, format!("`{name}` takes no type arguments")))
+                self.refuse(error(Code::NOT_GENERIC, applied.path.span, format!("`{name}` takes no type arguments")))
             }
             _ if wanted != args.len() => {
                 let wanted = counted(wanted - usize::from(is_vector), "type argument");
-                self.refuse(error(2056, applied.span, format!("`{name}` takes {wanted}, not {}", applied.args.len())))
+                self.refuse(error(
+                    Code::TYPE_ARGUMENT_COUNT,
+                    applied.span,
+                    format!("`{name}` takes {wanted}, not {}", applied.args.len()),
+                ))
             }
             _ if args.contains(&Type::Error) => Type::Error,
             Some(Head::Generic(adt)) => Type::adt(adt, args),
@@ -343,9 +361,9 @@ impl<'d, 'a> Resolver<'d, 'a> {
             return Some(id);
         }
         self.refuse(match decls.hidden(span.file, name, is_interface) {
-            Some(entry) => decls.hidden_error(3015, span, name, &entry),
+            Some(entry) => decls.hidden_error(Code::UNKNOWN_INTERFACE, span, name, &entry),
             None => {
-                let diagnostic = error(3015, span, format!("unknown interface `{name}`"));
+                let diagnostic = error(Code::UNKNOWN_INTERFACE, span, format!("unknown interface `{name}`"));
                 suggest(diagnostic, name, decls.visible_names(span.file, is_interface))
             }
         });
@@ -368,7 +386,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
         if args.len() > wanted {
             let name = &self.decls.program.interfaces[id].name;
             let message = format!("`{name}` has {}, not {}", counted(wanted, "associated type"), args.len());
-            self.refuse(error(2066, applied.span, message));
+            self.refuse(error(Code::TOO_MANY_ASSOCIATED_TYPES, applied.span, message));
             args.truncate(wanted);
         }
         Some((id, args))

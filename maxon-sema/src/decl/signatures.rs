@@ -1,7 +1,7 @@
 //! Resolves the types of fields, payloads, parameters and results.
 
 use maxon_syntax::ast::{self, DeclKind, ExprKind, Literal};
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 use rayon::prelude::*;
 
 use super::{Declarations, DefaultValue, FieldDecl, FunctionDecl, Resolver, ScopeId, Source};
@@ -49,7 +49,7 @@ pub(super) fn resolve_all<'a>(decls: &mut Declarations<'a>, findings: &mut Findi
     }
 }
 
-pub(super) fn repeated(code: u16, what: &str, name: &str, span: Span, first: Span) -> Diagnostic {
+pub(super) fn repeated(code: Code, what: &str, name: &str, span: Span, first: Span) -> Diagnostic {
     error(code, span, format!("{what} `{name}` is declared twice"))
         .with_label(first, "first declared here")
         .with_help("rename or remove one of them")
@@ -68,14 +68,15 @@ fn signature<'a>(
     for param in &ast.params {
         let (name, span) = (decls.text(param.name), param.name.span);
         if let Some(first) = params.iter().find(|earlier| earlier.name == name && name != "_") {
-            findings.report(repeated(2014, "the parameter", name, span, first.span));
+            findings.report(repeated(Code::REPEATED_PARAMETER, "the parameter", name, span, first.span));
         }
         let ty = Resolver::new(decls, scope, findings).resolve(&param.ty);
         params.push(hir::Param { name: name.into(), span, ty });
     }
     let mut after_default = ast.params.iter().skip_while(|param| param.default.is_none());
     if let Some(param) = after_default.find(|param| param.default.is_none()) {
-        let diagnostic = error(2015, param.name.span, "a parameter without a default follows one that has a default");
+        let diagnostic =
+            error(Code::UNSUPPORTED, param.name.span, "a parameter without a default follows one that has a default");
         findings.report(diagnostic.with_help("put the parameters with defaults last"));
     }
     let mut resolver = Resolver::new(decls, scope, findings);
@@ -139,7 +140,7 @@ fn fields<'a>(decls: &mut Declarations<'a>, adt: AdtId, record: &'a ast::Record,
             None => literal_type(decls, field, findings),
         };
         if let Some(&first) = decls.adts[adt].positions.get(name) {
-            findings.report(repeated(3006, "the field", name, span, fields[first as usize].span));
+            findings.report(repeated(Code::DECLARED_TWICE, "the field", name, span, fields[first as usize].span));
             continue;
         }
         let qualified = || format!("{}.{name}", decls.program.adts[adt].name);
@@ -166,7 +167,7 @@ fn literal_type(decls: &Declarations<'_>, field: &ast::Field, findings: &mut Fin
         _ => {}
     }
     let name = decls.text(field.name);
-    let diagnostic = error(2004, field.name.span, format!("the field `{name}` needs a type"))
+    let diagnostic = error(Code::NO_USABLE_VALUE, field.name.span, format!("the field `{name}` needs a type"))
         .with_note("only a number or `bool` literal gives a field its type");
     findings.report(diagnostic.with_help(format!("write `{name} as Type = …`")));
     Type::Error
@@ -194,14 +195,14 @@ fn cases<'a>(decls: &mut Declarations<'a>, adt: AdtId, ast: &'a ast::Enum, findi
         for (label, ty) in case.payload.iter().filter(|_| is_union) {
             let name = decls.text(*label);
             if let Some(first) = fields.iter().find(|earlier| earlier.name == name) {
-                findings.report(repeated(2014, "the payload", name, label.span, first.span));
+                findings.report(repeated(Code::REPEATED_PARAMETER, "the payload", name, label.span, first.span));
             }
             let ty = Resolver::new(decls, scope, findings).resolve(ty);
             fields.push(hir::Field { name: name.into(), span: label.span, ty, mutable: true });
         }
         let first = *decls.adts[adt].positions.entry(name).or_insert(cases.len() as u32);
         if let Some(first) = cases.get(first as usize) {
-            findings.report(repeated(3030, "the case", name, span, first.span));
+            findings.report(repeated(Code::REPEATED_CASE, "the case", name, span, first.span));
         }
         cases.push(hir::Case { name: name.into(), span, fields });
     }

@@ -1,7 +1,7 @@
 //! Rules on declarations as a whole: names that collide, instances that break a constraint, and tests.
 
-use maxon_syntax::Span;
 use maxon_syntax::ast::Visibility;
+use maxon_syntax::{Code, Span};
 use rustc_hash::FxHashMap;
 
 use super::signatures::repeated;
@@ -40,7 +40,8 @@ fn top_level_collisions(decls: &Declarations<'_>, findings: &mut Findings) {
         let file = entry.span.file;
         let is_nominal = matches!(entry.item, Item::Adt(_) | Item::Interface(_));
         if is_nominal && RESERVED_TYPES.contains(&name) {
-            let diagnostic = error(2015, entry.span, format!("the language relies on the library's `{name}`"));
+            let diagnostic =
+                error(Code::UNSUPPORTED, entry.span, format!("the language relies on the library's `{name}`"));
             findings.report(diagnostic.with_help("choose another name"));
         }
         let is_shared = entry.visibility != Visibility::Private;
@@ -82,9 +83,9 @@ fn same_signature(decls: &Declarations<'_>, a: FunctionId, b: FunctionId) -> boo
 
 fn report_collision(name: &str, entry: &Entry, first: &Entry, findings: &mut Findings) {
     let (code, what) = match (first.item, entry.item) {
-        (Item::Alias(_), Item::Alias(_)) => (3061, "the typealias"),
-        (Item::Function(_), _) => (3006, "the function"),
-        _ => (3006, "the name"),
+        (Item::Alias(_), Item::Alias(_)) => (Code::REPEATED_ALIAS, "the typealias"),
+        (Item::Function(_), _) => (Code::DECLARED_TWICE, "the function"),
+        _ => (Code::DECLARED_TWICE, "the name"),
     };
     findings.report(repeated(code, what, name, entry.span, first.span));
 }
@@ -99,8 +100,10 @@ fn check_instance(decls: &Declarations<'_>, ty: &Type, scope: &Scope<'_>, span: 
             for (claimed, bound) in args.iter().zip(common).filter(|(_, bound)| is_own && **bound != Type::Unbound) {
                 let (code, holds) = match claimed {
                     Type::Unbound => continue,
-                    Type::Interface(wanted, _) => (3126, decls.conformance(bound, *wanted, &[]).is_some()),
-                    _ => (3125, interchangeable(claimed, bound)),
+                    Type::Interface(wanted, _) => {
+                        (Code::BINDING_LACKS_INTERFACE, decls.conformance(bound, *wanted, &[]).is_some())
+                    }
+                    _ => (Code::NO_SUCH_CONFORMER, interchangeable(claimed, bound)),
                 };
                 if !holds {
                     let (claimed, bound) = (decls.show(claimed, scope), decls.show(bound, scope));
@@ -121,13 +124,16 @@ fn tests(decls: &Declarations<'_>, findings: &mut Findings) {
     let mut seen = FxHashMap::default();
     for test in &decls.program.tests {
         if !decls.sources.name(test.span.file).ends_with(".test.maxon") {
-            let diagnostic = error(2058, test.span, "a test can only be declared in a test file");
+            let diagnostic = error(Code::MISPLACED_TEST, test.span, "a test can only be declared in a test file");
             findings.report(diagnostic.with_help("move it to a file whose name ends in `.test.maxon`"));
         }
         let key = test.name.replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         if let Some(first) = seen.insert((test.span.file, key), test.span) {
-            let diagnostic =
-                error(3107, test.span, "two tests of this file have names that differ only in punctuation");
+            let diagnostic = error(
+                Code::TEST_NAMES_COLLIDE,
+                test.span,
+                "two tests of this file have names that differ only in punctuation",
+            );
             findings.report(diagnostic.with_label(first, "this is the other").with_help("rename one of them"));
         }
     }

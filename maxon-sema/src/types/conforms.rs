@@ -1,6 +1,6 @@
 //! Whether a type conforms to an interface, can be cloned, or meets its own constraints.
 
-use maxon_syntax::{Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use super::interchangeable;
@@ -52,7 +52,8 @@ impl Declarations<'_> {
         let (shown, wanted) = (self.show(&subject, scope), self.show(&wanted, scope));
         let conforms = self.conformance(&subject, bound.interface, &scope.assumptions).is_some();
         let message = format!("`{name}` needs a type that is `{wanted}`, and `{shown}` is not");
-        let mut diagnostic = error(if conforms { 3133 } else { 3017 }, span, message);
+        let mut diagnostic =
+            error(if conforms { Code::CONSTRAINT_CONTRADICTED } else { Code::UNMET_CONSTRAINT }, span, message);
         if !self.is_library(bound.span.file) {
             diagnostic = diagnostic.with_label(bound.span, "required here");
         }

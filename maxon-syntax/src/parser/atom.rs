@@ -5,7 +5,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::{Parse, Parser};
 use crate::ast::*;
 use crate::token::Kind;
-use crate::{Span, literal};
+use crate::{Code, Span, literal};
 
 impl Parser<'_> {
     pub(super) fn atom(&mut self) -> Parse<ExprId> {
@@ -29,25 +29,27 @@ impl Parser<'_> {
         match self.peek() {
             keyword @ (Kind::While | Kind::For | Kind::End) => {
                 let message = format!("{} cannot be used as a value", keyword.describe());
-                Err(self.refuse(2015, message, "if it names a parameter, rename that"))
+                Err(self.refuse(Code::UNSUPPORTED, message, "if it names a parameter, rename that"))
             }
-            Kind::Try | Kind::Not | Kind::Async | Kind::Await => {
-                Err(self.refuse(2004, "expected an operand", "put the expression that starts here in parentheses"))
-            }
+            Kind::Try | Kind::Not | Kind::Async | Kind::Await => Err(self.refuse(
+                Code::NO_USABLE_VALUE,
+                "expected an operand",
+                "put the expression that starts here in parentheses",
+            )),
             _ if self.at_word("__line__") || self.at_word("__file__") => {
                 let message = format!("`{}` can only be a parameter's default", self.source(self.span()));
-                Err(self.refuse(2060, message, "call a function that has such a parameter"))
+                Err(self.refuse(Code::MISPLACED_CALLER_LOCATION, message, "call a function that has such a parameter"))
             }
             _ if self.eat(Kind::SelfValue) => Ok(ExprKind::SelfValue),
             kind if kind.is_word() => Ok(ExprKind::Name(self.ident().name)),
-            _ => Err(self.expected(2004, "an expression")),
+            _ => Err(self.expected(Code::NO_USABLE_VALUE, "an expression")),
         }
     }
 
     fn parenthesized(&mut self) -> Parse<ExprKind> {
         self.bump();
         if self.at(Kind::RParen) {
-            return Err(self.expected(2004, "an expression"));
+            return Err(self.expected(Code::NO_USABLE_VALUE, "an expression"));
         }
         let elements = self.list(Kind::RParen, Self::expr)?;
         Ok(if let [only] = elements[..] { ExprKind::Paren(only) } else { ExprKind::Tuple(elements) })
@@ -165,7 +167,13 @@ impl Parser<'_> {
         let value = match self.peek() {
             Kind::StringOpen => match self.string_kind()? {
                 ExprKind::Literal(value) => value,
-                _ => return Err(self.refuse(2004, "this string cannot be interpolated", "write `\\{` for a brace")),
+                _ => {
+                    return Err(self.refuse(
+                        Code::NO_USABLE_VALUE,
+                        "this string cannot be interpolated",
+                        "write `\\{` for a brace",
+                    ));
+                }
             },
             Kind::Quoted => self.character(),
             Kind::Bytes => self.bytes(),
@@ -173,7 +181,7 @@ impl Parser<'_> {
             _ if self.at_number() => self.number(),
             _ => {
                 let limit = literal::machine_type(self.source(start)).filter(|_| self.at_limit());
-                let Some(limit) = limit else { return Err(self.expected(2004, "a literal")) };
+                let Some(limit) = limit else { return Err(self.expected(Code::NO_USABLE_VALUE, "a literal")) };
                 self.at += 2;
                 Literal::Limit(Limit { max: self.bump_text() == "max", ..limit })
             }
@@ -192,7 +200,7 @@ impl Parser<'_> {
             _ => (literal::float(digits, negative).map(Literal::Float), "floats lie within `f64.min to f64.max`"),
         };
         value.unwrap_or_else(|| {
-            self.report(2011, self.since(start), "this number is too large", help);
+            self.report(Code::NUMBER_TOO_LARGE, self.since(start), "this number is too large", help);
             if kind == Kind::Integer { Literal::Int(1) } else { Literal::Float(1.0) }
         })
     }
@@ -206,10 +214,18 @@ impl Parser<'_> {
         let span = self.bump();
         let text = self.unescape(Span { start: span.start + 1, end: span.end - 1, ..span }, false);
         match text.as_ref().map(|text| text.graphemes(true).count()) {
-            Some(0) => self.report(2016, span, "this character literal is empty", "for an empty string, write `\"\"`"),
-            Some(2..) => {
-                self.report(2016, span, "this is more than one character", "a string is written in double quotes")
-            }
+            Some(0) => self.report(
+                Code::NOT_ONE_CHARACTER,
+                span,
+                "this character literal is empty",
+                "for an empty string, write `\"\"`",
+            ),
+            Some(2..) => self.report(
+                Code::NOT_ONE_CHARACTER,
+                span,
+                "this is more than one character",
+                "a string is written in double quotes",
+            ),
             _ => {}
         }
         Literal::Character(text.unwrap_or_else(|| " ".to_owned()))
@@ -219,7 +235,12 @@ impl Parser<'_> {
         let span = self.bump();
         let text = self.unescape(Span { start: span.start + 2, end: span.end - 1, ..span }, false).unwrap_or_default();
         Literal::Bytes(text.chars().map(u8::try_from).collect::<Result<_, _>>().unwrap_or_else(|_| {
-            self.report(1004, span, "a byte string holds no character above U+00FF", "write each byte as `\\xNN`");
+            self.report(
+                Code::INVALID_ESCAPE,
+                span,
+                "a byte string holds no character above U+00FF",
+                "write each byte as `\\xNN`",
+            );
             Vec::new()
         }))
     }

@@ -14,25 +14,31 @@ impl Parser<'_> {
     }
 
     /// The label that ends a header, and the end of that line. `missing` is the code for its absence.
-    pub(super) fn opening_label(&mut self, missing: u16) -> Parse<Ident> {
+    pub(super) fn opening_label(&mut self, missing: Code) -> Parse<Ident> {
         let label = match self.peek() {
             Kind::Quoted => self.quoted_label(),
             Kind::Newline => {
                 self.refuse(missing, "this block has no label", "end the line with a quoted label, such as `'check'`");
                 Ident { name: self.names.intern(""), span: self.span() }
             }
-            Kind::Eq => return Err(self.refuse(2001, "expected a label, found `=`", "to compare, write `==`")),
-            _ => return Err(self.expected(2001, "a quoted label")),
+            Kind::Eq => {
+                return Err(self.refuse(
+                    Code::UNEXPECTED_TOKEN,
+                    "expected a label, found `=`",
+                    "to compare, write `==`",
+                ));
+            }
+            _ => return Err(self.expected(Code::UNEXPECTED_TOKEN, "a quoted label")),
         };
         self.end_of_line().map(|()| label)
     }
 
     /// A label and a block of at least one statement.
-    pub(super) fn labelled_block(&mut self, missing: u16) -> Parse<Block> {
+    pub(super) fn labelled_block(&mut self, missing: Code) -> Parse<Block> {
         let label = self.opening_label(missing)?;
         let block = self.block(label)?;
         if block.stmts.is_empty() {
-            self.report(3082, label.span, "this block is empty", "give it a statement, or remove it");
+            self.report(Code::EMPTY_BLOCK, label.span, "this block is empty", "give it a statement, or remove it");
         }
         Ok(block)
     }
@@ -41,7 +47,7 @@ impl Parser<'_> {
     pub(super) fn block(&mut self, label: Ident) -> Parse<Block> {
         let mut stmts = Vec::new();
         let ends = |parser: &Self| parser.at(Kind::End) || parser.at_declaration();
-        let end = self.lines(label, 2008, ends, |parser| {
+        let end = self.lines(label, Code::WRONG_END_LABEL, ends, |parser| {
             let span = parser.span();
             let stmt = parser.stmt();
             stmts.push(stmt.unwrap_or_else(|Reported| parser.alloc_stmt(StmtKind::Error, span)));
@@ -54,7 +60,7 @@ impl Parser<'_> {
     pub(super) fn lines(
         &mut self,
         label: Ident,
-        wrong_label: u16,
+        wrong_label: Code,
         ends: impl Fn(&Self) -> bool,
         mut line: impl FnMut(&mut Self) -> Parse<()>,
     ) -> Parse<Span> {
@@ -122,19 +128,19 @@ impl Parser<'_> {
         self.open.iter().filter(fits).any(|open| self.indent(open.span) == self.indent(self.span()))
     }
 
-    fn end(&mut self, label: Ident, wrong_label: u16) -> Span {
+    fn end(&mut self, label: Ident, wrong_label: Code) -> Span {
         let (start, name) = (self.span(), &self.names[label.name]);
         let fault = |code, span, message| {
-            let error = Diagnostic::new(Code(code), span, message).with_label(label.span, "it opens here");
+            let error = Diagnostic::new(code, span, message).with_label(label.span, "it opens here");
             error.with_help(format!("close it with `end '{name}'`"))
         };
         let written = self.end_label().filter(|&written| written != name && !name.is_empty()).map(str::to_owned);
         let dedented = |parser: &Self| parser.indent(start) < parser.indent(label.span) && parser.closes_open_block();
         if !self.at(Kind::End) || (written.is_some() && dedented(self)) {
             let code = match self.peek() {
-                Kind::Eof => 2007,
+                Kind::Eof => Code::UNFINISHED_FILE,
                 Kind::End => wrong_label,
-                _ => 2010,
+                _ => Code::MISSING_TOKEN,
             };
             self.fail(fault(code, start, format!("`{name}` is never closed")));
             // The line break before the cursor ends the construct instead.

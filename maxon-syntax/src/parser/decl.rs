@@ -1,9 +1,9 @@
 //! Declarations other than functions.
 
 use super::{Parse, Parser};
-use crate::Span;
 use crate::ast::*;
 use crate::token::Kind;
+use crate::{Code, Span};
 
 /// What a declaration is written in, which decides the kinds it may be.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -64,7 +64,12 @@ impl Parser<'_> {
         let visibility = self.modifier().inspect(|_| self.at += 1).unwrap_or_default();
         while self.modifier().is_some() {
             let second = self.bump();
-            self.report(2001, second, "a declaration takes one visibility modifier", "remove one of them");
+            self.report(
+                Code::UNEXPECTED_TOKEN,
+                second,
+                "a declaration takes one visibility modifier",
+                "remove one of them",
+            );
         }
         let is_static = container != Container::File && self.eat(Kind::Static);
         let kind = match (self.peek(), container) {
@@ -79,9 +84,11 @@ impl Parser<'_> {
             (_, Container::File) if self.at_word("test") && self.nth(1) == Kind::Quoted && start == self.span() => {
                 DeclKind::Test(self.test()?)
             }
-            (_, Container::File) => return Err(self.expected(2001, "a declaration")),
-            (_, Container::Record) => return Err(self.expected(2001, "`let`, `var`, `function` or `typealias`")),
-            _ => return Err(self.expected(2001, "`function`")),
+            (_, Container::File) => return Err(self.expected(Code::UNEXPECTED_TOKEN, "a declaration")),
+            (_, Container::Record) => {
+                return Err(self.expected(Code::UNEXPECTED_TOKEN, "`let`, `var`, `function` or `typealias`"));
+            }
+            _ => return Err(self.expected(Code::UNEXPECTED_TOKEN, "`function`")),
         };
         Ok(Decl { visibility, kind, doc: self.doc(start), span: self.since(start) })
     }
@@ -97,7 +104,11 @@ impl Parser<'_> {
         let name = self.new_word()?;
         let ty = self.after(Kind::As, Self::ty)?;
         if ty.is_none() && !self.at(Kind::Eq) {
-            return Err(self.refuse(2010, "expected `as` or `=` after a field's name", "write `var name as Type`"));
+            return Err(self.refuse(
+                Code::MISSING_TOKEN,
+                "expected `as` or `=` after a field's name",
+                "write `var name as Type`",
+            ));
         }
         Ok(Field { name, mutable, ty, default: self.after(Kind::Eq, Self::expr)? })
     }
@@ -120,7 +131,9 @@ impl Parser<'_> {
         self.end_of_line()?;
         let mut members = Vec::new();
         let ends = |parser: &Self| parser.at(Kind::End) || parser.at_top_level_only();
-        self.lines(name, 2008, ends, |parser| parser.decl(container).map(|member| members.push(member)))?;
+        self.lines(name, Code::WRONG_END_LABEL, ends, |parser| {
+            parser.decl(container).map(|member| members.push(member))
+        })?;
         Ok(members)
     }
 
@@ -177,7 +190,7 @@ impl Parser<'_> {
         self.end_of_line()?;
         let (mut cases, mut members) = (Vec::new(), Vec::new());
         let ends = |parser: &Self| parser.at_end_of_cases() || parser.at_top_level_only();
-        self.lines(name, 2008, ends, |parser| {
+        self.lines(name, Code::WRONG_END_LABEL, ends, |parser| {
             if parser.peek().is_word() && parser.nth(1).is_word() {
                 parser.decl(Container::Enum).map(|member| members.push(member))
             } else {
@@ -211,7 +224,11 @@ impl Parser<'_> {
         }
         let name = self.new_word()?;
         if !is_union && self.at(Kind::LParen) {
-            return Err(self.refuse(2001, "an enum's case carries no values", "declare a `union` instead"));
+            return Err(self.refuse(
+                Code::UNEXPECTED_TOKEN,
+                "an enum's case carries no values",
+                "declare a `union` instead",
+            ));
         }
         let payload = self
             .after(Kind::LParen, |parser| parser.list(Kind::RParen, |parser| Ok((parser.new_word()?, parser.ty()?))))?;
@@ -222,14 +239,14 @@ impl Parser<'_> {
         self.bump();
         let name = self.quoted_label();
         if self.names[name.name].is_empty() {
-            self.report(2059, name.span, "a test needs a name", "say between the quotes what it checks");
+            self.report(Code::UNNAMED_TEST, name.span, "a test needs a name", "say between the quotes what it checks");
         }
         self.end_of_line()?;
         let skips = self.skips;
         let body = self.block(name)?;
         if self.source(body.end) == "end" {
             let help = format!("write `end '{}'`", &self.names[name.name]);
-            self.report(2008, body.end, "a test's `end` must repeat its name", help);
+            self.report(Code::WRONG_END_LABEL, body.end, "a test's `end` must repeat its name", help);
         }
         Ok(Test { name, body, damaged: self.skips > skips })
     }

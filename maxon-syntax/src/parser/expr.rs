@@ -5,7 +5,7 @@ use unicode_segmentation::UnicodeSegmentation;
 use super::{Parse, Parser, Reported};
 use crate::ast::*;
 use crate::token::Kind;
-use crate::{MAX_CHAIN, Span, literal};
+use crate::{Code, MAX_CHAIN, Span, literal};
 
 impl Parser<'_> {
     pub(super) fn alloc(&mut self, kind: ExprKind, start: Span) -> ExprId {
@@ -18,7 +18,7 @@ impl Parser<'_> {
         self.chain += 1;
         if self.chain > MAX_CHAIN {
             let message = format!("this expression chains more than {MAX_CHAIN} operations");
-            return Err(self.refuse(2015, message, "split it into several statements"));
+            return Err(self.refuse(Code::UNSUPPORTED, message, "split it into several statements"));
         }
         Ok(self.alloc(kind, start))
     }
@@ -46,7 +46,11 @@ impl Parser<'_> {
     }
 
     pub(super) fn otherwise_without_try(&mut self) -> Reported {
-        self.refuse(3058, "this `otherwise` has no `try`", "write `try` directly before the call that can throw")
+        self.refuse(
+            Code::OTHERWISE_WITHOUT_TRY,
+            "this `otherwise` has no `try`",
+            "write `try` directly before the call that can throw",
+        )
     }
 
     fn range(&mut self) -> Parse<ExprId> {
@@ -111,7 +115,7 @@ impl Parser<'_> {
         }
         self.bump();
         let kind = match keyword {
-            Kind::Minus if self.at(Kind::Minus) => return Err(self.expected(2004, "an expression")),
+            Kind::Minus if self.at(Kind::Minus) => return Err(self.expected(Code::NO_USABLE_VALUE, "an expression")),
             Kind::Minus => ExprKind::Unary(UnaryOp::Neg, self.postfix()?),
             Kind::Not => ExprKind::Unary(UnaryOp::Not, self.nested(Self::unary)?),
             Kind::Await => ExprKind::Await(self.nested(Self::unary)?),
@@ -142,7 +146,7 @@ impl Parser<'_> {
         } else if self.at_leave() {
             self.leave().map(Handler::Leave)
         } else if catches.iter().enumerate().all(|(ahead, &kind)| self.nth(ahead) == kind) || self.at_handler_label() {
-            Ok(Handler::Block(self.catch()?, self.labelled_block(2042)?))
+            Ok(Handler::Block(self.catch()?, self.labelled_block(Code::MISSING_BLOCK_LABEL)?))
         } else {
             self.expr().map(Handler::Value)
         }

@@ -2,6 +2,7 @@
 
 use super::decl::Container;
 use super::{Parse, Parser};
+use crate::Code;
 use crate::ast::{ExprId, ExprKind, Function, FunctionBody, Literal, Param};
 use crate::token::Kind;
 
@@ -10,13 +11,13 @@ impl Parser<'_> {
         let (start, skips) = (self.bump(), self.skips);
         let name = self.new_word()?;
         if container == Container::File && self.source(name.span) == "maxon_force_segfault" {
-            self.report(2051, name.span, "`maxon_force_segfault` is reserved", "choose another name");
+            self.report(Code::RESERVED_NAME, name.span, "`maxon_force_segfault` is reserved", "choose another name");
         }
         self.expect(Kind::LParen)?;
         let params = self.list(Kind::RParen, Self::param)?;
         if matches!(self.peek(), Kind::Name | Kind::Int | Kind::Float | Kind::Bool | Kind::Colon | Kind::Minus) {
             return Err(self.refuse(
-                2001,
+                Code::UNEXPECTED_TOKEN,
                 "expected `returns`, `throws` or the end of the line",
                 "write `returns Type`",
             ));
@@ -38,7 +39,11 @@ impl Parser<'_> {
     fn param(&mut self) -> Parse<Param> {
         let name = self.new_word()?;
         if self.at(Kind::Colon) {
-            return Err(self.refuse(2003, "expected a type, found `:`", "a parameter is written `name Type`"));
+            return Err(self.refuse(
+                Code::NO_USABLE_TYPE,
+                "expected a type, found `:`",
+                "a parameter is written `name Type`",
+            ));
         }
         Ok(Param { name, ty: self.ty()?, default: self.after(Kind::Eq, Self::default_argument)? })
     }
@@ -58,7 +63,7 @@ impl Parser<'_> {
     fn implementation(&mut self) -> Parse<FunctionBody> {
         let intrinsic = self.at_word("__intrinsic");
         if !intrinsic && !self.at_word("__runtime") {
-            return Err(self.expected(2010, "`__intrinsic` or `__runtime`"));
+            return Err(self.expected(Code::MISSING_TOKEN, "`__intrinsic` or `__runtime`"));
         }
         self.bump();
         self.expect(Kind::LParen)?;
@@ -77,7 +82,7 @@ impl Parser<'_> {
     fn plain_string(&mut self) -> Parse<String> {
         match self.constant()?.value {
             Literal::String(text) => Ok(text),
-            _ => Err(self.expected(2010, "a string")),
+            _ => Err(self.expected(Code::MISSING_TOKEN, "a string")),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `match`: its arms and patterns.
 
 use super::{Parse, Parser};
+use crate::Code;
 use crate::ast::*;
 use crate::token::Kind;
 
@@ -10,16 +11,22 @@ impl Parser<'_> {
         let start = self.bump();
         let subject = self.expr()?;
         let header = start.to(self.span());
-        let label = self.opening_label(2042)?;
+        let label = self.opening_label(Code::MISSING_BLOCK_LABEL)?;
         let mut arms = Vec::new();
         let ends = |parser: &Self| {
             use Kind::*;
             let arm_follows = matches!(parser.nth(1), LParen | Then | Gives | Or | Panic | Throws);
             (parser.at(End) || parser.at_declaration()) && !arm_follows
         };
-        let end = self.lines(label, 2043, ends, |parser| parser.arm(is_expr).map(|arm| arms.push(arm)))?;
+        let end =
+            self.lines(label, Code::WRONG_MATCH_LABEL, ends, |parser| parser.arm(is_expr).map(|arm| arms.push(arm)))?;
         if let Some(early) = arms.iter().rev().skip(1).rfind(|arm| arm.patterns.is_empty()) {
-            self.report(2029, early.span, "`default` must be the last arm", "move it below the other arms");
+            self.report(
+                Code::DEFAULT_NOT_LAST,
+                early.span,
+                "`default` must be the last arm",
+                "move it below the other arms",
+            );
             self.skips += 1;
         }
         Ok(Box::new(Match { subject, label, arms, header, end }))
@@ -35,15 +42,29 @@ impl Parser<'_> {
                 Action::Gives(self.expr()?)
             }
             Kind::Panic | Kind::Throws => Action::Leave(self.leave()?),
-            Kind::Then => return Err(self.refuse(2001, "this `match` is an expression", "write `gives value`")),
+            Kind::Then => {
+                return Err(self.refuse(
+                    Code::UNEXPECTED_TOKEN,
+                    "this `match` is an expression",
+                    "write `gives value`",
+                ));
+            }
             Kind::Gives => {
                 let help = "write `then statement`, or use the value, as in `let x = match …`";
-                return Err(self.refuse(2001, "this `match` is a statement, so its arms give nothing", help));
+                return Err(self.refuse(
+                    Code::UNEXPECTED_TOKEN,
+                    "this `match` is a statement, so its arms give nothing",
+                    help,
+                ));
             }
-            _ => return Err(self.expected(2010, if is_expr { "`gives`" } else { "`then`" })),
+            _ => return Err(self.expected(Code::MISSING_TOKEN, if is_expr { "`gives`" } else { "`then`" })),
         };
         if is_expr && self.at_fallthrough() {
-            return Err(self.refuse(2001, "a `match` expression cannot fall through", "join the patterns with `or`"));
+            return Err(self.refuse(
+                Code::UNEXPECTED_TOKEN,
+                "a `match` expression cannot fall through",
+                "join the patterns with `or`",
+            ));
         }
         Ok(Arm { patterns, action, span: self.since(start) })
     }
@@ -56,7 +77,7 @@ impl Parser<'_> {
         self.bump();
         let (message, help) = ("a `match` arm cannot open a block", "move the block into a function and call that");
         if matches!(self.peek(), Kind::If | Kind::While | Kind::For | Kind::Match) || self.at_try_block() {
-            return Err(self.refuse(2049, message, help));
+            return Err(self.refuse(Code::BLOCK_IN_ARM, message, help));
         }
         let start = self.span();
         let stmt = self.simple_stmt()?;
@@ -65,11 +86,16 @@ impl Parser<'_> {
             && let ExprKind::Try(_, Some(handler)) = &self.ast[expr].kind
             && matches!(**handler, Handler::Block(..))
         {
-            self.report(2049, start, message, help);
+            self.report(Code::BLOCK_IN_ARM, start, message, help);
         }
         let fallthrough = self.at_fallthrough().then(|| self.bump().to(self.bump()));
         if let (Some(span), StmtKind::Return(_)) = (fallthrough, &self.ast[stmt].kind) {
-            self.report(2025, span, "nothing falls through after `return`", "remove `and fallthrough`");
+            self.report(
+                Code::FALLTHROUGH_AFTER_RETURN,
+                span,
+                "nothing falls through after `return`",
+                "remove `and fallthrough`",
+            );
         }
         Ok(Action::Then { stmt, fallthrough })
     }
@@ -79,7 +105,12 @@ impl Parser<'_> {
         let mut crowded = false;
         while self.eat(Kind::Or) {
             if !self.at(Kind::Newline) && !std::mem::replace(&mut crowded, true) {
-                self.report(3147, self.span(), "each alternative needs its own line", "break the line after `or`");
+                self.report(
+                    Code::ALTERNATIVES_ON_ONE_LINE,
+                    self.span(),
+                    "each alternative needs its own line",
+                    "break the line after `or`",
+                );
             }
             self.skip_newlines();
             patterns.push(self.pattern()?);
@@ -103,7 +134,7 @@ impl Parser<'_> {
         } else if self.peek().is_word() {
             self.case_pattern()?
         } else {
-            return Err(self.expected(2004, "a pattern"));
+            return Err(self.expected(Code::NO_USABLE_VALUE, "a pattern"));
         };
         Ok(Pattern { kind, span: self.since(start) })
     }
@@ -113,7 +144,11 @@ impl Parser<'_> {
         let (qualifier, name) = if self.eat(Kind::Dot) { (Some(first), self.word()?) } else { (None, first) };
         let bindings = self.after(Kind::LParen, |parser| parser.list(Kind::RParen, Self::new_name))?;
         if matches!(self.peek(), Kind::To | Kind::Upto) {
-            return Err(self.refuse(3146, "cases do not form a range", "list them with `or`, one on each line"));
+            return Err(self.refuse(
+                Code::RANGE_OF_CASES,
+                "cases do not form a range",
+                "list them with `or`, one on each line",
+            ));
         }
         Ok(PatternKind::Case { qualifier, name, bindings })
     }

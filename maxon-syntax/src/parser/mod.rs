@@ -120,12 +120,12 @@ impl<'a> Parser<'a> {
     }
 
     fn expect(&mut self, kind: Kind) -> Parse<Span> {
-        if self.at(kind) { Ok(self.bump()) } else { Err(self.expected(2010, kind.describe())) }
+        if self.at(kind) { Ok(self.bump()) } else { Err(self.expected(Code::MISSING_TOKEN, kind.describe())) }
     }
 
     /// Reports a fault that leaves the tree whole.
-    fn report(&mut self, code: u16, span: Span, message: impl Into<String>, help: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::new(Code(code), span, message).with_help(help));
+    fn report(&mut self, code: Code, span: Span, message: impl Into<String>, help: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::new(code, span, message).with_help(help));
     }
 
     /// Gives up at the cursor. The lexer has already explained an error token.
@@ -137,17 +137,17 @@ impl<'a> Parser<'a> {
         Reported
     }
 
-    fn refuse(&mut self, code: u16, message: impl Into<String>, help: impl Into<String>) -> Reported {
-        self.fail(Diagnostic::new(Code(code), self.span(), message).with_help(help))
+    fn refuse(&mut self, code: Code, message: impl Into<String>, help: impl Into<String>) -> Reported {
+        self.fail(Diagnostic::new(code, self.span(), message).with_help(help))
     }
 
-    fn expected(&mut self, code: u16, what: &str) -> Reported {
+    fn expected(&mut self, code: Code, what: &str) -> Reported {
         let found = match self.peek() {
             Kind::Name | Kind::Integer | Kind::Decimal | Kind::Quoted => format!("`{}`", self.source(self.span())),
             kind => kind.describe().to_owned(),
         };
-        let code = if self.at(Kind::Eof) { 2007 } else { code };
-        let error = Diagnostic::new(Code(code), self.span(), format!("expected {what}, found {found}"));
+        let code = if self.at(Kind::Eof) { Code::UNFINISHED_FILE } else { code };
+        let error = Diagnostic::new(code, self.span(), format!("expected {what}, found {found}"));
         let help = match (self.peek(), self.nth(1)) {
             (Kind::With, _) => "name the instance first, as in `typealias Names = Array with String`",
             (Kind::LBracket, _) => "there is no subscript; write `try items.get(index)`",
@@ -161,7 +161,7 @@ impl<'a> Parser<'a> {
         if self.eat(Kind::Newline) || self.at(Kind::Eof) {
             Ok(())
         } else {
-            Err(self.expected(2001, "the end of the line"))
+            Err(self.expected(Code::UNEXPECTED_TOKEN, "the end of the line"))
         }
     }
 
@@ -179,7 +179,7 @@ impl<'a> Parser<'a> {
     /// Abandons the file, since the matching closers would each be another error.
     fn too_deep(&mut self) -> Reported {
         let message = format!("blocks, brackets and operators nest more than {MAX_NESTING} deep here");
-        self.refuse(2015, message, "move the inner part into a function or a variable");
+        self.refuse(Code::UNSUPPORTED, message, "move the inner part into a function or a variable");
         self.at = self.tokens.len() - 1;
         self.failed_at = Some(self.at);
         Reported
@@ -212,7 +212,7 @@ impl<'a> Parser<'a> {
             return Ok(false);
         }
         self.at = after_item;
-        Err(self.expected(2010, &format!("`,` or {}", close.describe())))
+        Err(self.expected(Code::MISSING_TOKEN, &format!("`,` or {}", close.describe())))
     }
 
     /// One or more items with `separator` between them.
@@ -240,17 +240,17 @@ impl<'a> Parser<'a> {
         match self.peek() {
             Kind::Name => Ok(self.ident()),
             kind if kind.is_keyword() => Err(self.refuse(
-                2010,
+                Code::MISSING_TOKEN,
                 format!("expected a name, found the keyword {}", kind.describe()),
                 "choose another name",
             )),
-            _ => Err(self.expected(2010, "a name")),
+            _ => Err(self.expected(Code::MISSING_TOKEN, "a name")),
         }
     }
 
     /// A name or a keyword.
     fn word(&mut self) -> Parse<Ident> {
-        if self.peek().is_word() { Ok(self.ident()) } else { Err(self.expected(2010, "a name")) }
+        if self.peek().is_word() { Ok(self.ident()) } else { Err(self.expected(Code::MISSING_TOKEN, "a name")) }
     }
 
     fn new_name(&mut self) -> Parse<Ident> {
@@ -265,10 +265,10 @@ impl<'a> Parser<'a> {
     fn declared(&mut self, name: Ident) -> Ident {
         let text = self.source(name.span);
         if text == "self" {
-            self.report(2051, name.span, "`self` cannot be declared", "choose another name");
+            self.report(Code::RESERVED_NAME, name.span, "`self` cannot be declared", "choose another name");
         } else if text.starts_with("__") && !self.library {
             self.report(
-                2051,
+                Code::RESERVED_NAME,
                 name.span,
                 format!("`{text}` is reserved"),
                 "choose a name that does not start with `__`",

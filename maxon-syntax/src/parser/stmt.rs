@@ -38,23 +38,27 @@ impl Parser<'_> {
                 self.bump();
                 self.initializer().map(StmtKind::Discard)
             }
-            Kind::Else if self.nth(1) != Kind::Eq => {
-                Err(self.refuse(2001, "this `else` follows no `end`", "put it on the line of the `if`'s `end`"))
-            }
+            Kind::Else if self.nth(1) != Kind::Eq => Err(self.refuse(
+                Code::UNEXPECTED_TOKEN,
+                "this `else` follows no `end`",
+                "put it on the line of the `if`'s `end`",
+            )),
             Kind::Otherwise if self.nth(1) != Kind::Eq => Err(self.otherwise_without_try()),
-            Kind::Dot => Err(self.refuse(2001, "a line cannot start with `.`", "join it to the line above")),
+            Kind::Dot => {
+                Err(self.refuse(Code::UNEXPECTED_TOKEN, "a line cannot start with `.`", "join it to the line above"))
+            }
             Kind::LParen | Kind::LBracket | Kind::StringOpen | Kind::Quoted | Kind::Integer => {
                 self.assignment_or_call()
             }
             kind if kind.is_word() => self.assignment_or_call(),
-            _ => Err(self.expected(2001, "a statement")),
+            _ => Err(self.expected(Code::UNEXPECTED_TOKEN, "a statement")),
         }
     }
 
     fn declaration(&mut self) -> Parse<StmtKind> {
         let heap = self.eat(Kind::Heap);
         if !matches!(self.peek(), Kind::Let | Kind::Var) {
-            return Err(self.expected(2010, "`let` or `var`"));
+            return Err(self.expected(Code::MISSING_TOKEN, "`let` or `var`"));
         }
         Ok(StmtKind::Let { heap, mutable: self.mutability(), binder: self.binder()?, value: self.initializer()? })
     }
@@ -69,7 +73,11 @@ impl Parser<'_> {
     pub(super) fn initializer(&mut self) -> Parse<ExprId> {
         if matches!(self.peek(), Kind::Colon | Kind::As) {
             let message = format!("expected `=`, found {}", self.peek().describe());
-            return Err(self.refuse(2010, message, "a variable has the type of its value: write `= value as Type`"));
+            return Err(self.refuse(
+                Code::MISSING_TOKEN,
+                message,
+                "a variable has the type of its value: write `= value as Type`",
+            ));
         }
         self.expect(Kind::Eq)?;
         self.expr()
@@ -104,11 +112,15 @@ impl Parser<'_> {
             && self.nth(after + 1) == Kind::Eq
         {
             self.at += after;
-            return Err(self.refuse(2001, "there is no compound assignment", "write it out, as in `x = x + 1`"));
+            return Err(self.refuse(
+                Code::UNEXPECTED_TOKEN,
+                "there is no compound assignment",
+                "write it out, as in `x = x + 1`",
+            ));
         }
         let expr = self.expr()?;
         let span = self.ast[expr].span;
-        let fault = |message, help| Diagnostic::new(Code(2001), span, message).with_help(help);
+        let fault = |message, help| Diagnostic::new(Code::UNEXPECTED_TOKEN, span, message).with_help(help);
         if self.eat(Kind::Eq) {
             if !self.is_place(expr) {
                 return Err(self.fail(fault("this cannot be assigned to", "assign to a variable or a field of one")));
@@ -119,7 +131,7 @@ impl Parser<'_> {
             ExprKind::Call(..) | ExprKind::Try(..) | ExprKind::Await(_) | ExprKind::Async(_) | ExprKind::Spawn(_) => {
                 Ok(StmtKind::Expr(expr))
             }
-            _ if self.at(Kind::LBracket) => Err(self.expected(2001, "`=` or `(`")),
+            _ if self.at(Kind::LBracket) => Err(self.expected(Code::UNEXPECTED_TOKEN, "`=` or `(`")),
             _ => Err(self.fail(fault("this is not a statement", "a statement declares, assigns or calls something"))),
         }
     }
@@ -162,7 +174,7 @@ impl Parser<'_> {
                 self.expect(Kind::LParen)?;
                 if !self.at(Kind::StringOpen) {
                     return Err(self.refuse(
-                        2010,
+                        Code::MISSING_TOKEN,
                         "`panic` takes a string literal",
                         "interpolate the value: `panic(\"{value}\")`",
                     ));
@@ -178,12 +190,13 @@ impl Parser<'_> {
         let mut branches = Vec::new();
         while self.eat(Kind::If) {
             self.chain = 0;
-            branches.push(Branch { condition: self.condition()?, body: self.labelled_block(2042)? });
+            branches
+                .push(Branch { condition: self.condition()?, body: self.labelled_block(Code::MISSING_BLOCK_LABEL)? });
             if !self.eat(Kind::Else) {
                 return Ok(StmtKind::If { branches, otherwise: None });
             }
         }
-        let otherwise = Else { binding: self.catch()?, body: self.labelled_block(2042)? };
+        let otherwise = Else { binding: self.catch()?, body: self.labelled_block(Code::MISSING_BLOCK_LABEL)? };
         Ok(StmtKind::If { branches, otherwise: Some(otherwise) })
     }
 
@@ -212,23 +225,24 @@ impl Parser<'_> {
 
     fn while_stmt(&mut self) -> Parse<StmtKind> {
         self.bump();
-        Ok(StmtKind::While { condition: self.expr()?, body: self.labelled_block(2010)? })
+        Ok(StmtKind::While { condition: self.expr()?, body: self.labelled_block(Code::MISSING_TOKEN)? })
     }
 
     fn for_stmt(&mut self) -> Parse<StmtKind> {
         self.bump();
         let binder = self.binder()?;
         self.expect(Kind::In)?;
-        Ok(StmtKind::For { binder, iterable: self.expr()?, body: self.labelled_block(2042)? })
+        Ok(StmtKind::For { binder, iterable: self.expr()?, body: self.labelled_block(Code::MISSING_BLOCK_LABEL)? })
     }
 
     fn try_block(&mut self) -> Parse<StmtKind> {
         let start = self.bump();
-        let body = self.labelled_block(2042)?;
+        let body = self.labelled_block(Code::MISSING_BLOCK_LABEL)?;
         let after_body = self.at;
         self.skip_newlines();
         let fault = |span, message| {
-            Diagnostic::new(Code(2050), span, message).with_help("handle its errors with `otherwise (e) 'label'`")
+            Diagnostic::new(Code::MISSING_HANDLER, span, message)
+                .with_help("handle its errors with `otherwise (e) 'label'`")
         };
         if !self.eat(Kind::Otherwise) {
             self.at = after_body;
@@ -241,6 +255,6 @@ impl Parser<'_> {
         if binding.is_none() {
             return Err(self.fail(fault(self.span(), "a try block's handler must name the error")));
         }
-        Ok(StmtKind::Try { body, binding, handler: TryHandler::Block(self.labelled_block(2042)?) })
+        Ok(StmtKind::Try { body, binding, handler: TryHandler::Block(self.labelled_block(Code::MISSING_BLOCK_LABEL)?) })
     }
 }

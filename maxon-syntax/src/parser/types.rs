@@ -1,6 +1,7 @@
 //! Types, and the further forms that a typealias may name.
 
 use super::{Parse, Parser};
+use crate::Code;
 use crate::ast::{Applied, Constant, Ident, Path, Ranged, Type, TypeKind};
 use crate::literal;
 use crate::token::Kind;
@@ -19,13 +20,17 @@ impl Parser<'_> {
                 self.bump();
                 let elements = self.nested(|parser| parser.list(Kind::RParen, Self::ty))?;
                 if elements.len() < 2 {
-                    return Err(self.refuse(2003, "a tuple type has two or more elements", "remove the parentheses"));
+                    return Err(self.refuse(
+                        Code::NO_USABLE_TYPE,
+                        "a tuple type has two or more elements",
+                        "remove the parentheses",
+                    ));
                 }
                 TypeKind::Tuple(elements)
             }
             Kind::Function => {
                 let help = "name it first, as in `typealias Action = function(Item) returns bool`";
-                return Err(self.refuse(2003, "a function type is written only in a typealias", help));
+                return Err(self.refuse(Code::NO_USABLE_TYPE, "a function type is written only in a typealias", help));
             }
             keyword => {
                 let kind = match keyword {
@@ -33,7 +38,7 @@ impl Parser<'_> {
                     Kind::Cstring => TypeKind::CString,
                     Kind::Int => TypeKind::Int,
                     Kind::Float => TypeKind::Float,
-                    _ => return Err(self.expected(2003, "a type")),
+                    _ => return Err(self.expected(Code::NO_USABLE_TYPE, "a type")),
                 };
                 self.bump();
                 kind
@@ -108,7 +113,7 @@ impl Parser<'_> {
             (Kind::Name, Kind::LParen) if self.at_word("bits") => {
                 self.at += 2;
                 if !self.at(Kind::Integer) {
-                    return Err(self.expected(2010, "a number of bits"));
+                    return Err(self.expected(Code::MISSING_TOKEN, "a number of bits"));
                 }
                 let width = self.integer();
                 self.expect(Kind::RParen).map(|_| TypeKind::Bits(width))?
@@ -117,7 +122,7 @@ impl Parser<'_> {
                 let name = self.bump_text();
                 let base = if name.starts_with('f') { "float" } else { "int" };
                 self.report(
-                    2003,
+                    Code::NO_USABLE_TYPE,
                     start,
                     format!("`{name}` is not a type"),
                     format!("write `{base}({name}.min to {name}.max)`"),
@@ -133,14 +138,16 @@ impl Parser<'_> {
         let float = self.at(Kind::Float);
         self.at += 2;
         let low = self.bound()?;
-        let Some(inclusive) = self.range_operator() else { return Err(self.expected(2010, "`to` or `upto`")) };
+        let Some(inclusive) = self.range_operator() else {
+            return Err(self.expected(Code::MISSING_TOKEN, "`to` or `upto`"));
+        };
         let high = self.bound()?;
         self.expect(Kind::RParen).map(|_| Ranged { float, low, high, inclusive })
     }
 
     fn bound(&mut self) -> Parse<Constant> {
         if !self.at_number() && !self.at_limit() {
-            return Err(self.expected(2010, "a number or a limit such as `i64.max`"));
+            return Err(self.expected(Code::MISSING_TOKEN, "a number or a limit such as `i64.max`"));
         }
         self.constant()
     }

@@ -1,5 +1,6 @@
 //! Very long code compiles, and very deep code is refused with a code. Neither overflows the stack.
 
+use maxon_cli::syntax::Code;
 use maxon_cli::{Error, Options, Project, compile};
 
 /// A program whose `main` has a `var n` that is known only at run time, runs `body` and prints `n`.
@@ -25,16 +26,16 @@ fn reaches_c(project: &Project, last_constant: &str) {
 }
 
 #[track_caller]
-fn refusals(project: &Project) -> Vec<u16> {
+fn refusals(project: &Project) -> Vec<Code> {
     let Err(Error::Refused(report)) = compile(project, &Options::default()).to_c() else {
         panic!("it should be refused")
     };
-    report.diagnostics.iter().map(|error| error.code.0).collect()
+    report.diagnostics.iter().map(|error| error.code).collect()
 }
 
 #[track_caller]
 fn is_too_deep(project: &Project) {
-    assert_eq!(refusals(project), [2015]);
+    assert_eq!(refusals(project), [Code::UNSUPPORTED]);
 }
 
 #[test]
@@ -73,10 +74,13 @@ fn a_function_with_thousands_of_live_records() {
 #[test]
 fn one_fault_among_many_live_records_is_found() {
     let borrow = "let first = try a300.get(0) otherwise \"\"\nif n > 0 'b'\na300.clear()\nend 'b'\nprint(first)\n";
-    assert_eq!(refusals(&live_arrays(600, borrow)), [3070]);
-    assert_eq!(refusals(&live_arrays(600, "let seen = a300\na300.clear()\nn = seen.count()\n")), [3102]);
+    assert_eq!(refusals(&live_arrays(600, borrow)), [Code::CHANGED_WHILE_BORROWED]);
+    assert_eq!(
+        refusals(&live_arrays(600, "let seen = a300\na300.clear()\nn = seen.count()\n")),
+        [Code::USE_AFTER_MOVE]
+    );
     let reader = "var box = [a300]\nlet seen = try box.get(0) otherwise [\"\"]\na300.clear()\nn = seen.count()\n";
-    assert_eq!(refusals(&live_arrays(600, reader)), [3019]);
+    assert_eq!(refusals(&live_arrays(600, reader)), [Code::IMMUTABLE_WRITTEN]);
 }
 
 #[test]

@@ -45,11 +45,11 @@ fn refusal(view: &FunctionView<'_>, operation: Operation<'_>) -> Option<Diagnost
     let is_promise_or_pair =
         target.ty.is_promise() || matches!(&target.ty, Ty::Tuple(items) if items.iter().any(Ty::is_promise));
     let unnamed = |what: &str| {
-        Diagnostic::new(Code(3141), operation.span, format!("{what} cannot name the slot that holds the promise"))
+        Diagnostic::new(Code::UNKNOWN_PROMISE_SLOT, operation.span, format!("{what} cannot name the slot that holds the promise"))
             .with_help("keep promises in an array and read them with `get`, `first` or `for`, or take them out with `pop` or `remove`")
     };
     let copied = || {
-        Diagnostic::new(Code(3141), operation.span, "this would copy a promise, which has one owner")
+        Diagnostic::new(Code::UNKNOWN_PROMISE_SLOT, operation.span, "this would copy a promise, which has one owner")
             .with_help("move the promises one by one, with `pop` or `remove`")
     };
     match operation.rvalue {

@@ -39,7 +39,7 @@ pub(super) fn check(source: &Program, wrappings: &[Wrapping]) -> Option<Diagnost
     let (interface, held) = (source.type_name(interface), source.type_name(held));
     Some(
         Diagnostic::new(
-            Code(4014),
+            Code::TYPE_CONTAINS_ITSELF,
             *span,
             format!("`{held}` holds a `{interface}`, so as one it could contain itself"),
         )

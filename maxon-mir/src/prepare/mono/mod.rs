@@ -234,8 +234,11 @@ impl Mono<'_> {
 
     /// Reports that the front end left out code that the program reaches.
     fn missing(&mut self, what: &str) {
-        let error =
-            Diagnostic::new(maxon_syntax::Code(9001), self.cause, format!("the compiler has no code for `{what}`"));
+        let error = Diagnostic::new(
+            maxon_syntax::Code::COMPILER_FAULT,
+            self.cause,
+            format!("the compiler has no code for `{what}`"),
+        );
         self.error.get_or_insert(error.with_note("this is a fault in the compiler, not in the program"));
     }
 }

@@ -24,7 +24,7 @@ pub(super) struct Types<'a> {
 }
 
 pub(super) fn endless_instantiation(span: Span) -> Diagnostic {
-    Diagnostic::new(Code(2015), span, "generic instantiation does not end: each instance needs a larger one")
+    Diagnostic::new(Code::UNSUPPORTED, span, "generic instantiation does not end: each instance needs a larger one")
         .with_note(format!("a type may be made of at most {LARGEST_TYPE} types"))
         .with_help("make the recursive call or field use the same type arguments")
 }
