@@ -84,7 +84,7 @@ impl Names {
             Ty::Int(Width::I64) => "int",
             Ty::Float => "float",
             Ty::String | Ty::Character => "String",
-            Ty::Resource => "Resource",
+            Ty::Resource | Ty::SharedResource => "Resource",
             Ty::Function(_) => "Function",
             Ty::Dynamic(_) => "Dynamic",
             Ty::Promise(_) => "Promise",

@@ -93,7 +93,7 @@ impl<'a> Speller<'a> {
             Ty::Int(Width::I64) => "MxInt",
             Ty::Float => "double",
             Ty::String | Ty::Character => "MxString *",
-            Ty::Resource => "MxResource *",
+            Ty::Resource | Ty::SharedResource => "MxResource *",
             Ty::Array(_) => "MxArray *",
             Ty::Function(_) => "const MxClosure *",
             Ty::Dynamic(_) => "MxDynamic",
@@ -178,7 +178,7 @@ impl<'a> Speller<'a> {
             Ty::String | Ty::Character => format!("mx_string_release(cx, {value});"),
             Ty::Handle(_) => format!("mx_service_release(cx, {value});"),
             Ty::Promise(_) => format!("mx_promise_release(cx, {value});"),
-            Ty::Resource => format!("if (mx_release({value})) mx_resource_destroy(cx, {value});"),
+            Ty::Resource | Ty::SharedResource => format!("if (mx_release({value})) mx_resource_destroy(cx, {value});"),
             Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::ReleaseDynamic)),
             _ => format!("if (mx_release({value})) {}(cx, {value});", self.need(Item::Drop(ty.clone()))),
         }

@@ -15,7 +15,7 @@ pub(crate) struct Root<'a> {
 
 /// A handle is always shared, so a walk has nothing to learn from it.
 fn is_walked(c: &Speller<'_>, ty: &Ty) -> bool {
-    c.is_counted(ty) && !matches!(ty, Ty::Handle(_))
+    c.is_counted(ty) && !matches!(ty, Ty::Handle(_) | Ty::SharedResource)
 }
 
 /// Whether the count of such a value is all that a walk would look at.

@@ -43,6 +43,7 @@ impl Program {
             Ty::String => "String".into(),
             Ty::Character => "Character".into(),
             Ty::Resource => "Resource".into(),
+            Ty::SharedResource => "SharedResource".into(),
             Ty::Array(element) => format!("Array<{}>", self.type_name(element)),
             Ty::Adt(id, args) if args.is_empty() => self.adts[*id].name.clone(),
             Ty::Adt(id, args) => format!("{}<{}>", self.adts[*id].name, names(args, ", ")),

@@ -22,6 +22,8 @@ pub enum Ty {
     Character,
     /// A counted operating-system resource.
     Resource,
+    /// A resource that guards itself, so that any green thread may hold it. A clone is another reference to it.
+    SharedResource,
     /// A counted, growable sequence.
     Array(Arc<Ty>),
     /// A declared type with its arguments. In prepared MIR there are no arguments.

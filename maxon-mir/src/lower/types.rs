@@ -26,6 +26,7 @@ pub(super) fn lower(source: &hir::Program, ty: &Type) -> Ty {
             (Some(KnownAdt::String), _) => Ty::String,
             (Some(KnownAdt::Character), _) => Ty::Character,
             (Some(KnownAdt::Handle), _) => Ty::Resource,
+            (Some(KnownAdt::SharedHandle), _) => Ty::SharedResource,
             (Some(KnownAdt::Array), [element]) => Ty::array(lower(source, element)),
             (Some(KnownAdt::Promise), [value, error]) => {
                 Ty::promise(lower(source, value), (*error != Type::Never).then(|| lower(source, error)))

@@ -14,7 +14,7 @@ use crate::ir::{
 };
 
 pub(super) fn run(program: &mut Program) {
-    let is_primitive = |ty: &Ty| matches!(ty, Ty::Promise(_) | Ty::Handle(_) | Ty::Resource);
+    let is_primitive = |ty: &Ty| matches!(ty, Ty::Promise(_) | Ty::Handle(_) | Ty::Resource | Ty::SharedResource);
     let in_dynamic = program.dynamic_types.iter().any(|dynamic| program.holds(&dynamic.ty, is_primitive));
     rewrite_bodies(program, |program, function, body| {
         let mut known = FxHashMap::default();

@@ -67,9 +67,12 @@ fn missing(name: &str) -> Diagnostic {
 impl Known {
     /// Tells the HIR which types are special.
     pub(super) fn mark(&self, names: &Names<'_>, program: &mut Program) {
-        let handle = names.library("__Handle").find_map(|item| match item {
-            Item::Adt(adt) => Some((adt, KnownAdt::Handle)),
-            _ => None,
+        let handles = [("__Handle", KnownAdt::Handle), ("__SharedHandle", KnownAdt::SharedHandle)];
+        let handles = handles.into_iter().filter_map(|(name, known)| {
+            names.library(name).find_map(|item| match item {
+                Item::Adt(adt) => Some((adt, known)),
+                _ => None,
+            })
         });
         let marks = [
             (self.string, KnownAdt::String),
@@ -83,7 +86,7 @@ impl Known {
             (self.service_error, KnownAdt::ServiceError),
             (self.division_by_zero, KnownAdt::DivisionByZero),
         ];
-        for (adt, known) in marks.into_iter().chain(handle) {
+        for (adt, known) in marks.into_iter().chain(handles) {
             program.adts[adt].known = Some(known);
         }
     }

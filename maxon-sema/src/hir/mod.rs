@@ -123,6 +123,8 @@ pub enum KnownAdt {
     Promise,
     /// `__Handle`, a counted resource of the operating system.
     Handle,
+    /// `__SharedHandle`, a resource that may cross messages.
+    SharedHandle,
     /// `Vector`, an ordinary record. Its arguments are the element and a [`Type::Count`].
     Vector,
     /// `Map`, an ordinary record.

@@ -12,7 +12,7 @@ impl Mono<'_> {
         let is_plain = |ty: &Ty| self.written_clone(ty).is_none() && !self.source.is_counted(ty);
         let instance = match ty {
             _ if let Some(written) = self.written_clone(ty) => Instance::Declared(written),
-            _ if is_plain(ty) || matches!(ty, Ty::Handle(_)) => return Rvalue::Use(value),
+            _ if is_plain(ty) || matches!(ty, Ty::Handle(_) | Ty::SharedResource) => return Rvalue::Use(value),
             Ty::String | Ty::Character => return Rvalue::Clone(value),
             Ty::Array(element) if is_plain(element) => return Rvalue::Clone(value),
             Ty::Promise(_) | Ty::Resource => return Rvalue::Intrinsic(Intrinsic::Uncopyable, vec![value]),
