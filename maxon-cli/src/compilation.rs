@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use maxon_codegen_c::CProgram;
-use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Program};
+use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Prepared, Program};
 use maxon_sema::hir;
 use maxon_syntax::{Code, Diagnostic, SourceMap, Target};
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -107,7 +107,7 @@ impl Compilation {
     ///
     /// # Errors
     /// If the program is refused.
-    pub fn prepared(&self) -> Result<Program> {
+    pub fn prepared(&self) -> Result<Prepared> {
         let (mir, facts) = self.accepted()?;
         if mir.entry.is_none() {
             return Err(Error::coded(Code::NO_MAIN, "this program has no function to start in".into()));

@@ -63,6 +63,7 @@ fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
         (Entry::Tests, Some(mir)) => test_entry::add(mir, &hir.tests),
         _ => {}
     }
+    diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
     diagnostics.extend(parsed.diagnostics);
     rayon::spawn(move || drop((parsed.files, parsed.names)));
     Lowered { sources, hir: Some(hir), mir, diagnostics, unused }

@@ -13,7 +13,9 @@
 //! let mut program = Program::default();
 //! program.entry = Some(program.functions.alloc(Function { code: Code::Body(body.finish()), ..signature }));
 //!
-//! let c = maxon_codegen_c::emit(&program, &SourceMap::new(), &Default::default());
+//! let (facts, _) = maxon_mir::analyze(&program, &Default::default());
+//! let prepared = maxon_mir::prepare(&program, &facts, &Default::default()).expect("nothing here is generic");
+//! let c = maxon_codegen_c::emit(&prepared, &SourceMap::new(), &Default::default());
 //! assert!(c.units[0].text.contains("static MxInt fn_main(MxContext *cx) {"));
 //! assert!(c.units[0].text.contains("return 7;"));
 //! ```
@@ -29,7 +31,7 @@ mod support;
 mod text;
 mod units;
 
-use maxon_mir::Program;
+use maxon_mir::{Prepared, Program};
 use maxon_syntax::SourceMap;
 
 /// What may vary in the C for one program.
@@ -66,7 +68,8 @@ pub struct CFile {
 const HEADER: &str = "maxon_prelude.h";
 
 /// Writes a program that [`maxon_mir::prepare()`] has made. `sources` gives the lines that panics name.
-pub fn emit(program: &Program, sources: &SourceMap, options: &Options) -> CProgram {
+pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CProgram {
+    let program = prepared.program();
     let (names, stack) = (names::Names::of(program), stack::Plan::of(program));
     let split = units::split(program, sources, &names);
     let input = Input { program, sources, options, names: &names, stack: &stack, is_one_unit: split.len() == 1 };

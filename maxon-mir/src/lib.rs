@@ -4,7 +4,10 @@
 //! |---|---|---|
 //! | lower | [`lower()`], or [`ir::Builder`] in another front end | source MIR |
 //! | analyse | [`analyze`] | [`facts::Facts`] and diagnostics |
-//! | prepare | [`prepare()`] | prepared MIR, for a back end |
+//! | prepare | [`prepare()`] | [`Prepared`] MIR, for a back end |
+//!
+//! Only `lower` knows the Maxon language. Another front end, or a back end, turns off the default feature `lower`, and
+//! then does not depend on `maxon-sema`.
 //!
 //! A front end needs only the builder to get the language's checks. This one uses a string after moving it:
 //!
@@ -34,11 +37,13 @@ pub mod dataflow;
 pub mod facts;
 pub mod graph;
 pub mod ir;
+#[cfg(feature = "lower")]
 mod lower;
 mod prepare;
 
 pub use checks::{AnalysisOptions, FunctionView, Rule, analyze};
 pub use facts::Facts;
-pub use ir::Program;
-pub use lower::lower;
-pub use prepare::{PrepareOptions, prepare};
+pub use ir::{Prepared, Program};
+#[cfg(feature = "lower")]
+pub use lower::{lower, unknown_intrinsics};
+pub use prepare::{PrepareOptions, check_instances, prepare};

@@ -1,13 +1,14 @@
 //! The IR itself: a [`Program`] of [`Function`]s, each a control-flow graph of three-address statements.
 //!
-//! One set of types serves two phases. A front end builds *source* MIR, which is generic and has no count
-//! steps; the analyses read that. [`prepare`](crate::prepare()) turns it into *prepared* MIR, which has no type
-//! parameters and spells out every retain and release; a back end reads that. Items that belong to only one
-//! phase say so.
+//! MIR has two forms, which are made of the same parts. A front end builds *source* MIR, a [`Program`] that is generic
+//! and has no count steps; the analyses read that. [`prepare`](crate::prepare()) turns it into [`Prepared`] MIR, which
+//! has no type parameters and spells out every retain and release; a back end reads that. Items that belong to only
+//! one form say so.
 
 mod body;
 mod builder;
 mod intrinsic;
+mod prepared;
 mod print;
 mod program;
 mod rvalue;
@@ -18,6 +19,7 @@ mod visit;
 pub use body::*;
 pub use builder::{Attempt, Builder};
 pub use intrinsic::*;
+pub use prepared::Prepared;
 pub use program::*;
 pub use rvalue::*;
 pub use ty::*;

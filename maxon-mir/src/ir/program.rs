@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use la_arena::{Arena, Idx};
 use maxon_syntax::Span;
+pub use maxon_syntax::ast::ElementUse;
 use rustc_hash::FxHashSet;
 
 use super::{Body, Concurrency, Head, Intrinsic, Member, RuntimeFunction, Rvalue, Ty, Tys, Width};
@@ -19,7 +20,7 @@ pub type InterfaceId = Idx<Interface>;
 /// Identifies a [`Requirement`].
 pub type RequirementId = Idx<Requirement>;
 
-/// Everything that a front end produces.
+/// Everything that a front end produces: source MIR. Prepared MIR has the same parts, inside a [`Prepared`](super::Prepared).
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     /// Declared types.
@@ -173,6 +174,8 @@ pub struct Function {
     pub origin: Origin,
     /// What its first parameter is.
     pub receiver: Receiver,
+    /// How it treats the elements of a collection, if the library says. Source MIR only.
+    pub element_use: Option<ElementUse>,
     /// Its parameters, which are the first locals of its body.
     pub params: Vec<Param>,
     /// How many of the last parameters are variables captured from the enclosing function.
@@ -253,6 +256,7 @@ impl Function {
             span,
             origin: Origin::User,
             receiver: Receiver::None,
+            element_use: None,
             params: params.into_iter().map(|ty| Param { ty, passing: Passing::Borrowed }).collect(),
             captures: 0,
             result,

@@ -2,6 +2,7 @@
 
 use maxon_sema::hir::{self, KnownAdt, TypeConstructor};
 use maxon_syntax::Span;
+use maxon_syntax::ast::Conduct;
 
 use super::{same, types};
 use crate::ir::{
@@ -96,7 +97,8 @@ fn function(source: &hir::Program, declared: &hir::Function) -> Function {
     let error = declared.throws.as_ref().map(|error| types::lower(source, error));
     let signature =
         Function::new(&declared.name, extent(declared), params, types::lower(source, &declared.result), error);
-    Function { origin: origin(declared.is_library), receiver, code, ..signature }
+    let element_use = declared.attributes.iter().find_map(|attribute| attribute.element_use());
+    Function { origin: origin(declared.is_library), receiver, element_use, code, ..signature }
 }
 
 /// From the function's name to the end of its body.
@@ -109,14 +111,17 @@ fn extent(declared: &hir::Function) -> Span {
     }
 }
 
-fn runtime_function(symbol: &str, does: &str) -> RuntimeFunction {
-    let says = |word: &str| does.split(' ').any(|said| said == word);
-    RuntimeFunction {
-        symbol: symbol.to_owned(),
-        effect: says("effect") || says("process"),
-        waits: says("waits"),
-        needs_os: says("os"),
-        needs_processes: says("process"),
-        writes: does.split(' ').filter_map(|word| word.strip_prefix("writes")?.parse().ok()).collect(),
+fn runtime_function(symbol: &str, does: &[Conduct]) -> RuntimeFunction {
+    let mut function = RuntimeFunction { symbol: symbol.to_owned(), ..RuntimeFunction::default() };
+    for conduct in does {
+        match *conduct {
+            Conduct::Pure => {}
+            Conduct::Effect => function.effect = true,
+            Conduct::Waits => function.waits = true,
+            Conduct::NeedsOs => function.needs_os = true,
+            Conduct::NeedsProcesses => (function.effect, function.needs_processes) = (true, true),
+            Conduct::Writes(position) => function.writes.push(position),
+        }
     }
+    function
 }

@@ -15,9 +15,10 @@ mod types;
 
 use la_arena::Idx;
 use maxon_sema::hir;
+use maxon_syntax::Diagnostic;
 use rayon::prelude::*;
 
-use crate::ir::{Code, FunctionId, Id, Program};
+use crate::ir::{Code, FunctionId, Id, Intrinsic, Program};
 
 /// Lowers a checked program. A function whose body was faulty gets [`Code::Missing`].
 pub fn lower(source: &hir::Program) -> Program {
@@ -40,6 +41,19 @@ pub fn lower(source: &hir::Program) -> Program {
         program.functions.alloc_many(closures);
     }
     program
+}
+
+/// An error for each `__intrinsic` of the library that names no [`Intrinsic`]. [`lower()`] gives those no code.
+pub fn unknown_intrinsics(source: &hir::Program) -> Vec<Diagnostic> {
+    let unknown = |function: &hir::Function| match &function.body {
+        hir::FunctionBody::Intrinsic(name) if Intrinsic::named(name).is_none() => Some(Diagnostic::new(
+            maxon_syntax::Code::UNKNOWN_FUNCTION,
+            function.span,
+            format!("there is no intrinsic `{name}`"),
+        )),
+        _ => None,
+    };
+    source.functions.values().filter_map(unknown).collect()
 }
 
 /// The id of the MIR item that a HIR item becomes, or the reverse.

@@ -5,7 +5,8 @@
 use maxon_sema::hir::{self, Conversion, ExprId, ExprKind, Type};
 
 use super::function::Lowering;
-use crate::ir::{LocalId, LocalKind, Mode, Operand, Rvalue, Ty};
+use super::same;
+use crate::ir::{ElementUse, LocalId, LocalKind, Mode, Operand, Rvalue, Ty};
 
 /// Why a `let` cannot give its string away.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -147,11 +148,7 @@ impl Lowering<'_> {
         match &self.node(value).kind {
             ExprKind::Try(attempt) => self.reads_element(attempt.body),
             ExprKind::Call(call) if let hir::Callee::Function(callee, _) = call.callee => {
-                let callee = &self.input.source.functions[callee];
-                let method = callee.name.rsplit('.').next().unwrap_or_default();
-                callee.is_library
-                    && matches!(callee.result, Type::Param(_))
-                    && !(method.starts_with("pop") || method.starts_with("remove"))
+                self.input.program.functions[same(callee)].element_use.is_some_and(ElementUse::is_read)
             }
             _ => false,
         }

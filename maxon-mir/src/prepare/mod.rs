@@ -18,7 +18,7 @@ use maxon_syntax::Diagnostic;
 use rayon::prelude::*;
 
 use crate::facts::Facts;
-use crate::ir::{Body, Code, Function, Phase, Program, verify};
+use crate::ir::{Body, Code, Function, Phase, Prepared, Program, verify};
 
 /// How to prepare a program.
 #[derive(Clone, Copy, Debug)]
@@ -56,7 +56,7 @@ const PASSES: [(&str, Pass); 8] = [
 ///
 /// # Panics
 /// With [`PrepareOptions::verify`], if `source` is ill formed or a pass leaves it so.
-pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Result<Program, Vec<Diagnostic>> {
+pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Result<Prepared, Vec<Diagnostic>> {
     let check = |program: &Program, phase, pass: &str| {
         if options.verify
             && let Err(fault) = verify(program, phase)
@@ -71,7 +71,12 @@ pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Res
         pass(&mut program, options);
         check(&program, Phase::Prepared, name);
     }
-    Ok(program)
+    Ok(Prepared(program))
+}
+
+/// Finds what [`prepare()`] would refuse `source` for, without preparing it. The analyses must have accepted it.
+pub fn check_instances(source: &Program, facts: &Facts) -> Vec<Diagnostic> {
+    mono::run(source, facts).err().into_iter().map(|error| *error).collect()
 }
 
 /// Rewrites every body in parallel. `rewrite` sees the program's declarations, but no other body.

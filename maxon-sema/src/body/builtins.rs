@@ -1,14 +1,15 @@
 //! Calls whose rules no signature in the library can state.
 
+use maxon_syntax::ast::Attribute;
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::arguments::Site;
 use super::coerce::Slot;
 use super::methods::{Candidate, Methods};
 use super::{Checker, Operation, in_order};
-use crate::decl::Item;
+use crate::decl::{Item, member};
 use crate::findings::{counted, error};
-use crate::hir::{self, ExprId, ExprKind, FunctionBody, Type};
+use crate::hir::{self, ExprId, ExprKind, Type};
 use crate::types::{Constant, identical, names_agree};
 
 impl Checker<'_, '_> {
@@ -45,9 +46,7 @@ impl Checker<'_, '_> {
     /// `abs`, `min` and the like, which take any number without a label or a cast.
     pub(super) fn math_call(&mut self, candidates: &[Candidate<'_>], site: &Site<'_>) -> Option<Operation> {
         let [callee @ Candidate { item: Item::Function(id), .. }] = candidates else { return None };
-        let function = &self.decls.program.functions[*id];
-        let is_math = matches!(&function.body, FunctionBody::Intrinsic(name) if name.starts_with("float."));
-        if !is_math || function.name.starts_with("__") {
+        if !self.decls.program.functions[*id].attributes.contains(&Attribute::TakesAnyNumbers) {
             return None;
         }
         let values = match callee.params.len() {
@@ -88,9 +87,9 @@ impl Checker<'_, '_> {
             _ => ty.adt_id() == Some(decls.known.array) && decls.is_library(candidate.span.file),
         };
         let (kind, result) = match decls.text(site.name) {
-            "cancel" if is_promise => (ExprKind::Cancel(receiver), Type::Unit),
-            "clone" if matches!(ty, Type::Param(_)) && methods.usable.is_empty() => return None,
-            "clone" if methods.hidden.is_empty() && methods.usable.iter().all(is_built_in) => {
+            member::CANCEL if is_promise => (ExprKind::Cancel(receiver), Type::Unit),
+            member::CLONE if matches!(ty, Type::Param(_)) && methods.usable.is_empty() => return None,
+            member::CLONE if methods.hidden.is_empty() && methods.usable.iter().all(is_built_in) => {
                 if let Some(diagnostic) = self.why_not_cloneable(&ty, site.name.span) {
                     return Some(self.fail(diagnostic));
                 }
@@ -130,13 +129,17 @@ impl Checker<'_, '_> {
 
     /// `__Builtins.awaitAny`, `Runtime.awaitWithin` and `Array.from`.
     pub(super) fn builtin_static(&mut self, ty: &Type, site: &Site<'_>) -> Option<ExprId> {
-        let owner = Some(&self.decls.program.adts[ty.adt_id()?]).filter(|owner| owner.is_library)?;
-        let checked = match (owner.name.as_str(), self.decls.text(site.name)) {
-            ("__Builtins", "awaitAny") => self.builtin_arguments(site, [""]).map(|[it]| self.await_any(it, site)),
-            ("Runtime", "awaitWithin") => self
+        let (known, owner) = (&self.decls.known, ty.adt_id()?);
+        let checked = match self.decls.text(site.name) {
+            member::AWAIT_ANY if owner == known.builtins => {
+                self.builtin_arguments(site, [""]).map(|[it]| self.await_any(it, site))
+            }
+            member::AWAIT_WITHIN if owner == known.runtime => self
                 .builtin_arguments(site, ["", "milliseconds"])
                 .map(|[it, time]| self.await_within(it, time, site.span)),
-            ("Array", "from") => self.builtin_arguments(site, [""]).map(|[source]| self.collect(ty, source, site.span)),
+            member::FROM if owner == known.array => {
+                self.builtin_arguments(site, [""]).map(|[source]| self.collect(ty, source, site.span))
+            }
             _ => return None,
         };
         Some(checked.unwrap_or_else(|| self.faulty(site.span)))
@@ -144,7 +147,7 @@ impl Checker<'_, '_> {
 
     fn collect(&mut self, array: &Type, source: ExprId, span: Span) -> ExprId {
         let Some(Operation { id, .. }) =
-            self.invoke(source, "__collect", &[], span).filter(|_| !self.is_faulty(source))
+            self.invoke(source, member::COLLECT, &[], span).filter(|_| !self.is_faulty(source))
         else {
             let iterable = Type::Interface(self.decls.known.iterable, vec![Type::Unbound; 2].into());
             return self.coerce(source, &iterable, Slot::Checked);
@@ -175,7 +178,7 @@ impl Checker<'_, '_> {
         let function = &decls.program.functions[id];
         let owner = function.owner.filter(|_| function.is_library && !self.in_library())?;
         let (element, name) = (callee.type_args.first()?, function.name.as_str());
-        if matches!(name, "Array.get" | "Array.set" | "Array.resize" | "Vector.get" | "Vector.set")
+        if function.attributes.contains(&Attribute::TakesPosition)
             && let Some(index @ Constant::Int(..0)) = self.constant(args[1].value)
         {
             return Some(error(
@@ -187,7 +190,7 @@ impl Checker<'_, '_> {
         let has_zero = decls.is_scalar(element)
             || matches!(element, Type::Param(_) | Type::Error | Type::Unbound)
             || element.adt_id() == Some(decls.known.promise);
-        (!has_zero && matches!(name, "Array.resize" | "Vector.create")).then(|| {
+        (!has_zero && function.attributes.contains(&Attribute::FillsWithZeros)).then(|| {
             let message = format!("`{name}` fills with zeros, and `{}` has no zero", self.show(element));
             error(Code::NO_ZERO_VALUE, site.name.span, message).with_help(match owner == decls.known.array {
                 true => "use `growFilled` to extend the array, or `truncate` to shrink it",

@@ -8,7 +8,7 @@ use super::coerce::Slot;
 use super::methods::{Candidate, Candidates};
 use super::names::Base;
 use super::{Checker, Context, Operation, in_order};
-use crate::decl::{Entry, Head, Item};
+use crate::decl::{Entry, Head, Item, member};
 use crate::findings::{counted, error, suggest};
 use crate::hir::{self, Callee, ExprId, ExprKind, Type};
 
@@ -118,7 +118,7 @@ impl<'d> Checker<'d, '_> {
             return self.finish_call(Some(receiver), candidates, site);
         }
         let is_field = |adt| self.decls.fields(adt).iter().any(|field| field.name == name);
-        if ty.adt_id().is_some_and(|adt| is_field(adt) || (name == "rawValue" && !self.decls.is_record(adt))) {
+        if ty.adt_id().is_some_and(|adt| is_field(adt) || (name == member::RAW_VALUE && !self.decls.is_record(adt))) {
             let function = self.field(receiver, site.name, Span { end: site.name.span.end, ..site.span });
             return self.value_call(function, site.args, site.span).into();
         }

@@ -4,7 +4,7 @@ use maxon_syntax::ast::BinaryOp as Written;
 use maxon_syntax::{Code, Span};
 
 use super::{Checker, Context};
-use crate::decl::{Backing, Item};
+use crate::decl::{Backing, Item, member};
 use crate::findings::error;
 use crate::hir::{AdtId, AdtKind, BinaryOp, ExprId, ExprKind, Operands, Type, UnaryOp};
 use crate::types::interchangeable;
@@ -62,7 +62,7 @@ impl Checker<'_, '_> {
 
     /// Whether an enum declares `equals`, and this is not the body of it.
     fn has_own_equals(&self, adt: AdtId) -> bool {
-        self.decls.members(adt.into(), "equals").iter().any(|entry| {
+        self.decls.members(adt.into(), member::EQUALS).iter().any(|entry| {
             matches!(entry.item, Item::Function(id)
                 if !self.decls.program.functions[id].is_synthetic && self.context != Context::Function(id))
         })
@@ -77,14 +77,14 @@ impl Checker<'_, '_> {
     }
 
     fn by_method(&mut self, written: Written, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> ExprId {
-        let name = if matches!(op, BinaryOp::Eq | BinaryOp::Ne) { "equals" } else { "compare" };
+        let name = if matches!(op, BinaryOp::Eq | BinaryOp::Ne) { member::EQUALS } else { member::COMPARE };
         let call = self.invoke(left, name, &[right], span).filter(|call| call.throws.is_none()).map(|call| call.id);
         match (op, call.map(|call| (call, self.ty(call)))) {
             (_, Some((call, Type::Error))) | (BinaryOp::Eq, Some((call, Type::Bool))) => call,
             (BinaryOp::Ne, Some((call, Type::Bool))) => {
                 self.node(ExprKind::Unary(UnaryOp::Not, call), Type::Bool, span)
             }
-            (_, Some((call, ty))) if name == "compare" && ty.adt_id() == Some(self.decls.known.ordering) => {
+            (_, Some((call, ty))) if name == member::COMPARE && ty.adt_id() == Some(self.decls.known.ordering) => {
                 let (order, equal) = (self.ordinal(call), self.node(ExprKind::Int(EQUAL_TO), Type::INT, span));
                 self.node(ExprKind::Binary(op, Operands::Int, order, equal), Type::Bool, span)
             }

@@ -7,7 +7,7 @@ use super::arguments::{Selected, Site};
 use super::coerce::Slot;
 use super::methods::Candidate;
 use super::{Checker, Operation};
-use crate::decl::{Head, Item};
+use crate::decl::{Head, Item, member};
 use crate::findings::{error, suggest};
 use crate::hir::{self, AdtId, Callee, ExprId, ExprKind, FunctionId, Type};
 
@@ -172,8 +172,8 @@ impl<'d> Checker<'d, '_> {
         self.reach_into(service, site.span);
         let Some(message) = self.message_named(service, name) else {
             let (kind, result) = match name {
-                "shutdown" => (ExprKind::Shutdown(handle), Type::Unit),
-                "clone" => (ExprKind::Clone(handle), ty),
+                member::SHUTDOWN => (ExprKind::Shutdown(handle), Type::Unit),
+                member::CLONE => (ExprKind::Clone(handle), ty),
                 _ => {
                     self.report(self.no_message(service, site.name));
                     return self.abandon(site.args, site.span);

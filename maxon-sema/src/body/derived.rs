@@ -6,7 +6,7 @@ use maxon_syntax::{Code, Span};
 use super::coerce::Slot;
 use super::methods::Candidate;
 use super::{Checker, in_order};
-use crate::decl::{Backing, Derived};
+use crate::decl::{Backing, Derived, member};
 use crate::findings::error;
 use crate::hir::{self, AdtId, Arm, Conversion, ExprId, ExprKind, FunctionId, LocalId, LocalKind, Pattern, Type};
 
@@ -57,7 +57,7 @@ impl Checker<'_, '_> {
                     Backing::Computed(_) => self.ordinal(params[0]),
                     _ => self.raw_value(params[0], adt),
                 };
-                self.invoke(raw, "hash", &[], span).map_or(raw, |call| call.id)
+                self.invoke(raw, member::HASH, &[], span).map_or(raw, |call| call.id)
             }
             Derived::Equals => {
                 let [left, right] = [params[0], params[1]].map(|case| self.ordinal(case));

@@ -7,7 +7,7 @@ use super::arguments::{Selected, Site};
 use super::coerce::Slot;
 use super::methods::Candidate;
 use super::{Checker, Operation, in_order};
-use crate::decl::{Backing, Derived, Head};
+use crate::decl::{Backing, Derived, Head, member};
 use crate::findings::{counted, error, quoted_list, suggest};
 use crate::hir::{AdtId, AdtKind, Callee, Conversion, ExprId, ExprKind, Param, Type};
 use crate::types::Constant;
@@ -18,8 +18,8 @@ impl Checker<'_, '_> {
         let (declared, name) = (self.decls.enums.get(adt)?, self.decls.text(ident));
         let Some(&ordinal) = self.decls.adts[adt].positions.get(name) else {
             let which = match name {
-                "allCases" => Derived::AllCases,
-                "allCaseNames" => Derived::AllCaseNames,
+                member::ALL_CASES => Derived::AllCases,
+                member::ALL_CASE_NAMES => Derived::AllCaseNames,
                 _ => return None,
             };
             return declared.derived(which).map(|_| self.derived_call(adt, which, &[], span));
@@ -60,8 +60,8 @@ impl Checker<'_, '_> {
             return Some(id.into());
         }
         let which = match name {
-            "fromName" => Derived::FromName,
-            "fromRawValue" => Derived::FromRawValue,
+            member::FROM_NAME => Derived::FromName,
+            member::FROM_RAW_VALUE => Derived::FromRawValue,
             _ => return None,
         };
         let callee = Candidate::function(decls, declared.derived(which)?, Vec::new(), 0);
@@ -122,7 +122,7 @@ impl Checker<'_, '_> {
 
     /// `value.name`, `value.ordinal`, `value.rawValue`, or a field of a raw value that is a record.
     pub(super) fn case_property(&mut self, value: ExprId, name: Ident, span: Span) -> Option<ExprId> {
-        if matches!(self.ty(value), Type::ErrorSet(_)) && self.decls.text(name) == "name" {
+        if matches!(self.ty(value), Type::ErrorSet(_)) && self.decls.text(name) == member::NAME {
             return Some(self.case_text(value, false));
         }
         let adt = self.ty(value).adt_id().filter(|&adt| self.has_property(adt, name))?;
@@ -149,16 +149,17 @@ impl Checker<'_, '_> {
         let (decls, name) = (self.decls, self.decls.text(name));
         let is_field = |record: AdtId| decls.fields(record).iter().any(|field| field.name == name);
         decls.enums.get(adt).is_some_and(|declared| {
-            matches!(name, "name" | "ordinal" | "rawValue") || declared.backing.ty().adt_id().is_some_and(is_field)
+            matches!(name, member::NAME | member::ORDINAL | member::RAW_VALUE)
+                || declared.backing.ty().adt_id().is_some_and(is_field)
         })
     }
 
     fn property_at(&mut self, adt: AdtId, ordinal: ExprId, name: Ident, span: Span) -> ExprId {
         self.reach_into(adt, span);
         let property = match self.decls.text(name) {
-            "name" => self.derived_call(adt, Derived::Name, &[ordinal], span),
-            "ordinal" => ordinal,
-            "rawValue" => self.raw_value_at(adt, ordinal),
+            member::NAME => self.derived_call(adt, Derived::Name, &[ordinal], span),
+            member::ORDINAL => ordinal,
+            member::RAW_VALUE => self.raw_value_at(adt, ordinal),
             _ => {
                 let record = self.raw_value_at(adt, ordinal);
                 return self.field(record, name, span);

@@ -3,6 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::Checker;
+use crate::decl::member;
 use crate::findings::error;
 use crate::hir::{BinaryOp, Callee, Expr, ExprId, ExprKind, JumpTarget, LocalId, Operands, Type};
 
@@ -33,12 +34,12 @@ impl Checker<'_, '_> {
 
     /// Refuses `if map.contains(key)` whose block begins with `try map.get(key) otherwise`.
     pub(super) fn refuse_double_lookup(&mut self, condition: ExprId, block: ExprId) {
-        let Some(tested) = self.method_arguments(condition, ".contains") else { return };
+        let Some(tested) = self.method_arguments(condition, member::CONTAINS) else { return };
         let ExprKind::Block(statements, _) = &self.exprs[block].kind else { return };
         let first = statements.first().and_then(|&first| self.exprs[first].kind.children().last().copied());
         let Some(ExprKind::Try(attempt)) = first.map(|value| &self.exprs[value].kind) else { return };
         let is_same = |(a, b): (&ExprId, &ExprId)| is_same_value(&self.exprs, *a, *b);
-        if self.method_arguments(attempt.body, ".get").is_some_and(|read| read.iter().zip(&tested).all(is_same))
+        if self.method_arguments(attempt.body, member::GET).is_some_and(|read| read.iter().zip(&tested).all(is_same))
             && self.decls.known.element_of(self.ty(tested[0])).is_none()
         {
             let lookup = self.span(attempt.body);
@@ -48,12 +49,13 @@ impl Checker<'_, '_> {
         }
     }
 
-    /// The receiver and only argument of a call to a method whose name ends so.
-    fn method_arguments(&self, id: ExprId, suffix: &str) -> Option<[ExprId; 2]> {
+    /// The receiver and only argument of a call to a method of this name.
+    fn method_arguments(&self, id: ExprId, name: &str) -> Option<[ExprId; 2]> {
         let ExprKind::Call(call) = &self.exprs[id].kind else { return None };
         let (Callee::Function(function, _), [receiver, key]) = (&call.callee, &call.args[..]) else { return None };
         let function = &self.decls.program.functions[*function];
-        (function.has_receiver && function.name.ends_with(suffix)).then_some([receiver.value, key.value])
+        (function.has_receiver && self.decls.sources.snippet(function.span) == name)
+            .then_some([receiver.value, key.value])
     }
 }
 

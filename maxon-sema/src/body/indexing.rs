@@ -5,7 +5,7 @@ use maxon_syntax::ast::Ident;
 
 use super::Checker;
 use super::names::Base;
-use crate::decl::{Derived, Head, Item, Owner};
+use crate::decl::{Derived, Head, Item, Owner, member};
 use crate::hir::{ExprKind, Field, LocalId, LocalKind, Type};
 use crate::index::{Reference, Symbol, SymbolKind};
 
@@ -79,19 +79,21 @@ impl Checker<'_, '_> {
         match *ty {
             Type::Handle(service, _) => {
                 members.extend(decls.adts[service].messages.iter().map(|&id| Symbol::of(decls, Item::Function(id))));
-                members.extend(built_in(SymbolKind::Method, &["shutdown"]));
+                members.extend(built_in(SymbolKind::Method, &[member::SHUTDOWN]));
             }
-            Type::Adt(adt, ..) if adt == decls.known.promise => return built_in(SymbolKind::Method, &["cancel"]),
+            Type::Adt(adt, ..) if adt == decls.known.promise => return built_in(SymbolKind::Method, &[member::CANCEL]),
             Type::Adt(adt, ..) if decls.is_record(adt) => {
                 let fields =
                     decls.fields(adt).iter().zip(0..).filter(|&(_, position)| self.can_reach_field(adt, position));
                 members.extend(fields.map(|(field, _)| field_symbol(field)));
             }
-            Type::Adt(..) => members.extend(built_in(SymbolKind::Field, &["name", "ordinal", "rawValue"])),
+            Type::Adt(..) => {
+                members.extend(built_in(SymbolKind::Field, &[member::NAME, member::ORDINAL, member::RAW_VALUE]))
+            }
             _ => return members,
         }
-        if decls.clone_obstacle(ty).is_none() && members.iter().all(|member| member.name != "clone") {
-            members.extend(built_in(SymbolKind::Method, &["clone"]));
+        if decls.clone_obstacle(ty).is_none() && members.iter().all(|member| member.name != member::CLONE) {
+            members.extend(built_in(SymbolKind::Method, &[member::CLONE]));
         }
         members
     }

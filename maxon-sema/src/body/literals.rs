@@ -5,6 +5,7 @@ use maxon_syntax::{Code, Span};
 
 use super::coerce::Slot;
 use super::{Checker, in_order};
+use crate::decl::member;
 use crate::findings::{counted, error};
 use crate::hir::{Brand, ExprId, ExprKind, Type};
 use crate::types::{Constant, infer};
@@ -74,7 +75,7 @@ impl Checker<'_, '_> {
         }
         let array = |(items, ty): (Vec<ExprId>, &Type)| self.array_node(items, Some(ty.clone()), span);
         let arrays: Vec<_> = columns.into_iter().zip(&type_args).map(array).collect();
-        let built = self.library_call(map, "init", &type_args, &arrays, span);
+        let built = self.library_call(map, member::INIT, &type_args, &arrays, span);
         self.compound(ExprKind::Block(statements, Some(built)), self.ty(built).clone(), span)
     }
 
@@ -84,7 +85,7 @@ impl Checker<'_, '_> {
             self.range_bound(bound)
         });
         let known = &self.decls.known;
-        self.library_call(if inclusive { known.range } else { known.open_range }, "create", &[], &bounds, span)
+        self.library_call(if inclusive { known.range } else { known.open_range }, member::CREATE, &[], &bounds, span)
     }
 
     pub(super) fn built_from(
@@ -122,7 +123,7 @@ impl Checker<'_, '_> {
         if is_array && !self.is_faulty(literal) {
             ty = self.instance_for(ty, literal, span);
         }
-        match self.find_method(&ty, "init", false, &[literal]).filter(|_| !self.is_faulty(literal)) {
+        match self.find_method(&ty, member::INIT, false, &[literal]).filter(|_| !self.is_faulty(literal)) {
             Some(init) => self.call_node(init, in_order([literal]), path.span, span).id,
             None => self.faulty(span),
         }

@@ -4,6 +4,7 @@ use maxon_syntax::ast::{self, Binder, Ident};
 use maxon_syntax::{Code, Span};
 
 use super::{Checker, Operation};
+use crate::decl::member;
 use crate::findings::{error, suggest};
 use crate::hir::{self, ExprId, ExprKind, JumpTarget, LocalId, LocalKind, LoopKind, Type};
 use crate::types::Constant;
@@ -146,10 +147,10 @@ impl Checker<'_, '_> {
             return self.loop_node(target, LoopKind::Range { variable, start, end, inclusive }, body, span);
         }
         let [start, end] =
-            bounds.map(|bound| self.library_call(self.decls.known.character, "codepoint", &[], &[bound], span));
+            bounds.map(|bound| self.library_call(self.decls.known.character, member::CODEPOINT, &[], &[bound], span));
         let variable = self.temporary(Type::INT, span);
         let codepoint = self.local_node(variable, span);
-        let element = self.library_call(self.decls.known.character, "__fromCodepoint", &[], &[codepoint], span);
+        let element = self.library_call(self.decls.known.character, member::FROM_CODEPOINT, &[], &[codepoint], span);
         let (body, target) = self.pass_with_value(binder, element, body);
         self.loop_node(target, LoopKind::Range { variable, start, end, inclusive }, body, span)
     }
@@ -168,11 +169,16 @@ impl Checker<'_, '_> {
             let (variable, body, target) = self.pass_with_variable(binder, element, body);
             return self.loop_node(target, LoopKind::Array { variable, array: source }, body, span);
         }
-        let iterator = self.invoke(source, "createIterator", &[], self.span(source)).unwrap_or(source.into());
+        let iterator = self.invoke(source, member::CREATE_ITERATOR, &[], self.span(source)).unwrap_or(source.into());
         self.unless_empty(iterator, span, |this, iterator| {
             let header = this.span(source);
             let again = this.node(this.exprs[iterator].kind.clone(), this.ty(iterator).clone(), header);
-            let methods = this.invoke(iterator, "current", &[], header).zip(this.invoke(again, "advance", &[], header));
+            let methods = this.invoke(iterator, member::CURRENT, &[], header).zip(this.invoke(
+                again,
+                member::ADVANCE,
+                &[],
+                header,
+            ));
             let Some((current, Operation { id: advance, throws: Some(error_type) })) = methods else {
                 let element = this.not_iterable(source, iterator);
                 return this.pass_with_value(binder, element, body).0;

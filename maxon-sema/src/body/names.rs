@@ -4,7 +4,7 @@ use maxon_syntax::ast::{self, Ident, Visibility};
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::{Checker, Context};
-use crate::decl::{Entries, Entry, Head, Item, Owner, Source};
+use crate::decl::{Entries, Entry, Head, Item, Owner, Source, member};
 use crate::findings::{error, suggest};
 use crate::hir::{AdtId, Expr, ExprId, ExprKind, Field, GlobalId, Type};
 
@@ -264,11 +264,11 @@ impl<'d, 'a> Checker<'d, 'a> {
                     .with_help(format!("call it on a value: `value.{name}(…)`"))
             }
             _ if cases.is_empty() => error(code, ident.span, format!("`{shown}` has no static member `{name}`")),
-            "allCases" => {
+            member::ALL_CASES => {
                 error(Code::NO_SUCH_MEMBER, ident.span, "a union has no `allCases`, because its cases need payloads")
                     .with_help(format!("use `{shown}.unionCases.allCases` or `{shown}.allCaseNames`"))
             }
-            "fromRawValue" => {
+            member::FROM_RAW_VALUE => {
                 error(Code::UNKNOWN_CASE, ident.span, format!("a `{shown}` cannot be made from a raw value"))
             }
             _ => error(Code::UNKNOWN_CASE, ident.span, format!("`{shown}` has no case `{name}`")),
@@ -303,7 +303,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         }
         let (adt, args, brand) = match &ty {
             Type::Error => return self.faulty(span),
-            Type::Adt(adt, ..) if *adt == decls.known.promise && name == "inner" => {
+            Type::Adt(adt, ..) if *adt == decls.known.promise && name == member::INNER => {
                 return self.node(ExprKind::PromiseToken(value), Type::INT, span);
             }
             Type::Tuple(_) if let Some(Ok(position)) = name.strip_prefix('_').map(str::parse) => {

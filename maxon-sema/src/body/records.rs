@@ -6,6 +6,7 @@ use maxon_syntax::{Code, Span};
 use super::Checker;
 use super::coerce::Slot;
 use super::methods::Candidate;
+use crate::decl::member;
 use crate::findings::{error, quoted_list, suggest};
 use crate::hir::{AdtId, Arg, ExprId, ExprKind, LocalId, Type};
 use crate::index::SymbolKind;
@@ -37,7 +38,7 @@ impl Checker<'_, '_> {
         let is_inside = self.scope.owner == Some(adt.into());
         if declared.is_library && !(is_inside && self.in_library()) {
             if let Some(create) =
-                self.find_method(&ty, "create", false, &[]).filter(|_| is_aliased && written.is_empty())
+                self.find_method(&ty, member::CREATE, false, &[]).filter(|_| is_aliased && written.is_empty())
             {
                 return self.call_node(create, Vec::new(), path.span, span).id;
             }

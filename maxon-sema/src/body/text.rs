@@ -5,7 +5,7 @@ use maxon_syntax::{Code, Span};
 
 use super::Checker;
 use super::coerce::Slot;
-use crate::decl::{Backing, Bounds, Derived};
+use crate::decl::{Backing, Bounds, Derived, member};
 use crate::findings::error;
 use crate::hir::{AdtKind, Base, ExprId, ExprKind, Format, Part, Type};
 use crate::types::Constant;
@@ -38,9 +38,9 @@ impl Checker<'_, '_> {
         }
         let formatted = spec.and_then(|spec| {
             let spec = self.string(spec, span);
-            self.invoke(value, "toString", &[spec], span)
+            self.invoke(value, member::TO_STRING, &[spec], span)
         });
-        if let Some(call) = formatted.or_else(|| self.invoke(value, "toString", &[], span)) {
+        if let Some(call) = formatted.or_else(|| self.invoke(value, member::TO_STRING, &[], span)) {
             let text = self.unhandled(call);
             return Part::String(self.coerce(text, &decls.known.string(), Slot::Checked));
         }

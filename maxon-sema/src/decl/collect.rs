@@ -31,7 +31,7 @@ pub(super) fn collect<'a>(
     let file_scopes: Vec<_> = files.iter().map(|file| types.file(file, parsed)).collect();
     let TypeCollector { mut program, scopes, adts, interfaces, aliases, names, bodies } = types;
     let known = Known::find(&names).map_err(|missing| findings.report(missing)).ok()?;
-    known.mark(&names, &mut program);
+    known.mark(&mut program);
     let mut decls = Declarations {
         sources,
         texts: parsed.names.texts(),

@@ -2,7 +2,7 @@
 
 use maxon_syntax::{Code, Diagnostic};
 
-use super::{Conformance, Declarations, Entry, Item, Owner, Resolver, ScopeId, Source};
+use super::{Conformance, Declarations, Entry, Item, Owner, Resolver, ScopeId, Source, member};
 use crate::findings::{Findings, error, quoted_list};
 use crate::hir::{AdtKind, FunctionId, InterfaceId, RequirementId, Type, TypeConstructor};
 use crate::types::{identical, interchangeable};
@@ -155,8 +155,8 @@ fn implementation(
     let mut members: Vec<_> = decls.members(owner, name).iter().filter_map(functions).collect();
     members.sort_by_key(|&function| decls.program.functions[function].is_library);
     // A program that replaces a type's `hash` also replaces the faster one that the library keeps for its tables.
-    let replaces_hash = || decls.members(owner, "hash").iter().any(|entry| !decls.is_library(entry.span.file));
-    if name == "__tableHash" && replaces_hash() {
+    let replaces_hash = || decls.members(owner, member::HASH).iter().any(|entry| !decls.is_library(entry.span.file));
+    if name == member::TABLE_HASH && replaces_hash() {
         members.clear();
     }
     let own_members = members.iter().map(|&function| (function, own.args().to_vec()));

@@ -6,7 +6,7 @@ use maxon_syntax::Code;
 use maxon_syntax::ast::{self, DeclKind, ExprKind, Literal, Visibility};
 use rustc_hash::FxHashMap;
 
-use super::{AdtDecl, Declarations, Entry, Item, Resolver, Scope, Source};
+use super::{AdtDecl, Declarations, Entry, Item, Resolver, Scope, Source, member};
 use crate::findings::{Findings, error};
 use crate::hir::{self, AdtId, AdtKind, FunctionId, Type};
 use crate::types::Constant;
@@ -74,7 +74,7 @@ impl Backing<'_> {
 pub(super) fn add_case_enums(decls: &mut Declarations<'_>) {
     let unions = decls.program.adts.iter().filter(|(_, adt)| matches!(adt.kind, AdtKind::Union(_)));
     for union in unions.map(|(id, _)| id).collect::<Vec<_>>() {
-        add_companion(decls, union, "unionCases", AdtKind::Enum(Vec::new()));
+        add_companion(decls, union, member::UNION_CASES, AdtKind::Enum(Vec::new()));
     }
 }
 
@@ -117,14 +117,14 @@ fn declare(decls: &mut Declarations<'_>, adt: AdtId, kind: Derived, raw: Type, f
     let (own, known, span) = (Type::adt(adt, []), &decls.known, decls.program.adts[adt].span);
     let receiver = ("self", own.clone());
     let (name, params, result, throws) = match kind {
-        Derived::Name => ("name", vec![("ordinal", Type::INT)], known.string(), None),
-        Derived::RawValue => ("rawValue", vec![("ordinal", Type::INT)], raw, None),
-        Derived::AllCases => ("allCases", vec![], known.array_of(own), None),
-        Derived::AllCaseNames => ("allCaseNames", vec![], known.array_of(known.string()), None),
-        Derived::FromName => ("fromName", vec![("name", known.string())], own, Some(known.case_name_error)),
-        Derived::FromRawValue => ("fromRawValue", vec![("rawValue", raw)], own, Some(known.raw_value_error)),
-        Derived::Hash => ("hash", vec![receiver], decls.aliased(known.hash_value), None),
-        Derived::Equals => ("equals", vec![receiver, ("other", own)], Type::Bool, None),
+        Derived::Name => (member::NAME, vec![("ordinal", Type::INT)], known.string(), None),
+        Derived::RawValue => (member::RAW_VALUE, vec![("ordinal", Type::INT)], raw, None),
+        Derived::AllCases => (member::ALL_CASES, vec![], known.array_of(own), None),
+        Derived::AllCaseNames => (member::ALL_CASE_NAMES, vec![], known.array_of(known.string()), None),
+        Derived::FromName => (member::FROM_NAME, vec![("name", known.string())], own, Some(known.case_name_error)),
+        Derived::FromRawValue => (member::FROM_RAW_VALUE, vec![("rawValue", raw)], own, Some(known.raw_value_error)),
+        Derived::Hash => (member::HASH, vec![receiver], decls.aliased(known.hash_value), None),
+        Derived::Equals => (member::EQUALS, vec![receiver, ("other", own)], Type::Bool, None),
     };
     let qualified = format!("{}.{name}", decls.program.adts[adt].name);
     let id = decls.add_function(qualified, span, decls.adts[adt].scope, Source::Derived(adt, kind));
@@ -148,7 +148,7 @@ fn grant<'a>(decls: &mut Declarations<'a>, adt: AdtId, name: &'a str, derived: F
         return;
     }
     if let Some(own) = entries.first() {
-        let wanted = if name == "hash" { "hash() returns HashValue" } else { "equals(other Self) returns bool" };
+        let wanted = if name == member::HASH { "hash() returns HashValue" } else { "equals(other Self) returns bool" };
         let diagnostic = error(
             Code::DERIVED_SIGNATURE,
             own.span,

@@ -1,9 +1,12 @@
-//! The library declarations that the language itself relies on.
+//! The one table of all that the compiler finds by name: the library's declarations that the language relies on, and
+//! the members that it calls or supplies by itself.
+//!
+//! Whatever else is special about a library function is said by an [`Attribute`](maxon_syntax::ast::Attribute) on it.
 
 use maxon_syntax::{Code, Diagnostic};
 
-use super::Item;
 use super::names::Names;
+use super::{AliasDeclId, Item};
 use crate::hir::{AdtId, InterfaceId, KnownAdt, Program, Type};
 
 macro_rules! known {
@@ -26,8 +29,6 @@ macro_rules! known {
     };
 }
 
-use super::AliasDeclId;
-
 known! {
     string: AdtId = Adt("String"),
     character: AdtId = Adt("Character"),
@@ -36,6 +37,11 @@ known! {
     set: AdtId = Adt("Set"),
     list: AdtId = Adt("List"),
     vector: AdtId = Adt("Vector"),
+    string_index: AdtId = Adt("StringIndex"),
+    handle: AdtId = Adt("__Handle"),
+    shared_handle: AdtId = Adt("__SharedHandle"),
+    builtins: AdtId = Adt("__Builtins"),
+    runtime: AdtId = Adt("Runtime"),
     promise: AdtId = Adt("Promise"),
     range: AdtId = Adt("Range"),
     open_range: AdtId = Adt("OpenRange"),
@@ -54,9 +60,60 @@ known! {
     from_string: InterfaceId = Interface("InitableFromStringLiteral"),
     from_character: InterfaceId = Interface("InitableFromCharLiteral"),
     from_array: InterfaceId = Interface("InitableFromArrayLiteral"),
+    exit_code: AliasDeclId = Alias("ExitCode"),
     byte_array: AliasDeclId = Alias("ByteArray"),
     hash_value: AliasDeclId = Alias("HashValue"),
     milliseconds: AliasDeclId = Alias("Milliseconds"),
+}
+
+/// The names of members.
+pub(crate) mod member {
+    // Called for operators, interpolation and hash tables.
+    pub const EQUALS: &str = "equals";
+    pub const COMPARE: &str = "compare";
+    pub const HASH: &str = "hash";
+    pub const TABLE_HASH: &str = "__tableHash";
+    pub const TO_STRING: &str = "toString";
+
+    // Called for literals and ranges.
+    pub const INIT: &str = "init";
+    pub const CREATE: &str = "create";
+    pub const COLLECT: &str = "__collect";
+    pub const CODEPOINT: &str = "codepoint";
+    pub const FROM_CODEPOINT: &str = "__fromCodepoint";
+
+    // Called by a `for` loop.
+    pub const CREATE_ITERATOR: &str = "createIterator";
+    pub const CURRENT: &str = "current";
+    pub const ADVANCE: &str = "advance";
+
+    // The pair that looks a key up twice, on any type that has both.
+    pub const CONTAINS: &str = "contains";
+    pub const GET: &str = "get";
+
+    // Supplied for values, promises and services, because no signature could state their types.
+    pub const CLONE: &str = "clone";
+    pub const CANCEL: &str = "cancel";
+    pub const INNER: &str = "inner";
+    pub const SHUTDOWN: &str = "shutdown";
+    pub const AWAIT_ANY: &str = "awaitAny";
+    pub const AWAIT_WITHIN: &str = "awaitWithin";
+    pub const FROM: &str = "from";
+
+    // Supplied for enums and unions.
+    pub const NAME: &str = "name";
+    pub const ORDINAL: &str = "ordinal";
+    pub const RAW_VALUE: &str = "rawValue";
+    pub const ALL_CASES: &str = "allCases";
+    pub const ALL_CASE_NAMES: &str = "allCaseNames";
+    pub const FROM_NAME: &str = "fromName";
+    pub const FROM_RAW_VALUE: &str = "fromRawValue";
+
+    // Types that are supplied inside others, as in `Counter.handle`.
+    pub const UNION_CASES: &str = "unionCases";
+    pub const REQUEST: &str = "request";
+    pub const HANDLE: &str = "handle";
+    pub const ERRORS: &str = "errors";
 }
 
 fn missing(name: &str) -> Diagnostic {
@@ -66,19 +123,14 @@ fn missing(name: &str) -> Diagnostic {
 
 impl Known {
     /// Tells the HIR which types are special.
-    pub(super) fn mark(&self, names: &Names<'_>, program: &mut Program) {
-        let handles = [("__Handle", KnownAdt::Handle), ("__SharedHandle", KnownAdt::SharedHandle)];
-        let handles = handles.into_iter().filter_map(|(name, known)| {
-            names.library(name).find_map(|item| match item {
-                Item::Adt(adt) => Some((adt, known)),
-                _ => None,
-            })
-        });
+    pub(super) fn mark(&self, program: &mut Program) {
         let marks = [
             (self.string, KnownAdt::String),
             (self.character, KnownAdt::Character),
             (self.array, KnownAdt::Array),
             (self.promise, KnownAdt::Promise),
+            (self.handle, KnownAdt::Handle),
+            (self.shared_handle, KnownAdt::SharedHandle),
             (self.vector, KnownAdt::Vector),
             (self.map, KnownAdt::Map),
             (self.set, KnownAdt::Set),
@@ -86,9 +138,15 @@ impl Known {
             (self.service_error, KnownAdt::ServiceError),
             (self.division_by_zero, KnownAdt::DivisionByZero),
         ];
-        for (adt, known) in marks.into_iter().chain(handles) {
+        for (adt, known) in marks {
             program.adts[adt].known = Some(known);
         }
+    }
+
+    /// Whether a program may not declare a type of the same name, because literals and `main` mean this one.
+    pub fn is_reserved(&self, item: Item) -> bool {
+        [self.string, self.character, self.string_index].map(Item::Adt).contains(&item)
+            || item == Item::Alias(self.exit_code)
     }
 
     pub fn string(&self) -> Type {

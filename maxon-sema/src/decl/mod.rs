@@ -25,7 +25,7 @@ use smallvec::SmallVec;
 
 pub(crate) use self::aliases::Bounds;
 pub(crate) use self::enums::{Backing, Derived, EnumDecl};
-pub(crate) use self::known::Known;
+pub(crate) use self::known::{Known, member};
 pub(crate) use self::resolve::{Head, Resolver};
 use crate::Options;
 use crate::findings::Findings;
@@ -339,6 +339,7 @@ impl<'a> Declarations<'a> {
             params: Vec::new(),
             result: Type::Unit,
             throws: None,
+            attributes: Vec::new(),
             body: hir::FunctionBody::Unreached,
         });
         self.functions.insert(id, FunctionDecl { scope, source, defaults: Vec::new(), is_witness: false });

@@ -119,8 +119,7 @@ impl<'a> Declarations<'a> {
         if self.is_library(file) {
             let is_hidden = self.sources.snippet(entry.span).starts_with("__");
             let is_open = entry.visibility != Visibility::Private || entry.item.is_type();
-            return self.is_library(from)
-                || (is_open && (!is_hidden || self.sources.snippet(entry.span) == "__Builtins"));
+            return self.is_library(from) || (is_open && (!is_hidden || entry.item == Item::Adt(self.known.builtins)));
         }
         match entry.visibility {
             Visibility::Private => file == from,

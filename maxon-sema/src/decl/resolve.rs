@@ -3,7 +3,7 @@
 use maxon_syntax::ast::{self, Ident, TypeKind};
 use maxon_syntax::{Code, Diagnostic, Span};
 
-use super::{AliasDeclId, Declarations, Entry, Item, Owner, Scope, ScopeId, Source};
+use super::{AliasDeclId, Declarations, Entry, Item, Owner, Scope, ScopeId, Source, member};
 use crate::findings::{Findings, counted, error, suggest};
 use crate::hir::{AdtId, Brand, FunctionId, InterfaceId, Type, TypeConstructor};
 
@@ -221,7 +221,9 @@ impl<'d, 'a> Resolver<'d, 'a> {
                     .choose(&found, ident)
                     .or(decls.names.is_directory(&inner).then_some(Head::Namespace(inner)));
             }
-            Head::Message(function) => return (name == "errors").then(|| Head::Type(self.reply_error(*function))),
+            Head::Message(function) => {
+                return (name == member::ERRORS).then(|| Head::Type(self.reply_error(*function)));
+            }
             Head::Type(Type::Error) => return Some(Head::Type(Type::Error)),
             Head::Type(ty) => ty.clone(),
             Head::Generic(_) => self.unapplied(head.clone(), ident.span),
@@ -237,13 +239,15 @@ impl<'d, 'a> Resolver<'d, 'a> {
         let members = decls.members((*adt).into(), name);
         match (name, members.first().map(|entry| entry.item)) {
             (_, Some(Item::Function(function)))
-                if decls.program.functions[function].has_receiver && name != "handle" =>
+                if decls.program.functions[function].has_receiver && name != member::HANDLE =>
             {
                 Some(Head::Message(function))
             }
-            ("handle", _) if decls.is_record(*adt) && matches!(head, Head::Generic(_)) => Some(Head::Handle(*adt)),
-            ("handle", _) if decls.is_record(*adt) => Some(Head::Type(Type::Handle(*adt, args.clone()))),
-            ("unionCases" | "request", _) => members
+            (member::HANDLE, _) if decls.is_record(*adt) && matches!(head, Head::Generic(_)) => {
+                Some(Head::Handle(*adt))
+            }
+            (member::HANDLE, _) if decls.is_record(*adt) => Some(Head::Type(Type::Handle(*adt, args.clone()))),
+            (member::UNION_CASES | member::REQUEST, _) => members
                 .iter()
                 .find_map(|entry| if let Item::Adt(adt) = entry.item { Some(adt) } else { None })
                 .map(|companion| Head::Type(Type::adt(companion, []))),

@@ -107,6 +107,7 @@ fn function<'a>(
     }
     let function = &mut decls.program.functions[id];
     (function.params, function.result, function.throws) = (params, result, throws);
+    function.attributes.clone_from(&ast.attributes);
     match &ast.body {
         ast::FunctionBody::Intrinsic(name) => function.body = hir::FunctionBody::Intrinsic(name.clone()),
         ast::FunctionBody::Runtime { symbol, does } => {

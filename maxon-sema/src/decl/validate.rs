@@ -10,9 +10,6 @@ use crate::findings::{Findings, error};
 use crate::hir::{Brand, FunctionId, Type};
 use crate::types::interchangeable;
 
-/// The library's types that a program may not declare again, because literals and `main` mean them.
-const RESERVED_TYPES: [&str; 4] = ["String", "Character", "StringIndex", "ExitCode"];
-
 pub(super) fn check(decls: &Declarations<'_>, findings: &mut Findings) {
     top_level_collisions(decls, findings);
     for (&(_, name), entries) in &decls.members {
@@ -39,7 +36,7 @@ fn top_level_collisions(decls: &Declarations<'_>, findings: &mut Findings) {
     for &(name, entry) in entries {
         let file = entry.span.file;
         let is_nominal = matches!(entry.item, Item::Adt(_) | Item::Interface(_));
-        if is_nominal && RESERVED_TYPES.contains(&name) {
+        if is_nominal && decls.names.library(name).any(|item| decls.known.is_reserved(item)) {
             let diagnostic =
                 error(Code::UNSUPPORTED, entry.span, format!("the language relies on the library's `{name}`"));
             findings.report(diagnostic.with_help("choose another name"));

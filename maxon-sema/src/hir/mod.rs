@@ -12,6 +12,7 @@ pub use types::*;
 
 use la_arena::{Arena, Idx};
 use maxon_syntax::Span;
+use maxon_syntax::ast::{Attribute, Conduct};
 
 /// Names a record, enum or union in [`Program::adts`].
 pub type AdtId = Idx<Adt>;
@@ -209,6 +210,8 @@ pub struct Function {
     pub result: Type,
     /// The error type.
     pub throws: Option<Type>,
+    /// What the library says of it beyond its signature.
+    pub attributes: Vec<Attribute>,
     /// What a call does.
     pub body: FunctionBody,
 }
@@ -235,8 +238,8 @@ pub enum FunctionBody {
     Runtime {
         /// The C function.
         symbol: String,
-        /// Its effects, as a space-separated list.
-        does: String,
+        /// What it does besides returning.
+        does: Vec<Conduct>,
     },
     /// The body has an error, which was reported.
     Faulty,

@@ -4,7 +4,7 @@ use maxon_syntax::{Code, Diagnostic, Span};
 use rustc_hash::FxHashSet;
 
 use super::interchangeable;
-use crate::decl::{Bound, Declarations, Item, Owner, Scope};
+use crate::decl::{Bound, Declarations, Item, Owner, Scope, member};
 use crate::findings::error;
 use crate::hir::{AdtId, AdtKind, FunctionBody, FunctionId, InterfaceId, KnownAdt, Type, TypeConstructor};
 
@@ -68,7 +68,7 @@ impl Declarations<'_> {
 
     /// The `clone` that a type declares in Maxon, which replaces the built-in one.
     pub fn written_clone(&self, adt: AdtId) -> Option<FunctionId> {
-        self.members(adt.into(), "clone").iter().find_map(|entry| {
+        self.members(adt.into(), member::CLONE).iter().find_map(|entry| {
             let Item::Function(id) = entry.item else { return None };
             let function = &self.program.functions[id];
             let is_clone = function.has_receiver

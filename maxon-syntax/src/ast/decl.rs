@@ -94,6 +94,8 @@ pub struct Function {
     pub returns: Option<Type>,
     /// The type after `throws`.
     pub throws: Option<Type>,
+    /// The words in `__attributes(…)`, which only the library writes.
+    pub attributes: Vec<super::Attribute>,
     /// From `function` to the end of that line.
     pub signature: Span,
     /// What it does.
@@ -115,8 +117,8 @@ pub enum FunctionBody {
     Runtime {
         /// The C symbol.
         symbol: String,
-        /// What it does besides returning, as written.
-        does: String,
+        /// What it does besides returning.
+        does: Vec<super::Conduct>,
     },
 }
 

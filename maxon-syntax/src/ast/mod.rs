@@ -6,12 +6,14 @@
 //! The parser recovers by putting an `Error` node where it gave up. It has always reported that fault, so later
 //! stages stay silent about the node.
 
+mod attribute;
 mod decl;
 mod expr;
 mod stmt;
 
 use std::ops::Index;
 
+pub use attribute::*;
 pub use decl::*;
 pub use expr::*;
 use la_arena::Arena;

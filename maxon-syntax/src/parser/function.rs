@@ -2,9 +2,9 @@
 
 use super::decl::Container;
 use super::{Parse, Parser};
-use crate::Code;
-use crate::ast::{ExprId, ExprKind, Function, FunctionBody, Literal, Param};
+use crate::ast::{Attribute, Conduct, ExprId, ExprKind, Function, FunctionBody, Literal, Param};
 use crate::token::Kind;
+use crate::{Code, Span};
 
 impl Parser<'_> {
     pub(super) fn function(&mut self, is_static: bool, container: Container) -> Parse<Function> {
@@ -15,7 +15,9 @@ impl Parser<'_> {
         }
         self.expect(Kind::LParen)?;
         let params = self.list(Kind::RParen, Self::param)?;
-        if matches!(self.peek(), Kind::Name | Kind::Int | Kind::Float | Kind::Bool | Kind::Colon | Kind::Minus) {
+        let lacks_returns =
+            matches!(self.peek(), Kind::Name | Kind::Int | Kind::Float | Kind::Bool | Kind::Colon | Kind::Minus);
+        if lacks_returns && !self.at_attributes() {
             return Err(self.refuse(
                 Code::UNEXPECTED_TOKEN,
                 "expected `returns`, `throws` or the end of the line",
@@ -25,15 +27,26 @@ impl Parser<'_> {
         let returns = self.after(Kind::Returns, Self::ty)?;
         let throws = self.after(Kind::Throws, Self::ty)?;
         let signature = self.since(start);
+        let attributes = if self.at_attributes() { self.attributes()? } else { Vec::new() };
         let body = if container == Container::Interface {
             FunctionBody::Required
         } else if self.library && self.eat(Kind::Eq) {
-            self.implementation()?
+            self.implementation(params.len() + usize::from(container != Container::File && !is_static))?
         } else {
             self.end_of_line()?;
             FunctionBody::Block(self.block(name)?)
         };
-        Ok(Function { name, is_static, params, returns, throws, signature, body, damaged: self.skips > skips })
+        Ok(Function {
+            name,
+            is_static,
+            params,
+            returns,
+            throws,
+            attributes,
+            signature,
+            body,
+            damaged: self.skips > skips,
+        })
     }
 
     fn param(&mut self) -> Parse<Param> {
@@ -59,8 +72,43 @@ impl Parser<'_> {
         Ok(self.alloc(kind, start))
     }
 
-    /// `__intrinsic("name")` or `__runtime("symbol", does: "what")`.
-    fn implementation(&mut self) -> Parse<FunctionBody> {
+    fn at_attributes(&self) -> bool {
+        self.library && self.at_word("__attributes")
+    }
+
+    /// `__attributes(word, word)`.
+    fn attributes(&mut self) -> Parse<Vec<Attribute>> {
+        let start = self.bump();
+        self.expect(Kind::LParen)?;
+        let attributes = self.list(Kind::RParen, |parser| {
+            let span = parser.name()?.span;
+            let word = parser.source(span);
+            Ok(Attribute::named(word).ok_or_else(|| parser.unknown_attribute(word, span)).ok())
+        })?;
+        let attributes: Vec<_> = attributes.into_iter().flatten().collect();
+        if attributes.iter().filter_map(|attribute| attribute.element_use()).count() > 1 {
+            let message = "a function treats elements in one way only";
+            self.report(Code::UNEXPECTED_TOKEN, self.since(start), message, "remove one of these attributes");
+        }
+        Ok(attributes)
+    }
+
+    /// The string after `does:`, for a function of `arity` parameters.
+    fn conduct(&mut self, arity: usize) -> Parse<Vec<Conduct>> {
+        let (span, words) = (self.span(), self.plain_string()?);
+        let is_possible = |conduct: &Conduct| !matches!(*conduct, Conduct::Writes(position) if position >= arity);
+        let known =
+            |word| Conduct::named(word).filter(is_possible).ok_or_else(|| self.unknown_attribute(word, span)).ok();
+        Ok(words.split(' ').filter_map(known).collect())
+    }
+
+    fn unknown_attribute(&mut self, word: &str, span: Span) {
+        let help = "`maxon_syntax::ast::Attribute` and `Conduct` list the words";
+        self.report(Code::UNEXPECTED_TOKEN, span, format!("`{word}` is no attribute of this function"), help);
+    }
+
+    /// `__intrinsic("name")` or `__runtime("symbol", does: "word word")`.
+    fn implementation(&mut self, arity: usize) -> Parse<FunctionBody> {
         let intrinsic = self.at_word("__intrinsic");
         if !intrinsic && !self.at_word("__runtime") {
             return Err(self.expected(Code::MISSING_TOKEN, "`__intrinsic` or `__runtime`"));
@@ -74,7 +122,7 @@ impl Parser<'_> {
             for kind in [Kind::Comma, Kind::Name, Kind::Colon] {
                 self.expect(kind)?;
             }
-            FunctionBody::Runtime { symbol: name, does: self.plain_string()? }
+            FunctionBody::Runtime { symbol: name, does: self.conduct(arity)? }
         };
         self.expect(Kind::RParen).map(|_| body)
     }
@@ -84,5 +132,34 @@ impl Parser<'_> {
             Literal::String(text) => Ok(text),
             _ => Err(self.expected(Code::MISSING_TOKEN, "a string")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{ParseOptions, SourceMap, parse};
+
+    fn faults(declaration: &str, is_library: bool) -> Vec<String> {
+        let mut sources = SourceMap::new();
+        let file = sources.add("file.maxon", declaration);
+        let options = ParseOptions { library: is_library.then_some(file).into_iter().collect(), ..Default::default() };
+        parse(&sources, &options).diagnostics.into_iter().map(|fault| fault.message).collect()
+    }
+
+    #[test]
+    fn attributes_are_validated() {
+        let with = |words: &str| format!("function f(a int) __attributes({words}) = __intrinsic(\"retype\")\n");
+        assert!(faults(&with("readsSlot, takesPosition"), true).is_empty());
+        assert_eq!(faults(&with("readsSlots"), true), ["`readsSlots` is no attribute of this function"]);
+        assert_eq!(faults(&with("readsSlot, readsElement"), true), ["a function treats elements in one way only"]);
+        assert!(!faults(&with("readsSlot"), false).is_empty());
+    }
+
+    #[test]
+    fn the_conduct_of_a_runtime_function_is_validated() {
+        let with = |words: &str| format!("function f(a String) = __runtime(\"mx_f\", does: \"{words}\")\n");
+        assert!(faults(&with("waits effect writes0"), true).is_empty());
+        assert_eq!(faults(&with("wait"), true), ["`wait` is no attribute of this function"]);
+        assert_eq!(faults(&with("writes1"), true), ["`writes1` is no attribute of this function"]);
     }
 }

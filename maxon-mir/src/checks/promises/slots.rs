@@ -3,17 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::super::FunctionView;
-use crate::ir::{Call, Intrinsic, LocalId, LocalKind, Operand, Operation, Origin, Rvalue, Ty};
-
-/// Reads that name their slot.
-const NAMED_READS: [&str; 4] = ["Array.get", "Array.first", "ArrayIterator.current", "ArrayIterator.peek"];
-
-/// Reads that cannot.
-const UNNAMED_READS: [&str; 7] =
-    ["Array.last", "List.get", "List.first", "List.last", "ListIterator.current", "Map.get", "MapIterator.current"];
-
-/// The methods that put their receiver's elements, or their argument's, in a second collection.
-const COPYING_METHODS: [&str; 8] = ["clone", "slice", "append", "from", "filter", "map", "growFilled", "refill"];
+use crate::ir::{Call, ElementUse, FunctionId, Intrinsic, LocalId, LocalKind, Operand, Operation, Origin, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     view.body.operations().filter_map(|operation| refusal(view, operation)).collect()
@@ -26,17 +16,17 @@ pub(super) fn read_by(view: &FunctionView<'_>, operation: &Rvalue) -> Option<Opt
         Rvalue::Call(call) => call,
         _ => return None,
     };
-    let index = match (library_name(view, call).filter(|name| NAMED_READS.contains(name))?, call.args.get(1)) {
-        ("Array.first", _) => Some(0),
-        ("Array.get", Some(arg)) if let Operand::Int(index) = arg.value => Some(index),
-        _ => None,
+    let index = match (element_use(view, call)?, call.args.get(1)) {
+        (ElementUse::ReadsFirstSlot, _) => Some(0),
+        (ElementUse::ReadsIndexedSlot, Some(arg)) if let Operand::Int(index) = arg.value => Some(index),
+        (ElementUse::ReadsIndexedSlot | ElementUse::ReadsSlot, _) => None,
+        (ElementUse::ReadsElement | ElementUse::CopiesElements, _) => return None,
     };
     Some(call.args[0].value.local().zip(index))
 }
 
-fn library_name<'a>(view: &FunctionView<'a>, call: &Call) -> Option<&'a str> {
-    let function = &view.program.functions[call.function()?];
-    (function.origin == Origin::Library).then_some(&function.name)
+fn element_use(view: &FunctionView<'_>, call: &Call) -> Option<ElementUse> {
+    view.program.functions[call.function()?].element_use
 }
 
 fn refusal(view: &FunctionView<'_>, operation: Operation<'_>) -> Option<Diagnostic> {
@@ -54,18 +44,18 @@ fn refusal(view: &FunctionView<'_>, operation: Operation<'_>) -> Option<Diagnost
     };
     match operation.rvalue {
         Rvalue::Clone(_) => holds_promise(&target.ty).then(copied),
-        Rvalue::Call(call) => {
-            let name = library_name(view, call)?;
-            if UNNAMED_READS.contains(&name) {
-                return is_promise_or_pair.then(|| unnamed(&format!("`{name}`")));
+        Rvalue::Call(call) => match element_use(view, call)? {
+            ElementUse::ReadsElement => is_promise_or_pair.then(|| unnamed(&view.callee_name(call))),
+            ElementUse::CopiesElements => {
+                call.args.iter().any(|arg| holds_promise(view.body.type_of(arg.value))).then(copied)
             }
-            let copies = COPYING_METHODS.contains(&name.rsplit('.').next()?) && name != "List.append";
-            (copies && call.args.iter().any(|arg| holds_promise(view.body.type_of(arg.value)))).then(copied)
-        }
+            ElementUse::ReadsIndexedSlot | ElementUse::ReadsFirstSlot | ElementUse::ReadsSlot => None,
+        },
         copy if target.kind == LocalKind::Binding && is_promise_or_pair && !target.ty.is_promise() => {
             let sources = view.provenance.sources(copy.copied_local()?.into());
             let mut calls = sources.iter().filter_map(|source| view.body.operation(source.operation?)?.rvalue.call());
-            calls.any(|call| library_name(view, call).is_some()).then(|| unnamed("a pair that is bound whole"))
+            let is_library = |id: FunctionId| view.program.functions[id].origin == Origin::Library;
+            calls.any(|call| call.function().is_some_and(is_library)).then(|| unnamed("a pair that is bound whole"))
         }
         _ => None,
     }

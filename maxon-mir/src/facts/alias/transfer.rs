@@ -134,10 +134,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
         }
     }
 
-    /// Blocks are in source order, so a variable's declaration is the assignment that has its position.
+    /// Whether the assignment at `at` is the one that declares `local`. Every path to its other assignments passes
+    /// that one, and blocks are in reverse postorder, so it is the first.
     fn is_declaration(&self, local: LocalId, at: Location) -> bool {
-        let (declared, assigned) = (self.body.locals[local].span, self.body.span_at(at));
-        assigned.start <= declared.start && declared.end <= assigned.end
+        self.definitions.get_or_init(|| self.body.definitions())[local.index()].first() == Some(&at)
     }
 
     fn evaluate(&mut self, heap: &mut Heap, operation: Operation<'_>) -> Results {

@@ -1,0 +1,108 @@
+//! What the standard library says of a function beyond its signature. No other file may write these.
+//!
+//! ```text
+//! export function get(index int) returns Element throws ArrayError __attributes(readsIndexedSlot, takesPosition)
+//! function __clear() = __runtime("mx_string_clear", does: "writes0")
+//! ```
+//!
+//! The parser refuses a word that is not listed here, so later stages see only enums and never decide by a name.
+
+/// A word in `__attributes(…)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Attribute {
+    /// How the function treats the elements of a collection. A function has at most one of these.
+    Elements(ElementUse),
+    /// `takesPosition`: the first argument is a position or a length, so a negative constant is a mistake.
+    TakesPosition,
+    /// `fillsWithZeros`: it makes elements out of zeros, so their type must have a zero.
+    FillsWithZeros,
+    /// `takesAnyNumbers`: its arguments have no labels, and may be numbers of any alias, as those of `abs` are.
+    TakesAnyNumbers,
+}
+
+/// How a function treats the elements of a collection. Without one, its result is the caller's own, as `pop`'s is.
+///
+/// The three that name a *slot* matter for promises: consuming one that was read from a slot empties that slot.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ElementUse {
+    /// `readsIndexedSlot`: the result stays in the receiver, in the slot that the first argument numbers.
+    ReadsIndexedSlot,
+    /// `readsFirstSlot`: the result stays in the receiver, in slot 0.
+    ReadsFirstSlot,
+    /// `readsSlot`: the result stays in a slot that is known only at run time.
+    ReadsSlot,
+    /// `readsElement`: the result stays in the collection, and has no slot.
+    ReadsElement,
+    /// `copiesElements`: it puts the elements of its receiver, or its arguments, in a second place.
+    CopiesElements,
+}
+
+/// A word in the `does:` of `__runtime(…)`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Conduct {
+    /// `pure`: it may be left out if nothing reads its result.
+    Pure,
+    /// `effect`: the outside world can tell that it ran.
+    Effect,
+    /// `waits`: it may park the caller.
+    Waits,
+    /// `os`: it needs an operating system.
+    NeedsOs,
+    /// `process`: it needs child processes, which is also an effect.
+    NeedsProcesses,
+    /// `writes0`, `writes1` and so on: it writes the argument at this position, counting the receiver.
+    Writes(usize),
+}
+
+impl Attribute {
+    /// The attribute that is written as `word`.
+    pub fn named(word: &str) -> Option<Attribute> {
+        match word {
+            "takesPosition" => Some(Attribute::TakesPosition),
+            "fillsWithZeros" => Some(Attribute::FillsWithZeros),
+            "takesAnyNumbers" => Some(Attribute::TakesAnyNumbers),
+            _ => ElementUse::ALL.into_iter().find(|it| it.name() == word).map(Attribute::Elements),
+        }
+    }
+
+    /// What it says of elements, if that is what it is about.
+    pub fn element_use(self) -> Option<ElementUse> {
+        if let Attribute::Elements(element_use) = self { Some(element_use) } else { None }
+    }
+}
+
+impl ElementUse {
+    /// Every variant.
+    pub const ALL: [ElementUse; 5] =
+        [Self::ReadsIndexedSlot, Self::ReadsFirstSlot, Self::ReadsSlot, Self::ReadsElement, Self::CopiesElements];
+
+    /// The word for it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::ReadsIndexedSlot => "readsIndexedSlot",
+            Self::ReadsFirstSlot => "readsFirstSlot",
+            Self::ReadsSlot => "readsSlot",
+            Self::ReadsElement => "readsElement",
+            Self::CopiesElements => "copiesElements",
+        }
+    }
+
+    /// Whether the result is an element that stays in its collection.
+    pub fn is_read(self) -> bool {
+        self != Self::CopiesElements
+    }
+}
+
+impl Conduct {
+    /// The conduct that is written as `word`.
+    pub fn named(word: &str) -> Option<Conduct> {
+        Some(match word {
+            "pure" => Conduct::Pure,
+            "effect" => Conduct::Effect,
+            "waits" => Conduct::Waits,
+            "os" => Conduct::NeedsOs,
+            "process" => Conduct::NeedsProcesses,
+            _ => Conduct::Writes(word.strip_prefix("writes")?.parse().ok()?),
+        })
+    }
+}
