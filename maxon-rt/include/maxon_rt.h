@@ -1,3 +1,44 @@
+/* Generated from maxon-rt/src/entry by `UPDATE_EXPECT=1 cargo test -p maxon-rt --test header`. */
+#ifndef MAXON_RT_H
+#define MAXON_RT_H
+
+/* Bytes that generated code may use without a check, on entry to any callback from the runtime
+ * and after `mx_stack_low` says no. Runtime and libc calls have headroom of their own beyond this. A check runs with
+ * its function's frame already claimed, so a frame larger than this must be counted in the `need` of a caller. */
+#define MX_STACK_GUARANTEE (16 << 10)
+/* Raised whenever a release changes a layout or a signature. `mx_main` refuses a mismatch. */
+#define MX_ABI_VERSION (2)
+/* This and the next two stand in for a process id or an exit code. */
+#define MX_CHILD_NOT_FOUND (-1)
+#define MX_CHILD_FAILED (-2)
+#define MX_CHILD_RUNNING (-3)
+#define MX_SPAWN_SEARCH_PATH (1)
+#define MX_SPAWN_INHERIT_ENVIRONMENT (2)
+#define MX_SPAWN_OWN_GROUP (4)
+#define MX_FILE_OK 0
+#define MX_FILE_NOT_FOUND 1
+#define MX_FILE_ACCESS_DENIED 2
+#define MX_FILE_NOT_EMPTY 3
+#define MX_FILE_FAILED 4
+/* How the last read, or the opening, went. */
+#define MX_STREAM_OK 0
+#define MX_STREAM_END 1
+#define MX_STREAM_TIMED_OUT 2
+#define MX_STREAM_FAILED 3
+#define MX_STREAM_CLOSED 4
+#define MX_STREAM_UNRESOLVED 5
+#define MX_STREAM_TOO_LONG 6
+/* Blocks up to this size come from per-worker free lists, in steps of 8 bytes. */
+#define MX_SMALL_MAX (512)
+/* Pad with zeros after the sign, not with spaces before it. */
+#define MX_FORMAT_ZERO (1)
+/* Read the bits as unsigned. */
+#define MX_FORMAT_UNSIGNED (2)
+#define MX_FORMAT_HEX (4)
+#define MX_FORMAT_UPPER_HEX (8)
+#define MX_FORMAT_OCTAL (16)
+#define MX_FORMAT_BINARY (32)
+
 /* The Maxon runtime: everything that compiled programs may call.
  *
  * Conventions
@@ -8,15 +49,10 @@
  *   - During a wait a coroutine's stack may be moved away and back: no other may hold an address in it.
  *   - Offsets into strings count bytes. Nothing here checks bounds.
  */
-#ifndef MAXON_RT_H
-#define MAXON_RT_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* Raised whenever a layout or a signature below changes. `mx_main` refuses a mismatch. */
-#define MX_ABI_VERSION 1
 
 #if defined(__GNUC__) && !defined(__TINYC__)
 #define MX_GNU 1
@@ -62,9 +98,6 @@ int memcmp(const void *, const void *, size_t);
 
 /* ---- Context ------------------------------------------------------------------------------- */
 
-/* Blocks up to this size come from per-worker free lists, in steps of 8 bytes. */
-#define MX_SMALL_MAX 512
-
 /* One free list. `room` is how many more blocks it takes before some go back to the shared pool. */
 typedef struct MxBin {
     struct MxBlock *head;
@@ -80,6 +113,9 @@ typedef struct MxContext {
     volatile uintptr_t stack_limit; /* an odd one fails loop polls, and UINTPTR_MAX entry checks too */
     MxHeap *heap;
 } MxContext;
+
+/* Generated code that acts on one frame or one object. */
+typedef void (*MxCallback)(MxContext *cx, void *argument);
 
 /* A place in the source, as a static. `file` has no directory; `function` is `name` or `Type.name`. */
 typedef struct MxSite {
@@ -99,8 +135,406 @@ typedef struct MxBlock {
     struct MxBlock *next;
 } MxBlock;
 
+/* ---- Counts -------------------------------------------------------------------------------- */
+
+/* A counted object starts with an `int64_t`: n > 0 is n owners on one green thread, -n is n owners
+ * that step it atomically, and MX_IMMORTAL is never stepped or written. A new object starts at 1. */
+#define MX_IMMORTAL 0
+
+/* ---- Arrays -------------------------------------------------------------------------------- */
+
+/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. */
+typedef struct MxArray {
+    int64_t count;
+    int64_t length;
+    int64_t capacity;
+    void *data;
+} MxArray;
+
+/* ---- Strings and characters ---------------------------------------------------------------- */
+
+/* UTF-8, not validated. `bytes` lies just behind the record, or in a buffer of its own, or, with
+ * capacity 0, in static text. A Character has the same layout. */
+typedef struct MxString {
+    int64_t count;
+    int64_t length;
+    int64_t capacity;
+    uint8_t *bytes;
+} MxString;
+
+/* `static MxString s = MX_STRING_STATIC("text", 4);` is immortal, and must never be appended to. */
+#define MX_STRING_STATIC(text, length) {MX_IMMORTAL, (length), 0, (uint8_t *)(text)}
+
+/* The immortal one-byte Characters. */
+extern MxString mx_ascii_characters[128];
+
+/* ---- Hashing ------------------------------------------------------------------------------- */
+
+/* Random, and fixed before the first global is initialised. */
+extern uint64_t mx_hash_seed_value;
+
+/* ---- OS resources -------------------------------------------------------------------------- */
+
+/* The counted head of a socket, a child process or the like. */
+typedef struct MxResource {
+    int64_t count;
+    void (*destroy)(MxContext *cx, struct MxResource *resource);
+} MxResource;
+
+/* ---- Tasks and promises -------------------------------------------------------------------- */
+
+/* Describes a coroutine, a message or a parallel task. Its frame holds the result and the
+ * arguments, is opaque to the runtime, needs no more than 8-byte alignment and may be moved. */
+typedef struct MxTaskType {
+    size_t frame_size;
+    /* Consumes the arguments and writes the result. `state` is the service's, else NULL. */
+    void (*run)(MxContext *cx, void *state, void *frame);
+    /* In place of `run`: releases the arguments. For a message with a reply it also writes the
+     * `stopped` error as the result; nothing else has a result afterwards. NULL if it has nothing to do. */
+    void (*abandon)(MxContext *cx, void *frame);
+    /* Releases a result that nobody will take. NULL if it has nothing to do. */
+    void (*drop_result)(MxContext *cx, void *frame);
+    const char *name;
+} MxTaskType;
+
+/* A promise value: a counted cell. Reading one from an array or a field retains the cell, so that
+ * consuming the read empties the slot. NULL counts as an empty cell in every function below. */
+typedef struct MxPromise {
+    int64_t count;
+    struct MxTask *task;
+} MxPromise;
+
+/* ---- Services ------------------------------------------------------------------------------ */
+
+/* A handle. It is a counted object that is always shared, so `mx_retain` works on it too. */
+typedef struct MxService MxService;
+
+typedef struct MxServiceType {
+    const char *name;
+    /* Releases the state when the service stops. */
+    void (*drop_state)(MxContext *cx, void *state);
+} MxServiceType;
+
+/* ---- The ownership walk -------------------------------------------------------------------- */
+
+typedef struct MxWalk MxWalk;
+
+typedef struct MxType {
+    const char *name;
+    /* Calls `mx_walk_edge` once for each counted reference in the object. NULL if it has none. */
+    void (*trace)(void *object, MxWalk *walk);
+    /* Whether anything can be written through such an object. */
+    bool writable;
+} MxType;
+
+/* One argument of a send. A lent root is given before the message takes its own count of it. */
+typedef struct MxRoot {
+    void *object;
+    const MxType *type;
+    bool lent;
+} MxRoot;
+
+/* ---- The program --------------------------------------------------------------------------- */
+
+/* Maps a C function to its name in a panic trace. Functions that are not listed are left out. */
+typedef struct MxSymbol {
+    const char *symbol;
+    const char *name;
+} MxSymbol;
+
+typedef struct MxProgram {
+    int64_t abi_version; /* MX_ABI_VERSION */
+    /* Runs the global initialisers and, if the program spawns, shares the `let`s. May be NULL. */
+    void (*init_globals)(MxContext *cx);
+    /* Returns the exit code. */
+    int64_t (*main)(MxContext *cx);
+    /* Runs after the services have drained. May be NULL. */
+    void (*drop_globals)(MxContext *cx);
+    /* Whether any service or parallel task may be started. */
+    bool spawns;
+    /* Whether to trace to stderr if MAXON_TRACE names no file. */
+    bool traces;
+    /* Defaults that MAXON_REACTOR and MAXON_SCHEDULER override. NULL means "auto" and "native". */
+    const char *reactor;
+    const char *scheduler;
+    const MxSymbol *symbols;
+    size_t symbol_count;
+} MxProgram;
+
+/* ---- Child processes. */
+
+/* `command` is the program and its arguments. `streams` has `null`, `inherit`, `pipe` or `file:PATH` for each of the
+ * three standard streams. `flags` are `MX_SPAWN_` bits. Waits. */
+MX_FRESH MxResource *mx_child_spawn(MxContext *cx, MxArray *command, MxString *directory, MxArray *environment,
+    MxArray *streams, int64_t flags);
+int64_t mx_child_pid(MxContext *cx, MxResource *child);
+/* Why it did not start. */
+MX_FRESH MxString *mx_child_failure(MxContext *cx, MxResource *child);
+/* Takes our end of a standard stream. It is closed if that is no pipe. */
+MX_FRESH MxResource *mx_child_pipe(MxContext *cx, MxResource *child, int64_t index);
+/* The exit code; 128 + n for a death by signal n. */
+int64_t mx_child_poll(MxContext *cx, MxResource *child);
+/* The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is dropped. */
+int64_t mx_child_wait(MxContext *cx, MxResource *child, int64_t milliseconds);
+/* Kills the child, and its group if it has its own. */
+void mx_child_kill(MxContext *cx, MxResource *child);
+
+/* ---- Counts of shared objects. */
+
+/* Adds an owner of a shared object. */
+void mx_retain_shared(void *object);
+/* Removes an owner of a shared object. True if it was the last. */
+bool mx_release_shared(void *object);
+
+/* ---- Files and directories. All of these wait. An integer result is an `MX_FILE_` status. */
+
+/* Appends the contents to `into`. */
+int64_t mx_file_read(MxContext *cx, MxString *path, MxString *into);
+int64_t mx_file_write(MxContext *cx, MxString *path, MxString *content, bool executable);
+int64_t mx_file_delete(MxContext *cx, MxString *path);
+int64_t mx_file_rename(MxContext *cx, MxString *from, MxString *to);
+/* Six `int64_t`: size; modified, created and accessed times; is a directory; is read-only. Or none. */
+MX_FRESH MxArray *mx_file_info(MxContext *cx, MxString *path);
+/* Appends the names to `into`, with a `/` between each two. */
+int64_t mx_directory_list(MxContext *cx, MxString *path, MxString *into);
+bool mx_directory_create(MxContext *cx, MxString *path);
+int64_t mx_directory_delete(MxContext *cx, MxString *path);
+
+/* ---- Memory and arrays. */
+
+/* For `mx_alloc`, when its bin is empty or the block is large. */
 MX_FRESH void *mx_alloc_slow(MxContext *cx, size_t size);
+/* For `mx_free`, when its bin is full or the block is large. */
 void mx_free_slow(MxContext *cx, void *block, size_t size);
+/* Gives spare stack segments and free large blocks back to the system. Returns the bytes of the former. */
+int64_t mx_scavenge(MxContext *cx);
+/* Makes room for at least `total` elements of `size` bytes, at least doubling if it has to grow. */
+void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
+/* Makes room for exactly `total` elements of `size` bytes, unless there is more already. */
+void mx_array_reserve(MxContext *cx, MxArray *array, int64_t total, size_t size);
+
+/* ---- Numbers as text. `flags` are `MX_FORMAT_` bits; with no base among them an integer is decimal. */
+
+void mx_string_append_bool(MxContext *cx, MxString *string, bool value);
+void mx_string_append_int(MxContext *cx, MxString *string, int64_t value);
+void mx_string_append_int_format(MxContext *cx, MxString *string, int64_t value, int64_t width, uint32_t flags);
+/* The shortest decimal that reads back exactly. */
+void mx_string_append_float(MxContext *cx, MxString *string, double value);
+/* `places` is -1 for the shortest form. */
+void mx_string_append_float_format(MxContext *cx, MxString *string, double value, int64_t width, int64_t places,
+    uint32_t flags);
+/* The nearest float to a decimal with optional sign, fraction and exponent. NaN for any other text. */
+MX_PURE double mx_float_parse(MxContext *cx, MxString *text);
+
+/* ---- Panics. Each writes its message and a trace to stderr, and exits with 1. `site` may be NULL. */
+
+MX_NORETURN void mx_panic(MxContext *cx, const MxSite *site, MxString *text);
+MX_NORETURN void mx_panic_text(MxContext *cx, const MxSite *site, const char *text);
+MX_NORETURN void mx_panic_range(MxContext *cx, const MxSite *site, const char *alias);
+MX_NORETURN void mx_panic_shift(MxContext *cx, const MxSite *site);
+MX_NORETURN void mx_panic_overflow(MxContext *cx, const MxSite *site);
+/* Exit 120: a deep copy met a value of the named type, which cannot be duplicated. */
+MX_NORETURN void mx_abort_uncopyable(MxContext *cx, const char *name);
+
+/* ---- The process: its arguments, its environment and its standard streams. */
+
+/* An array of strings. */
+MX_FRESH MxArray *mx_arguments(MxContext *cx);
+/* An array of strings, each `NAME=VALUE`. */
+MX_FRESH MxArray *mx_environment(MxContext *cx);
+/* Empty on a failure. */
+MX_FRESH MxString *mx_executable_path(MxContext *cx);
+/* Empty on a failure. */
+MX_FRESH MxString *mx_current_directory(MxContext *cx);
+/* Appends a line without its terminator; false at the end. Waits, but lets no sibling coroutine run. */
+bool mx_stdin_read_line(MxContext *cx, MxString *into);
+/* May wait for its reader, but lets no sibling coroutine run. */
+void mx_print(MxContext *cx, MxString *text);
+/* As `mx_print`, to standard error. */
+void mx_print_error(MxContext *cx, MxString *text);
+
+/* ---- Coroutines and promises. A NULL promise counts as an empty cell. */
+
+/* An uninitialised frame. Fill in the arguments, then give it to exactly one of `mx_async`, `mx_send`, `mx_ask` and
+ * `mx_task_spawn`. */
+MX_FRESH void *mx_frame_new(MxContext *cx, const MxTaskType *kind);
+/* Frees a frame that an await returned, after the result has been moved out of it. */
+void mx_frame_free(MxContext *cx, void *frame);
+/* Queues a coroutine of the calling green thread. */
+MX_FRESH MxPromise *mx_async(MxContext *cx, void *frame);
+/* Empties the cell and returns the finished frame. Exit 118 if it is empty already. Waits. */
+MX_FRESH void *mx_await(MxContext *cx, MxPromise *promise, const MxSite *site);
+/* The lowest index of a finished promise, skipping empty cells. Consumes nothing. Waits. */
+int64_t mx_await_any(MxContext *cx, MxArray *promises, const MxSite *site);
+/* Whether the promise finished in time. Consumes nothing. Exit 118 if it is empty. Waits. */
+bool mx_await_within(MxContext *cx, MxPromise *promise, int64_t milliseconds, const MxSite *site);
+/* Empties the cell and drops its task; a parallel task is cancelled with all its descendants. Exit 118 if it is empty
+ * already. */
+void mx_cancel(MxContext *cx, MxPromise *promise, const MxSite *site);
+/* A positive token for the task, or 0 for an empty cell. */
+int64_t mx_promise_token(MxContext *cx, MxPromise *promise);
+/* For storing a promise. Takes over the caller's count and returns a cell with no other owner: the same one, or a
+ * fresh one that the task has been moved to. */
+MxPromise *mx_promise_transfer(MxContext *cx, MxPromise *promise);
+/* Frees a cell whose last owner has gone, and drops the task if it is still there. */
+void mx_promise_destroy(MxContext *cx, MxPromise *promise);
+
+/* ---- Stack growth, preemption and time. */
+
+/* Gives up the processor if that is due (waits). True if the stack really is too short. */
+MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
+/* Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all. */
+MX_COLD void mx_grow(MxContext *cx, size_t need, MxCallback thunk, void *frame);
+/* Gives up the processor if that is due (waits), and returns the heap to go on with. No sibling runs meanwhile and no
+ * other green thread can write the caller's data, so that heap is all that it changes. Saying so lets a loop keep its
+ * values in registers. The result must be stored in `cx->heap`. */
+MX_COLD MX_PURE MX_FRESH MxHeap *mx_preempt(MxContext *cx);
+/* The duration is read as unsigned, as all are. Waits. */
+void mx_sleep(MxContext *cx, int64_t milliseconds);
+/* Waits. */
+void mx_yield(MxContext *cx);
+int64_t mx_processor_count(MxContext *cx);
+int64_t mx_clock_nanos(MxContext *cx);
+int64_t mx_unix_seconds(MxContext *cx);
+
+/* ---- Services. */
+
+/* Takes over `state`, which the caller has walked. */
+MX_FRESH MxService *mx_spawn(MxContext *cx, const MxServiceType *kind, void *state);
+/* For a handle whose last owner has gone: the service stops after its queued messages. */
+void mx_service_destroy(MxContext *cx, MxService *service);
+/* Stops the service after the messages already queued. */
+void mx_shutdown(MxContext *cx, MxService *service);
+/* Sends a message and discards its result. May be delayed, as by preemption, behind a full mailbox. */
+void mx_send(MxContext *cx, MxService *service, void *frame);
+/* Sends a message and returns the promise of its reply. */
+MX_FRESH MxPromise *mx_ask(MxContext *cx, MxService *service, void *frame);
+/* Sends a message and awaits its reply. `frame` is the caller's own, usually a local, and holds the result
+ * afterwards. An idle service runs the handler on the caller's stack. Waits. */
+void mx_call(MxContext *cx, MxService *service, const MxTaskType *kind, void *frame, const MxSite *site);
+
+/* ---- The start of a program. */
+
+/* `mx_main`, told whether every block must come from `malloc`. MAXON_HEAP=system asks for that too. */
+int mx_start(int argc, char **argv, const MxProgram *program, bool system_heap);
+
+/* ---- Streams: sockets, listeners and pipes. A failure to open gives a closed stream. */
+
+/* Waits. */
+MX_FRESH MxResource *mx_tcp_connect(MxContext *cx, MxString *host, int64_t port);
+/* `shared` lets other listeners have the same port. Waits. */
+MX_FRESH MxResource *mx_tcp_listen(MxContext *cx, MxString *host, int64_t port, bool shared);
+/* Waits. */
+MX_FRESH MxResource *mx_tcp_accept(MxContext *cx, MxResource *listener);
+int64_t mx_tcp_port(MxContext *cx, MxResource *stream);
+/* How the opening, or the last read, went. */
+int64_t mx_stream_status(MxContext *cx, MxResource *stream);
+/* Between 1 and `limit` bytes, or none on a failure. Waits. */
+MX_FRESH MxString *mx_stream_read(MxContext *cx, MxResource *stream, int64_t limit);
+/* A line without its terminator, or its first `limit` bytes and TOO_LONG. Waits; unless `wait` is set, only for bytes
+ * that have arrived. */
+MX_FRESH MxString *mx_stream_read_line(MxContext *cx, MxResource *stream, int64_t limit, bool wait);
+/* Writes everything, and returns a status. Waits. */
+int64_t mx_stream_write(MxContext *cx, MxResource *stream, MxString *text);
+/* Counted from now; 0 removes the deadline. False if the stream is closed. */
+bool mx_stream_set_deadline(MxContext *cx, MxResource *stream, bool writing, int64_t milliseconds);
+void mx_stream_close(MxContext *cx, MxResource *stream);
+
+/* ---- Strings: making, changing and searching them. */
+
+/* An empty string with room for `capacity` bytes. */
+MX_FRESH MxString *mx_string_new(MxContext *cx, int64_t capacity);
+/* A fresh record over static text, which is copied at the first append. */
+MX_FRESH MxString *mx_string_literal(MxContext *cx, const char *text, int64_t length);
+MX_FRESH MxString *mx_string_clone(MxContext *cx, MxString *string);
+/* Frees a string whose last owner has gone. */
+void mx_string_destroy(MxContext *cx, MxString *string);
+/* Makes room for `total` bytes in all, at least doubling if it has to grow. */
+void mx_string_reserve(MxContext *cx, MxString *string, int64_t total);
+/* Empties the string and keeps its buffer. */
+void mx_string_clear(MxContext *cx, MxString *string);
+/* `other` may be `string` itself. */
+void mx_string_append(MxContext *cx, MxString *string, MxString *other);
+void mx_string_append_range(MxContext *cx, MxString *string, MxString *other, int64_t start, int64_t end);
+/* A fresh copy of the bytes from `start` up to `end`. */
+MX_FRESH MxString *mx_string_slice(MxContext *cx, MxString *string, int64_t start, int64_t end);
+/* The first match that starts at or after `from`, or -1. */
+MX_PURE int64_t mx_string_find(MxContext *cx, MxString *string, MxString *needle, int64_t from);
+/* The last match that ends at or before `end`, or -1. */
+MX_PURE int64_t mx_string_find_last(MxContext *cx, MxString *string, MxString *needle, int64_t end);
+/* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
+MX_PURE bool mx_string_matches_at(MxContext *cx, MxString *string, MxString *needle, int64_t offset);
+/* -1, 0 or 1, by bytes. */
+MX_PURE int64_t mx_string_compare(MxContext *cx, MxString *a, MxString *b);
+MX_PURE bool mx_string_is_ascii(MxContext *cx, MxString *string);
+/* A copy with the ASCII letters changed. */
+MX_FRESH MxString *mx_string_to_lower(MxContext *cx, MxString *string);
+/* A copy with the ASCII letters changed. */
+MX_FRESH MxString *mx_string_to_upper(MxContext *cx, MxString *string);
+/* From an array of one-byte elements. */
+MX_FRESH MxString *mx_string_from_bytes(MxContext *cx, MxArray *bytes);
+/* To an array of one-byte elements. */
+MX_FRESH MxArray *mx_string_to_bytes(MxContext *cx, MxString *string);
+/* The low 32 bits of djb2. */
+MX_PURE int64_t mx_string_djb2(MxContext *cx, MxString *string);
+/* 64 well-mixed bits that depend on the seed. */
+MX_PURE int64_t mx_string_hash(MxContext *cx, MxString *string);
+/* Both arrays have one-byte elements. */
+MX_FRESH MxArray *mx_sha256(MxContext *cx, MxArray *bytes);
+
+/* ---- Parallel tasks. They form a tree under their spawners. Dropping the cell leaves the task running, `mx_cancel`
+ * reaches its whole subtree, and those left when `main` returns are cancelled and joined. Once a wait has reported
+ * cancellation, the task must release what it owns and return without writing a result. Captures and results cross
+ * threads: they must have no other owner, or be shared. */
+
+MX_FRESH MxPromise *mx_task_spawn(MxContext *cx, void *frame);
+/* As `mx_await`, but NULL if the caller is cancelled or the task ended without a result. Waits. */
+void *mx_task_await(MxContext *cx, MxPromise *promise, const MxSite *site);
+/* False if the caller is cancelled. Waits. */
+bool mx_task_sleep(MxContext *cx, int64_t milliseconds);
+
+/* ---- Codepoints and grapheme clusters. A byte that is not UTF-8 counts as U+FFFD, one byte wide. */
+
+/* The codepoint that starts at `offset`. */
+MX_PURE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset);
+/* The bytes of the codepoint that starts at `offset`. */
+MX_PURE int64_t mx_string_codepoint_width(MxContext *cx, MxString *string, int64_t offset);
+void mx_string_append_codepoint(MxContext *cx, MxString *string, int64_t codepoint);
+/* Immortal for ASCII. A value that is not a Unicode scalar gives U+FFFD. */
+MX_FRESH MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint);
+/* For `mx_grapheme_after`, beyond ASCII. */
+MX_PURE int64_t mx_grapheme_after_slow(MxContext *cx, MxString *string, int64_t offset);
+/* The start of the cluster that ends at `offset`, which is above 0. */
+MX_PURE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset);
+/* How many clusters lie from `start` up to `end`. */
+MX_PURE int64_t mx_grapheme_count(MxContext *cx, MxString *string, int64_t start, int64_t end);
+/* 0 Lu, 1 Ll, 2 Lt, 3 Lm, 4 Lo, 5 Mn, 6 Mc, 7 Me, 8 Nd, 9 Nl, 10 No, 11 Pc, 12 Pd, 13 Ps, 14 Pe, 15 Pi, 16 Pf,
+ * 17 Po, 18 Sm, 19 Sc, 20 Sk, 21 So, 22 Zs, 23 Zl, 24 Zp, 25 Cc, 26 Cf, 27 Cs, 28 Co, 29 Cn. */
+MX_PURE int64_t mx_unicode_category(MxContext *cx, int64_t codepoint);
+/* 0 Other, 1 CR, 2 LF, 3 Control, 4 Extend, 5 ZWJ, 6 Regional_Indicator, 7 Prepend, 8 SpacingMark, 9 L, 10 V,
+ * 11 T, 12 LV, 13 LVT. */
+MX_PURE int64_t mx_unicode_grapheme_break(MxContext *cx, int64_t codepoint);
+MX_PURE bool mx_unicode_is_pictographic(MxContext *cx, int64_t codepoint);
+
+/* ---- The ownership walk. */
+
+/* For `trace`. NULL and immortal children are passed over, and a shared one is not entered. */
+void mx_walk_edge(MxWalk *walk, void *child, const MxType *kind);
+/* For `trace`: the same for a string, but a graph that moves gets its own copy of a shared one. */
+void mx_walk_text(MxWalk *walk, MxString **slot, const MxType *kind);
+/* For `trace`: the object holds something, named `what`, that must stay on its green thread. */
+void mx_walk_unwalkable(MxWalk *walk, const char *what);
+/* Exit 96 unless the roots' graphs have no owner but the roots. Marks the lent graphs shared. A moved graph may hold
+ * a writable shared object only with `constants_proved`, which says that the receiver never writes one. `message`
+ * names the send or the spawn, as `Type.method`. */
+void mx_walk_send(MxContext *cx, const MxRoot *roots, size_t count, bool constants_proved, const char *message,
+    const MxSite *site);
+/* The same for a reply, after the handler's locals and arguments have been released. */
+void mx_walk_reply(MxContext *cx, void *object, const MxType *kind, const char *message, const MxSite *site);
+/* Marks the graph of a module-level `let` shared, whoever else owns parts of it. */
+void mx_walk_share(MxContext *cx, void *object, const MxType *kind);
+
+/* ---- Memory -------------------------------------------------------------------------------- */
 
 /* `size` uninitialised bytes (at least 1), aligned to 8. Ends the program if memory has run out. */
 MX_INLINE void *mx_alloc(MxContext *cx, size_t size) {
@@ -134,17 +568,7 @@ MX_INLINE void mx_free(MxContext *cx, void *block, size_t size) {
     mx_free_slow(cx, block, size);
 }
 
-/* Gives spare stack segments and free large blocks back to the system. Returns the bytes of the former. */
-int64_t mx_scavenge(MxContext *cx);
-
 /* ---- Counts -------------------------------------------------------------------------------- */
-
-/* A counted object starts with an `int64_t`: n > 0 is n owners on one green thread, -n is n owners
- * that step it atomically, and MX_IMMORTAL is never stepped or written. A new object starts at 1. */
-#define MX_IMMORTAL 0
-
-void mx_retain_shared(void *object);
-bool mx_release_shared(void *object);
 
 /* Adds an owner. `object` is not NULL. */
 MX_INLINE void mx_retain(void *object) {
@@ -166,18 +590,6 @@ MX_INLINE bool mx_release(void *object) {
 
 /* ---- Arrays -------------------------------------------------------------------------------- */
 
-/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. */
-typedef struct MxArray {
-    int64_t count;
-    int64_t length;
-    int64_t capacity;
-    void *data;
-} MxArray;
-
-/* Makes room for at least `total` elements of `size` bytes: `grow` at least doubles, `reserve` is exact. */
-void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
-void mx_array_reserve(MxContext *cx, MxArray *array, int64_t total, size_t size);
-
 /* An empty array with no capacity. */
 MX_INLINE MxArray *mx_array_new(MxContext *cx) {
     MxArray *array = (MxArray *)mx_alloc(cx, sizeof(MxArray));
@@ -195,29 +607,6 @@ MX_INLINE void mx_array_free(MxContext *cx, MxArray *array, size_t size) {
 }
 
 /* ---- Strings and characters ---------------------------------------------------------------- */
-
-/* UTF-8, not validated. `bytes` lies just behind the record, or in a buffer of its own, or, with
- * capacity 0, in static text. A Character has the same layout. */
-typedef struct MxString {
-    int64_t count;
-    int64_t length;
-    int64_t capacity;
-    uint8_t *bytes;
-} MxString;
-
-/* `static MxString s = MX_STRING_STATIC("text", 4);` is immortal, and must never be appended to. */
-#define MX_STRING_STATIC(text, length) {MX_IMMORTAL, (length), 0, (uint8_t *)(text)}
-
-/* The immortal one-byte Characters. */
-extern MxString mx_ascii_characters[128];
-
-/* An empty string with room for `capacity` bytes. */
-MX_FRESH MxString *mx_string_new(MxContext *cx, int64_t capacity);
-/* A fresh record over static text, which is copied at the first append. */
-MX_FRESH MxString *mx_string_literal(MxContext *cx, const char *text, int64_t length);
-MX_FRESH MxString *mx_string_clone(MxContext *cx, MxString *string);
-/* Frees a string whose last owner has gone. */
-void mx_string_destroy(MxContext *cx, MxString *string);
 
 /* Removes an owner and frees the string if it was the last. */
 MX_INLINE void mx_string_release(MxContext *cx, MxString *string) {
@@ -237,15 +626,6 @@ static inline bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
     return mx_memcmp(x, y, length) == 0;
 }
 
-/* Makes room for `total` bytes in all, at least doubling if it has to grow. */
-void mx_string_reserve(MxContext *cx, MxString *string, int64_t total);
-/* Empties the string and keeps its buffer. */
-void mx_string_clear(MxContext *cx, MxString *string);
-/* `other` may be `string` itself. */
-void mx_string_append(MxContext *cx, MxString *string, MxString *other);
-void mx_string_append_range(MxContext *cx, MxString *string, MxString *other, int64_t start, int64_t end);
-void mx_string_append_codepoint(MxContext *cx, MxString *string, int64_t codepoint);
-
 /* `bytes` does not point into `string`. */
 MX_INLINE void mx_string_append_bytes(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
     int64_t total = string->length + length;
@@ -260,47 +640,6 @@ MX_INLINE void mx_string_append_byte(MxContext *cx, MxString *string, int64_t by
     mx_string_append_bytes(cx, string, &text, 1);
 }
 
-/* Flags of a number format. With no base flag an integer is decimal. */
-#define MX_FORMAT_ZERO 1u     /* pad with zeros after the sign, not with spaces before it */
-#define MX_FORMAT_UNSIGNED 2u /* read the bits as unsigned */
-#define MX_FORMAT_HEX 4u
-#define MX_FORMAT_UPPER_HEX 8u
-#define MX_FORMAT_OCTAL 16u
-#define MX_FORMAT_BINARY 32u
-
-void mx_string_append_bool(MxContext *cx, MxString *string, bool value);
-void mx_string_append_int(MxContext *cx, MxString *string, int64_t value);
-void mx_string_append_int_format(MxContext *cx, MxString *string, int64_t value, int64_t width, uint32_t flags);
-/* The shortest decimal that reads back exactly. */
-void mx_string_append_float(MxContext *cx, MxString *string, double value);
-/* `places` is -1 for the shortest form. */
-void mx_string_append_float_format(MxContext *cx, MxString *string, double value, int64_t width, int64_t places,
-                                   uint32_t flags);
-
-/* A fresh copy of the bytes from `start` up to `end`. */
-MX_FRESH MxString *mx_string_slice(MxContext *cx, MxString *string, int64_t start, int64_t end);
-/* The first match that starts at or after `from`, or -1. */
-MX_PURE int64_t mx_string_find(MxContext *cx, MxString *string, MxString *needle, int64_t from);
-/* The last match that ends at or before `end`, or -1. */
-MX_PURE int64_t mx_string_find_last(MxContext *cx, MxString *string, MxString *needle, int64_t end);
-/* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
-MX_PURE bool mx_string_matches_at(MxContext *cx, MxString *string, MxString *needle, int64_t offset);
-/* -1, 0 or 1, by bytes. */
-MX_PURE int64_t mx_string_compare(MxContext *cx, MxString *a, MxString *b);
-MX_PURE bool mx_string_is_ascii(MxContext *cx, MxString *string);
-/* Copies with the ASCII letters changed. */
-MX_FRESH MxString *mx_string_to_lower(MxContext *cx, MxString *string);
-MX_FRESH MxString *mx_string_to_upper(MxContext *cx, MxString *string);
-/* To and from an array of one-byte elements. */
-MX_FRESH MxString *mx_string_from_bytes(MxContext *cx, MxArray *bytes);
-MX_FRESH MxArray *mx_string_to_bytes(MxContext *cx, MxString *string);
-
-/* The codepoint that starts at `offset` and its width. A byte that is not UTF-8 is U+FFFD, 1 wide. */
-MX_PURE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset);
-MX_PURE int64_t mx_string_codepoint_width(MxContext *cx, MxString *string, int64_t offset);
-
-MX_PURE int64_t mx_grapheme_after_slow(MxContext *cx, MxString *string, int64_t offset);
-
 /* The end of the cluster that starts at `offset`, which is below the length. */
 MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t offset) {
     uint8_t byte = string->bytes[offset];
@@ -308,169 +647,25 @@ MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t off
     return MX_LIKELY(plain) ? offset + 1 : mx_grapheme_after_slow(cx, string, offset);
 }
 
-/* The start of the cluster that ends at `offset`, which is above 0. */
-MX_PURE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset);
-/* How many clusters lie from `start` up to `end`. */
-MX_PURE int64_t mx_grapheme_count(MxContext *cx, MxString *string, int64_t start, int64_t end);
-
 /* The Character made of the bytes from `start` up to `end`. Immortal if it is one ASCII byte. */
 MX_INLINE MxString *mx_character_from_range(MxContext *cx, MxString *string, int64_t start, int64_t end) {
     if (MX_LIKELY(end - start == 1 && string->bytes[start] < 128)) return &mx_ascii_characters[string->bytes[start]];
     return mx_string_slice(cx, string, start, end);
 }
 
-/* Immortal for ASCII. A value that is not a Unicode scalar gives U+FFFD. */
-MX_FRESH MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint);
-
-/* 0 Lu, 1 Ll, 2 Lt, 3 Lm, 4 Lo, 5 Mn, 6 Mc, 7 Me, 8 Nd, 9 Nl, 10 No, 11 Pc, 12 Pd, 13 Ps, 14 Pe, 15 Pi, 16 Pf,
- * 17 Po, 18 Sm, 19 Sc, 20 Sk, 21 So, 22 Zs, 23 Zl, 24 Zp, 25 Cc, 26 Cf, 27 Cs, 28 Co, 29 Cn. */
-MX_PURE int64_t mx_unicode_category(MxContext *cx, int64_t codepoint);
-/* 0 Other, 1 CR, 2 LF, 3 Control, 4 Extend, 5 ZWJ, 6 Regional_Indicator, 7 Prepend, 8 SpacingMark, 9 L, 10 V,
- * 11 T, 12 LV, 13 LVT. */
-MX_PURE int64_t mx_unicode_grapheme_break(MxContext *cx, int64_t codepoint);
-MX_PURE bool mx_unicode_is_pictographic(MxContext *cx, int64_t codepoint);
-
-/* The nearest float to a decimal with optional sign, fraction and exponent. NaN for any other text. */
-MX_PURE double mx_float_parse(MxContext *cx, MxString *text);
-
 /* ---- Hashing ------------------------------------------------------------------------------- */
-
-/* Random, and fixed before the first global is initialised. */
-extern uint64_t mx_hash_seed_value;
 
 MX_INLINE int64_t mx_hash_seed(MxContext *cx) {
     (void)cx;
     return (int64_t)mx_hash_seed_value;
 }
 
-/* The low 32 bits of djb2. */
-MX_PURE int64_t mx_string_djb2(MxContext *cx, MxString *string);
-/* 64 well-mixed bits that depend on the seed. */
-MX_PURE int64_t mx_string_hash(MxContext *cx, MxString *string);
-/* Both arrays have one-byte elements. */
-MX_FRESH MxArray *mx_sha256(MxContext *cx, MxArray *bytes);
-
-/* ---- Output -------------------------------------------------------------------------------- */
-
-/* Each may wait for its reader, but lets no sibling coroutine run. */
-void mx_print(MxContext *cx, MxString *text);
-void mx_print_error(MxContext *cx, MxString *text);
-
 /* ---- OS resources -------------------------------------------------------------------------- */
-
-/* The counted head of a socket, a child process or the like. */
-typedef struct MxResource {
-    int64_t count;
-    void (*destroy)(MxContext *cx, struct MxResource *resource);
-} MxResource;
 
 /* Closes and frees a resource whose last owner has gone. */
 MX_INLINE void mx_resource_destroy(MxContext *cx, MxResource *resource) { resource->destroy(cx, resource); }
 
-/* ---- Streams: sockets, listeners and pipes ------------------------------------------------- */
-
-/* A failure to open gives a closed stream. `mx_stream_status` says how that, or the last read, went. */
-#define MX_STREAM_OK 0
-#define MX_STREAM_END 1
-#define MX_STREAM_TIMED_OUT 2
-#define MX_STREAM_FAILED 3
-#define MX_STREAM_CLOSED 4
-#define MX_STREAM_UNRESOLVED 5
-#define MX_STREAM_TOO_LONG 6
-
-/* These three wait. `shared` lets other listeners have the same port. */
-MX_FRESH MxResource *mx_tcp_connect(MxContext *cx, MxString *host, int64_t port);
-MX_FRESH MxResource *mx_tcp_listen(MxContext *cx, MxString *host, int64_t port, bool shared);
-MX_FRESH MxResource *mx_tcp_accept(MxContext *cx, MxResource *listener);
-int64_t mx_tcp_port(MxContext *cx, MxResource *stream);
-
-int64_t mx_stream_status(MxContext *cx, MxResource *stream);
-/* Between 1 and `limit` bytes, or none on a failure. Waits. */
-MX_FRESH MxString *mx_stream_read(MxContext *cx, MxResource *stream, int64_t limit);
-/* A line without its terminator, or its first `limit` bytes and TOO_LONG. Waits; unless `wait` is
- * set, only for bytes that have arrived. */
-MX_FRESH MxString *mx_stream_read_line(MxContext *cx, MxResource *stream, int64_t limit, bool wait);
-/* Writes everything, and returns a status. Waits. */
-int64_t mx_stream_write(MxContext *cx, MxResource *stream, MxString *text);
-/* Counted from now; 0 removes the deadline. False if the stream is closed. */
-bool mx_stream_set_deadline(MxContext *cx, MxResource *stream, bool writing, int64_t milliseconds);
-void mx_stream_close(MxContext *cx, MxResource *stream);
-
-/* ---- Files and directories ----------------------------------------------------------------- */
-
-/* All of these wait. Those that return an integer return one of these. */
-#define MX_FILE_OK 0
-#define MX_FILE_NOT_FOUND 1
-#define MX_FILE_ACCESS_DENIED 2
-#define MX_FILE_NOT_EMPTY 3
-#define MX_FILE_FAILED 4
-
-/* Appends the contents to `into`. */
-int64_t mx_file_read(MxContext *cx, MxString *path, MxString *into);
-int64_t mx_file_write(MxContext *cx, MxString *path, MxString *content, bool executable);
-int64_t mx_file_delete(MxContext *cx, MxString *path);
-int64_t mx_file_rename(MxContext *cx, MxString *from, MxString *to);
-/* Six `int64_t`: size; modified, created and accessed times; is a directory; is read-only. Or none. */
-MX_FRESH MxArray *mx_file_info(MxContext *cx, MxString *path);
-/* Appends the names to `into`, with a `/` between each two. */
-int64_t mx_directory_list(MxContext *cx, MxString *path, MxString *into);
-bool mx_directory_create(MxContext *cx, MxString *path);
-int64_t mx_directory_delete(MxContext *cx, MxString *path);
-
-/* ---- The process and its children ---------------------------------------------------------- */
-
-/* Arrays of strings. An entry of the environment is `NAME=VALUE`. */
-MX_FRESH MxArray *mx_arguments(MxContext *cx);
-MX_FRESH MxArray *mx_environment(MxContext *cx);
-/* Empty on a failure. */
-MX_FRESH MxString *mx_executable_path(MxContext *cx);
-MX_FRESH MxString *mx_current_directory(MxContext *cx);
-/* Appends a line without its terminator; false at the end. Waits, but lets no sibling coroutine run. */
-bool mx_stdin_read_line(MxContext *cx, MxString *into);
-
-#define MX_SPAWN_SEARCH_PATH 1
-#define MX_SPAWN_INHERIT_ENVIRONMENT 2
-#define MX_SPAWN_OWN_GROUP 4
-
-/* In place of a process id or an exit code. */
-#define MX_CHILD_NOT_FOUND (-1)
-#define MX_CHILD_FAILED (-2)
-#define MX_CHILD_RUNNING (-3)
-
-/* `command` is the program and its arguments. `streams` has `null`, `inherit`, `pipe` or `file:PATH`
- * for each of the three standard streams. Waits. */
-MX_FRESH MxResource *mx_child_spawn(MxContext *cx, MxArray *command, MxString *directory, MxArray *environment,
-                                    MxArray *streams, int64_t flags);
-int64_t mx_child_pid(MxContext *cx, MxResource *child);
-/* Why it did not start. */
-MX_FRESH MxString *mx_child_failure(MxContext *cx, MxResource *child);
-/* Takes our end of a standard stream. It is closed if that is no pipe. */
-MX_FRESH MxResource *mx_child_pipe(MxContext *cx, MxResource *child, int64_t index);
-/* The exit code; 128 + n for a death by signal n. */
-int64_t mx_child_poll(MxContext *cx, MxResource *child);
-/* The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is dropped. */
-int64_t mx_child_wait(MxContext *cx, MxResource *child, int64_t milliseconds);
-/* Kills the child, and its group if it has its own. */
-void mx_child_kill(MxContext *cx, MxResource *child);
-
-/* ---- Panics -------------------------------------------------------------------------------- */
-
-/* Each writes its message and a trace to stderr, and exits with 1. `site` may be NULL. */
-MX_NORETURN void mx_panic(MxContext *cx, const MxSite *site, MxString *text);
-MX_NORETURN void mx_panic_text(MxContext *cx, const MxSite *site, const char *text);
-MX_NORETURN void mx_panic_range(MxContext *cx, const MxSite *site, const char *alias);
-MX_NORETURN void mx_panic_shift(MxContext *cx, const MxSite *site);
-MX_NORETURN void mx_panic_overflow(MxContext *cx, const MxSite *site);
-/* Exit 120: a deep copy met a value of the named type, which cannot be duplicated. */
-MX_NORETURN void mx_abort_uncopyable(MxContext *cx, const char *type);
-
 /* ---- Stack growth and preemption ----------------------------------------------------------- */
-
-/* Bytes that generated code may use without a check: on entry to any callback from the runtime, and
- * after `mx_stack_low` says no. Runtime and libc calls have headroom of their own beyond this.
- * A check runs with its function's frame already claimed, so a frame larger than this must be
- * counted in the `need` of a caller. */
-#define MX_STACK_GUARANTEE 16384
 
 MX_INLINE uintptr_t mx_stack_pointer(void) {
     uintptr_t pointer;
@@ -505,15 +700,6 @@ MX_INLINE bool mx_stack_low(MxContext *cx, size_t need) {
 #endif
 }
 
-/* Gives up the processor if that is due (waits). True if the stack really is too short. */
-MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
-/* Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all. */
-MX_COLD void mx_grow(MxContext *cx, size_t need, void (*thunk)(MxContext *cx, void *frame), void *frame);
-/* Gives up the processor if that is due (waits), and returns the heap to go on with. No sibling runs
- * meanwhile and no other green thread can write the caller's data, so that heap is all that it changes.
- * Saying so lets a loop keep its values in registers. The result must be stored in `cx->heap`. */
-MX_COLD MX_PURE MxHeap *mx_preempt(MxContext *cx);
-
 /* For the back edges of loops, in programs that spawn. Waits. */
 MX_INLINE void mx_poll(MxContext *cx) {
 #if MX_GNU && defined(__x86_64__) && defined(__GCC_ASM_FLAG_OUTPUTS__)
@@ -527,71 +713,11 @@ MX_INLINE void mx_poll(MxContext *cx) {
 
 /* ---- Tasks and promises -------------------------------------------------------------------- */
 
-/* Describes a coroutine, a message or a parallel task. Its frame holds the result and the
- * arguments, is opaque to the runtime, needs no more than 8-byte alignment and may be moved. */
-typedef struct MxTaskType {
-    size_t frame_size;
-    /* Consumes the arguments and writes the result. `state` is the service's, else NULL. */
-    void (*run)(MxContext *cx, void *state, void *frame);
-    /* In place of `run`: releases the arguments. For a message with a reply it also writes the
-     * `stopped` error as the result; nothing else has a result afterwards. NULL if it has nothing to do. */
-    void (*abandon)(MxContext *cx, void *frame);
-    /* Releases a result that nobody will take. NULL if it has nothing to do. */
-    void (*drop_result)(MxContext *cx, void *frame);
-    const char *name;
-} MxTaskType;
-
-/* A promise value: a counted cell. Reading one from an array or a field retains the cell, so that
- * consuming the read empties the slot. NULL counts as an empty cell in every function below. */
-typedef struct MxPromise {
-    int64_t count;
-    struct MxTask *task;
-} MxPromise;
-
-/* An uninitialised frame. Fill in the arguments, then give it to exactly one of `mx_async`,
- * `mx_send`, `mx_ask` and `mx_task_spawn`. */
-MX_FRESH void *mx_frame_new(MxContext *cx, const MxTaskType *type);
-/* Frees a frame that an await returned, after the result has been moved out of it. */
-void mx_frame_free(MxContext *cx, void *frame);
-
-/* Queues a coroutine of the calling green thread. */
-MX_FRESH MxPromise *mx_async(MxContext *cx, void *frame);
-/* Empties the cell and returns the finished frame. Exit 118 if it is empty already. Waits. */
-MX_FRESH void *mx_await(MxContext *cx, MxPromise *promise, const MxSite *site);
-/* The lowest index of a finished promise, skipping empty cells. Consumes nothing. Waits. */
-int64_t mx_await_any(MxContext *cx, MxArray *promises, const MxSite *site);
-/* Whether the promise finished in time. Consumes nothing. Exit 118 if it is empty. Waits. */
-bool mx_await_within(MxContext *cx, MxPromise *promise, int64_t milliseconds, const MxSite *site);
-/* Empties the cell and drops its task; a parallel task is cancelled with all its descendants.
- * Exit 118 if it is empty already. */
-void mx_cancel(MxContext *cx, MxPromise *promise, const MxSite *site);
-/* A positive token for the task, or 0 for an empty cell. */
-int64_t mx_promise_token(MxContext *cx, MxPromise *promise);
-/* For storing a promise. Takes over the caller's count and returns a cell with no other owner:
- * the same one, or a fresh one that the task has been moved to. */
-MxPromise *mx_promise_transfer(MxContext *cx, MxPromise *promise);
-/* Frees a cell whose last owner has gone, and drops the task if it is still there. */
-void mx_promise_destroy(MxContext *cx, MxPromise *promise);
-
 MX_INLINE void mx_promise_release(MxContext *cx, MxPromise *promise) {
     if (promise != NULL && mx_release(promise)) mx_promise_destroy(cx, promise);
 }
 
 /* ---- Services ------------------------------------------------------------------------------ */
-
-/* A handle. It is a counted object that is always shared, so `mx_retain` works on it too. */
-typedef struct MxService MxService;
-
-typedef struct MxServiceType {
-    const char *name;
-    /* Releases the state when the service stops. */
-    void (*drop_state)(MxContext *cx, void *state);
-} MxServiceType;
-
-/* Takes over `state`, which the caller has walked. */
-MX_FRESH MxService *mx_spawn(MxContext *cx, const MxServiceType *type, void *state);
-/* For a handle whose last owner has gone: the service stops after its queued messages. */
-void mx_service_destroy(MxContext *cx, MxService *service);
 
 MX_INLINE void mx_service_retain(MxContext *cx, MxService *service) {
     (void)cx;
@@ -602,51 +728,7 @@ MX_INLINE void mx_service_release(MxContext *cx, MxService *service) {
     if (service != NULL && mx_release_shared(service)) mx_service_destroy(cx, service);
 }
 
-/* Stops the service after the messages already queued. */
-void mx_shutdown(MxContext *cx, MxService *service);
-/* Sends a message and discards its result. May be delayed, as by preemption, behind a full mailbox. */
-void mx_send(MxContext *cx, MxService *service, void *frame);
-/* Sends a message and returns the promise of its reply. */
-MX_FRESH MxPromise *mx_ask(MxContext *cx, MxService *service, void *frame);
-/* Sends a message and awaits its reply. `frame` is the caller's own, usually a local, and holds the
- * result afterwards. An idle service runs the handler on the caller's stack. Waits. */
-void mx_call(MxContext *cx, MxService *service, const MxTaskType *type, void *frame, const MxSite *site);
-
 /* ---- The ownership walk -------------------------------------------------------------------- */
-
-typedef struct MxWalk MxWalk;
-
-typedef struct MxType {
-    const char *name;
-    /* Calls `mx_walk_edge` once for each counted reference in the object. NULL if it has none. */
-    void (*trace)(void *object, MxWalk *walk);
-    /* Whether anything can be written through such an object. */
-    bool writable;
-} MxType;
-
-/* One argument of a send. A lent root is given before the message takes its own count of it. */
-typedef struct MxRoot {
-    void *object;
-    const MxType *type;
-    bool lent;
-} MxRoot;
-
-/* For `trace`. NULL and immortal children are passed over, and a shared one is not entered. */
-void mx_walk_edge(MxWalk *walk, void *child, const MxType *type);
-/* For `trace`: the same for a string, but a graph that moves gets its own copy of a shared one. */
-void mx_walk_text(MxWalk *walk, MxString **slot, const MxType *type);
-/* For `trace`: the object holds something, named `what`, that must stay on its green thread. */
-void mx_walk_unwalkable(MxWalk *walk, const char *what);
-
-/* Exit 96 unless the roots' graphs have no owner but the roots. Marks the lent graphs shared.
- * A moved graph may hold a writable shared object only with `constants_proved`, which says that the
- * receiver never writes one. `message` names the send or the spawn, as `Type.method`. */
-void mx_walk_send(MxContext *cx, const MxRoot *roots, size_t count, bool constants_proved, const char *message,
-                  const MxSite *site);
-/* The same for a reply, after the handler's locals and arguments have been released. */
-void mx_walk_reply(MxContext *cx, void *object, const MxType *type, const char *message, const MxSite *site);
-/* Marks the graph of a module-level `let` shared, whoever else owns parts of it. */
-void mx_walk_share(MxContext *cx, void *object, const MxType *type);
 
 /* True if a root with no counted children may be moved without a walk. */
 MX_INLINE bool mx_leaf_move(void *object) { return *(uint64_t *)object <= 1; }
@@ -658,61 +740,12 @@ MX_INLINE bool mx_leaf_lend(void *object) {
     return count <= 1;
 }
 
-/* ---- Parallel tasks ------------------------------------------------------------------------ */
-
-/* Tasks form a tree under their spawners. Dropping the cell leaves the task running, `mx_cancel`
- * reaches its whole subtree, and those left when `main` returns are cancelled and joined. Once a wait
- * has reported cancellation, the task must release what it owns and return without writing a result.
- * Captures and results cross threads: they must have no other owner, or be shared. */
-
-MX_FRESH MxPromise *mx_task_spawn(MxContext *cx, void *frame);
-/* As `mx_await`, but NULL if the caller is cancelled or the task ended without a result. Waits. */
-void *mx_task_await(MxContext *cx, MxPromise *promise, const MxSite *site);
-/* False if the caller is cancelled. Waits. */
-bool mx_task_sleep(MxContext *cx, int64_t milliseconds);
-
 /* ---- Time and scheduling ------------------------------------------------------------------- */
-
-/* Durations are read as unsigned. Waits. */
-void mx_sleep(MxContext *cx, int64_t milliseconds);
-/* Waits. */
-void mx_yield(MxContext *cx);
-int64_t mx_processor_count(MxContext *cx);
-int64_t mx_clock_nanos(MxContext *cx);
-int64_t mx_unix_seconds(MxContext *cx);
 
 /* Does nothing, but counts as a wait. */
 MX_INLINE void mx_parallel_boundary(MxContext *cx) { (void)cx; }
 
 /* ---- The program --------------------------------------------------------------------------- */
-
-/* Maps a C function to its name in a panic trace. Functions that are not listed are left out. */
-typedef struct MxSymbol {
-    const char *symbol;
-    const char *name;
-} MxSymbol;
-
-typedef struct MxProgram {
-    int64_t abi_version; /* MX_ABI_VERSION */
-    /* Runs the global initialisers and, if the program spawns, shares the `let`s. May be NULL. */
-    void (*init_globals)(MxContext *cx);
-    /* Returns the exit code. */
-    int64_t (*main)(MxContext *cx);
-    /* Runs after the services have drained. May be NULL. */
-    void (*drop_globals)(MxContext *cx);
-    /* Whether any service or parallel task may be started. */
-    bool spawns;
-    /* Whether to trace to stderr if MAXON_TRACE names no file. */
-    bool traces;
-    /* Defaults that MAXON_REACTOR and MAXON_SCHEDULER override. NULL means "auto" and "native". */
-    const char *reactor;
-    const char *scheduler;
-    const MxSymbol *symbols;
-    size_t symbol_count;
-} MxProgram;
-
-/* `mx_main`, told whether every block must come from `malloc`. MAXON_HEAP=system asks for that too. */
-int mx_start(int argc, char **argv, const MxProgram *program, bool system_heap);
 
 #if defined(__SANITIZE_ADDRESS__)
 #define MX_SYSTEM_HEAP true

@@ -1,7 +1,7 @@
 //! The runtime of compiled Maxon programs: memory, strings, green threads, timers and I/O.
 //!
 //! Programs reach it through the C header `include/maxon_rt.h`. The Rust interface is for building a runtime of your
-//! own around a [`reactor::Reactor`] of your own: see [`start`], and `examples/poll_reactor.rs`.
+//! own around a [`scheduler::Scheduler`] or a [`reactor::Reactor`] of your own: see [`start_with`] and `examples/`.
 //!
 //! ```
 //! // The reactors in this build, in the order in which `auto` tries them.
@@ -10,42 +10,34 @@
 //! }
 //! ```
 //!
-//! From the bottom up:
+//! The modules are layers. Each uses only those above it in this table, and `tests/layers.rs` holds it to that. One
+//! that must call the other way does so through a trait of its own.
 //!
-//! | Modules | Job |
+//! | Layer | What it has |
 //! |---|---|
-//! | `memory`, `text`, `walk`, `output` | the allocator, counts, strings, the ownership walk, printing |
-//! | `protocol` | the three lock-free words: inbox, parker, outcome |
-//! | `fiber` | growable stacks, parking and waking |
-//! | `green` | green threads: turns, coroutines, promises, services, parallel tasks |
-//! | `scheduler` | where a turn runs: `native`, `may`, `sim` |
-//! | `reactor` | how I/O completes: `io-uring`, `polling` |
-//! | `driver`, `time`, `helpers`, `preempt` | what wakes a fiber from outside |
+//! | `platform` | clocks, mappings, threads, the standard streams and fatal exits |
+//! | `values` | the allocator, counts, arrays, text and the ownership walk |
+//! | `fibers` | growable stacks, switching, and the lock-free protocols |
+//! | `seams` | the [`scheduler`] and [`reactor`] traits, and their back ends |
+//! | `green` | green threads, coroutines, promises, services, parallel tasks and timers |
 //! | `system` | sockets, files, child processes and the environment, for the standard library |
-//! | `runtime`, `settings`, `lifecycle`, `fatal`, `trace` | start, end and reports |
+//! | `entry` | every `mx_` function, from which the header is generated |
 
-pub mod abi;
-pub mod reactor;
-
-mod driver;
-mod fatal;
-mod fiber;
+mod entry;
+mod fibers;
 mod green;
-mod helpers;
-mod lifecycle;
-mod memory;
-mod output;
-mod preempt;
-mod protocol;
-mod runtime;
-mod scheduler;
-mod settings;
-mod sync;
+mod platform;
+mod seams;
 mod system;
-mod text;
-mod time;
-mod trace;
-mod walk;
-mod worker;
+mod values;
 
-pub use runtime::start;
+/// The descriptors that a compiled program hands to the runtime, laid out as in `maxon_rt.h`.
+pub mod abi {
+    pub use crate::green::Context;
+    pub use crate::green::descriptors::*;
+    pub use crate::values::{Site, Text};
+}
+
+pub use entry::start::start;
+pub use green::runtime::{Backends, start_with};
+pub use seams::{reactor, scheduler};

@@ -6,11 +6,11 @@ use loom::cell::UnsafeCell;
 use loom::sync::{Arc, atomic};
 use loom::thread;
 
-#[path = "../src/protocol/inbox.rs"]
+#[path = "../src/fibers/protocol/inbox.rs"]
 mod inbox;
-#[path = "../src/protocol/outcome.rs"]
+#[path = "../src/fibers/protocol/outcome.rs"]
 mod outcome;
-#[path = "../src/protocol/parker.rs"]
+#[path = "../src/fibers/protocol/parker.rs"]
 mod parker;
 
 use inbox::{Inbox, Link};

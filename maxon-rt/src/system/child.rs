@@ -11,23 +11,26 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 
-use super::io::has_passed;
-use super::resource::{Handle, Resource, handle};
+use super::resource::{Handle, handle};
 use super::stream::{Status, Stream};
-use crate::fiber::{Cx, Wait};
-use crate::memory::array::Array;
-use crate::reactor::{Direction, Request};
-use crate::text::Str;
-use crate::time::{self, NEVER, Timer};
-use crate::{helpers, output, sync};
+use crate::green::io::has_passed;
+use crate::green::{Cx, Timer, Wait, helpers, timers};
+use crate::platform::clock::NEVER;
+use crate::platform::{output, sync};
+use crate::seams::reactor::{Direction, Request};
+use crate::values::{Array, Owned, Str};
 
-/// `MX_CHILD_…`: what stands in for a process id or an exit code.
+/// `MX_CHILD_NOT_FOUND`: this and the next two stand in for a process id or an exit code.
 const NOT_FOUND: i64 = -1;
+/// `MX_CHILD_FAILED`.
 const FAILED: i64 = -2;
+/// `MX_CHILD_RUNNING`.
 const RUNNING: i64 = -3;
-/// `MX_SPAWN_…`.
+/// `MX_SPAWN_SEARCH_PATH`.
 const SEARCH_PATH: u64 = 1;
+/// `MX_SPAWN_INHERIT_ENVIRONMENT`.
 const INHERIT_ENVIRONMENT: u64 = 2;
+/// `MX_SPAWN_OWN_GROUP`.
 const OWN_GROUP: u64 = 4;
 
 const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -50,7 +53,7 @@ enum Failure {
     Other(String),
 }
 
-struct Child {
+pub struct Child {
     process: Result<RefCell<Option<process::Child>>, Failure>,
     own_group: bool,
 }
@@ -120,7 +123,7 @@ impl Child {
         self.process.as_ref().ok()?.borrow_mut().as_mut().map(body)
     }
 
-    fn poll(&self) -> i64 {
+    pub fn poll(&self) -> i64 {
         match self.with(process::Child::try_wait) {
             Some(Ok(Some(status))) => status.code().or(status.signal().map(|n| 128 + n)).map_or(FAILED, i64::from),
             Some(Ok(None)) => RUNNING,
@@ -155,8 +158,7 @@ impl Drop for Child {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_spawn(
+pub fn spawn(
     cx: Cx,
     command: &Array<&Str>,
     directory: &Str,
@@ -178,19 +180,16 @@ extern "C" fn mx_child_spawn(
     handle(cx, Child { process: process.map(|process| RefCell::new(Some(process))), own_group: flags & OWN_GROUP != 0 })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_pid(_: Cx, child: &Resource<Child>) -> i64 {
+pub fn pid(child: &Child) -> i64 {
     let failure = if let Err(Failure::NotFound) = child.process { NOT_FOUND } else { FAILED };
     child.with(|process| process.id().into()).unwrap_or(failure)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_failure(cx: Cx, child: &Resource<Child>) -> &'static Str {
+pub fn failure(cx: Cx, child: &Child) -> Owned<Str> {
     Str::create(cx.heap(), if let Err(Failure::Other(reason)) = &child.process { reason.as_bytes() } else { b"" })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_pipe(cx: Cx, child: &Resource<Child>, index: i64) -> Handle<Stream> {
+pub fn pipe(cx: Cx, child: &Child, index: i64) -> Handle<Stream> {
     let fd = child.with(|process| match index {
         0 => process.stdin.take().map(OwnedFd::from),
         1 => process.stdout.take().map(OwnedFd::from),
@@ -199,14 +198,8 @@ extern "C" fn mx_child_pipe(cx: Cx, child: &Resource<Child>, index: i64) -> Hand
     handle(cx, fd.flatten().map_or_else(|| Stream::failed(Status::Closed), |fd| Stream::open(cx, fd, false)))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_poll(_: Cx, child: &Resource<Child>) -> i64 {
-    child.poll()
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_wait(cx: Cx, child: &Resource<Child>, milliseconds: u64) -> i64 {
-    let deadline = if milliseconds == 0 { NEVER } else { time::deadline_after(cx, milliseconds) };
+pub fn wait(cx: Cx, child: &Child, milliseconds: u64) -> i64 {
+    let deadline = if milliseconds == 0 { NEVER } else { timers::deadline_after(cx, milliseconds) };
     if child.poll() == RUNNING
         && let Some(fd) = child.exit_notice()
     {
@@ -218,19 +211,18 @@ extern "C" fn mx_child_wait(cx: Cx, child: &Resource<Child>, milliseconds: u64) 
     let mut pause = 1;
     loop {
         match child.poll() {
-            RUNNING if cx.is_dropped() => return FAILED,
+            RUNNING if cx.is_cancelled() => return FAILED,
             RUNNING if !has_passed(cx, deadline) => {}
             code => return code,
         }
-        let _timer = Timer::at(cx, time::deadline_after(cx, pause).min(deadline));
+        let _timer = Timer::at(cx, timers::deadline_after(cx, pause).min(deadline));
         cx.park(Wait::Outside("a child process"));
         pause = (pause * 2).min(LONGEST_PAUSE);
     }
 }
 
 /// A group keeps its id while it has a member, even after its leader has been reaped.
-#[unsafe(no_mangle)]
-extern "C" fn mx_child_kill(_: Cx, child: &Resource<Child>) {
+pub fn kill(child: &Child) {
     child.with(|process| {
         if child.own_group {
             // SAFETY: a signal touches no memory.

@@ -3,50 +3,43 @@
 use std::io::{self, BufRead, BufReader, Stdin};
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
-use std::ptr::NonNull;
 use std::sync::{LazyLock, Mutex};
 
-use crate::fiber::Cx;
-use crate::memory::array::Array;
-use crate::sync::Lock;
-use crate::text::Str;
-use crate::{helpers, output};
+use crate::green::{Cx, helpers};
+use crate::platform::output;
+use crate::platform::sync::Lock;
+use crate::values::{Array, Owned, Str};
 
 static INPUT: LazyLock<Mutex<BufReader<Stdin>>> =
     LazyLock::new(|| Mutex::new(BufReader::with_capacity(64 << 10, io::stdin())));
 
-type Strings = NonNull<Array<&'static Str>>;
+type Strings = Owned<Array<Owned<Str>>>;
 
 fn strings(cx: Cx, items: impl Iterator<Item: AsRef<[u8]>>) -> Strings {
-    Array::create(cx.heap(), &items.map(|item| Str::create(cx.heap(), item.as_ref())).collect::<Vec<_>>())
+    Array::from_vec(cx.heap(), items.map(|item| Str::create(cx.heap(), item.as_ref())).collect())
 }
 
-fn path_or_empty(cx: Cx, path: io::Result<PathBuf>) -> &'static Str {
+fn path_or_empty(cx: Cx, path: io::Result<PathBuf>) -> Owned<Str> {
     Str::create(cx.heap(), path.unwrap_or_default().as_os_str().as_bytes())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_arguments(cx: Cx) -> Strings {
+pub fn arguments(cx: Cx) -> Strings {
     strings(cx, cx.runtime().arguments.iter())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_environment(cx: Cx) -> Strings {
+pub fn variables(cx: Cx) -> Strings {
     strings(cx, std::env::vars_os().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_executable_path(cx: Cx) -> &'static Str {
+pub fn executable_path(cx: Cx) -> Owned<Str> {
     path_or_empty(cx, std::env::current_exe())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_current_directory(cx: Cx) -> &'static Str {
+pub fn current_directory(cx: Cx) -> Owned<Str> {
     path_or_empty(cx, std::env::current_dir())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stdin_read_line(cx: Cx, into: &Str) -> bool {
+pub fn read_input_line(cx: Cx, into: &Str) -> bool {
     fn next_line(input: &mut impl BufRead) -> Vec<u8> {
         let mut line = Vec::new();
         // To the program, input that cannot be read has ended.

@@ -6,24 +6,22 @@ use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
-use std::ptr::NonNull;
 use std::time::SystemTime;
 
-use super::io::perform;
 use super::path;
-use crate::fiber::Cx;
-use crate::helpers;
-use crate::memory::array::Array;
-use crate::protocol::parker::Parked;
-use crate::reactor::{Operation, Request};
-use crate::text::Str;
-use crate::time::NEVER;
+use crate::fibers::protocol::parker::Parked;
+use crate::green::io::perform;
+use crate::green::{Cx, helpers};
+use crate::platform::clock::NEVER;
+use crate::platform::output;
+use crate::seams::reactor::{Operation, Request};
+use crate::values::{Array, Owned, Str};
 
 const SMALLEST_READ: usize = 8 << 10;
 
 /// `MX_FILE_…`.
 #[repr(i64)]
-enum Status {
+pub enum Status {
     Ok,
     NotFound,
     AccessDenied,
@@ -51,7 +49,7 @@ fn on_disk<T: Send + 'static>(cx: Cx, name: &Str, call: impl FnOnce(&Path) -> T 
 fn goes_through_reactor(cx: Cx) -> bool {
     let runtime = cx.runtime();
     let wanted = runtime.is_parallel() || runtime.driver.has_reactor();
-    wanted && !runtime.scheduler.is_simulated() && runtime.driver.try_reactor().is_some_and(|it| it.handles_files())
+    wanted && !runtime.is_simulated() && runtime.driver.try_reactor().is_some_and(|it| it.handles_files())
 }
 
 /// # Safety
@@ -111,31 +109,26 @@ fn write(cx: Cx, name: &Str, bytes: Vec<u8>, executable: bool) -> io::Result<()>
     Ok(())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_file_read(cx: Cx, name: &Str, into: &Str) -> Status {
+pub fn read_into(cx: Cx, name: &Str, into: &Str) -> Status {
     status(read(cx, name).map(|bytes| into.append(cx.heap(), &bytes)))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_file_write(cx: Cx, name: &Str, content: &Str, executable: bool) -> Status {
+pub fn write_text(cx: Cx, name: &Str, content: &Str, executable: bool) -> Status {
     // The path may be that of our own standard output.
-    drop(crate::output::flush());
+    drop(output::flush());
     status(write(cx, name, content.bytes().to_vec(), executable))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_file_delete(cx: Cx, name: &Str) -> Status {
+pub fn delete(cx: Cx, name: &Str) -> Status {
     status(on_disk(cx, name, |name| fs::remove_file(name)))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_file_rename(cx: Cx, from: &Str, to: &Str) -> Status {
+pub fn rename(cx: Cx, from: &Str, to: &Str) -> Status {
     let to = path(to);
     status(on_disk(cx, from, move |from| fs::rename(from, to)))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_file_info(cx: Cx, name: &Str) -> NonNull<Array<i64>> {
+pub fn info(cx: Cx, name: &Str) -> Owned<Array<i64>> {
     let Ok(info) = on_disk(cx, name, |name| fs::metadata(name)) else { return Array::create(cx.heap(), &[]) };
     let born = info.created().ok().and_then(|time| time.duration_since(SystemTime::UNIX_EPOCH).ok());
     let created = born.map_or(info.ctime(), |since| since.as_secs() as i64);
@@ -146,18 +139,15 @@ extern "C" fn mx_file_info(cx: Cx, name: &Str) -> NonNull<Array<i64>> {
     )
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_directory_list(cx: Cx, name: &Str, into: &Str) -> Status {
+pub fn list_directory(cx: Cx, name: &Str, into: &Str) -> Status {
     let list = |name: &Path| fs::read_dir(name)?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>();
     status(on_disk(cx, name, list).map(|names| into.append(cx.heap(), names.join("/".as_ref()).as_bytes())))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_directory_create(cx: Cx, name: &Str) -> bool {
+pub fn create_directory(cx: Cx, name: &Str) -> bool {
     on_disk(cx, name, |name| fs::create_dir_all(name).is_ok() && name.is_dir())
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_directory_delete(cx: Cx, name: &Str) -> Status {
+pub fn delete_directory(cx: Cx, name: &Str) -> Status {
     status(on_disk(cx, name, |name| fs::remove_dir(name)))
 }

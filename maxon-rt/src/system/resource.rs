@@ -3,26 +3,26 @@
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use crate::fiber::Cx;
-use crate::memory::count::Count;
+use crate::green::Cx;
+use crate::values::{Count, Owned};
 
 #[repr(C)]
 pub struct Resource<T> {
-    count: Count,
-    destroy: unsafe extern "C" fn(Cx, NonNull<Resource<T>>),
+    pub(crate) count: Count,
+    pub(crate) destroy: unsafe extern "C" fn(Cx, NonNull<Resource<T>>),
     value: T,
 }
 
 /// A resource with one owner, for generated code to take over.
-pub type Handle<T> = NonNull<Resource<T>>;
+pub type Handle<T> = Owned<Resource<T>>;
 
 pub fn handle<T>(cx: Cx, value: T) -> Handle<T> {
-    cx.heap().place(Resource { count: Count::one(), destroy: destroy::<T>, value })
+    Owned::new(cx.heap(), Resource { count: Count::one(), destroy: destroy::<T>, value })
 }
 
 /// # Safety
 /// The last owner has gone.
-unsafe extern "C" fn destroy<T>(cx: Cx, resource: Handle<T>) {
+unsafe extern "C" fn destroy<T>(cx: Cx, resource: NonNull<Resource<T>>) {
     // SAFETY: the caller's promise; `handle` allocated exactly this.
     unsafe {
         resource.drop_in_place();

@@ -7,16 +7,14 @@ use std::cell::{Cell, RefCell};
 use std::io::{self, ErrorKind};
 use std::os::fd::{AsRawFd, OwnedFd, RawFd};
 
-use super::io::perform;
-use super::resource::Resource;
-use crate::fatal::{self, Exit};
-use crate::fiber::Cx;
-use crate::protocol::parker::Parked;
-use crate::reactor::{Direction, Operation, Request};
-use crate::runtime;
-use crate::scheduler::Place;
-use crate::text::Str;
-use crate::time::{self, NEVER};
+use crate::fibers::protocol::parker::Parked;
+use crate::green::io::perform;
+use crate::green::{Cx, runtime, timers};
+use crate::platform::clock::NEVER;
+use crate::platform::fatal::{self, Exit};
+use crate::seams::reactor::{Direction, Operation, Request};
+use crate::seams::scheduler::Place;
+use crate::values::{Owned, Str};
 
 const SMALLEST_READ: usize = 4 << 10;
 const LARGEST_READ: usize = 64 << 10;
@@ -95,7 +93,7 @@ impl Stream {
 
     /// Lets the coroutines that are ready run, and then takes a direction.
     pub fn begin(&self, cx: Cx, direction: Direction) -> Result<Use<'_>, Status> {
-        if !self.users[direction as usize].get().is_some_and(|user| user.is_dropped()) {
+        if !self.users[direction as usize].get().is_some_and(|user| user.is_cancelled()) {
             cx.defer();
         }
         self.begin_at_once(cx, direction)
@@ -108,14 +106,14 @@ impl Stream {
         for waited in 0.. {
             match user.get() {
                 Some(_) if self.closed.get() => break,
-                Some(first) if waited == GRACE || first.is_dropped() => second_waiter(direction),
-                Some(_) => time::mx_sleep(cx, 1),
+                Some(first) if waited == GRACE || first.is_cancelled() => second_waiter(direction),
+                Some(_) => timers::sleep(cx, 1),
                 None => break,
             }
         }
         let fd = self.with_fd(OwnedFd::as_raw_fd).filter(|_| !self.closed.get()).ok_or(Status::Closed)?;
         user.set(Some(cx));
-        Ok(Use { stream: self, cx, direction, fd, was_dropped: cx.is_dropped() })
+        Ok(Use { stream: self, cx, direction, fd, was_dropped: cx.is_cancelled() })
     }
 
     fn close_if_unused(&self) {
@@ -131,14 +129,14 @@ impl Stream {
     }
 
     /// Gives out `length` bytes, and passes over `skipped` more.
-    fn take(&self, cx: Cx, length: usize, skipped: usize) -> &'static Str {
+    fn take(&self, cx: Cx, length: usize, skipped: usize) -> Owned<Str> {
         let text = self.buffered(|bytes| Str::create(cx.heap(), &bytes[..length]));
         self.consumed.set(self.consumed.get() + length + skipped);
         text
     }
 
     /// Notes how a read went, and gives its text or else an empty one.
-    fn answer(&self, cx: Cx, read: impl FnOnce(Use) -> Result<(&'static Str, Status), Status>) -> &'static Str {
+    fn answer(&self, cx: Cx, read: impl FnOnce(Use) -> Result<(Owned<Str>, Status), Status>) -> Owned<Str> {
         let (text, status) =
             self.begin(cx, Direction::In).and_then(read).unwrap_or_else(|status| (Str::create(cx.heap(), b""), status));
         self.status.set(status);
@@ -155,7 +153,7 @@ impl Drop for Stream {
 impl Use<'_> {
     /// The instant at which to give up, which has passed if the stream is closed or the coroutine dropped.
     pub fn deadline(&self) -> u64 {
-        let interrupted = self.stream.closed.get() || self.cx.is_dropped();
+        let interrupted = self.stream.closed.get() || self.cx.is_cancelled();
         if interrupted { 0 } else { self.stream.deadlines[self.direction as usize].get() }
     }
 
@@ -200,7 +198,7 @@ impl Use<'_> {
     }
 
     /// At most `limit` bytes, without the LF or CR LF. A last line needs none. A wait that fails loses nothing.
-    fn read_line(&self, limit: usize) -> Result<(&'static Str, Status), Status> {
+    fn read_line(&self, limit: usize) -> Result<(Owned<Str>, Status), Status> {
         let (stream, mut searched) = (self.stream, 0);
         loop {
             let (length, end) = stream.buffered(|bytes| {
@@ -259,13 +257,13 @@ fn second_waiter(direction: Direction) -> ! {
     fatal::stop(Exit::SecondWaiter, format_args!("two coroutines wait at once to {action} one socket or pipe"))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stream_status(_: Cx, stream: &Resource<Stream>) -> Status {
+#[inline]
+pub fn status(stream: &Stream) -> Status {
     stream.status.get()
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stream_read(cx: Cx, stream: &Resource<Stream>, limit: usize) -> &'static Str {
+#[inline]
+pub fn read(cx: Cx, stream: &Stream, limit: usize) -> Owned<Str> {
     stream.answer(cx, |reader| {
         if limit > 0 && stream.buffered(<[u8]>::is_empty) {
             reader.fill(limit)?;
@@ -274,8 +272,8 @@ extern "C" fn mx_stream_read(cx: Cx, stream: &Resource<Stream>, limit: usize) ->
     })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stream_read_line(cx: Cx, stream: &Resource<Stream>, limit: usize, wait: bool) -> &'static Str {
+#[inline]
+pub fn read_line(cx: Cx, stream: &Stream, limit: usize, wait: bool) -> Owned<Str> {
     stream.answer(cx, |reader| {
         if wait {
             return reader.read_line(limit);
@@ -288,20 +286,20 @@ extern "C" fn mx_stream_read_line(cx: Cx, stream: &Resource<Stream>, limit: usiz
     })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stream_write(cx: Cx, stream: &Resource<Stream>, text: &Str) -> Status {
+#[inline]
+pub fn write(cx: Cx, stream: &Stream, text: &Str) -> Status {
     stream.begin(cx, Direction::Out).and_then(|writer| writer.write(text)).err().unwrap_or(Status::Ok)
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stream_set_deadline(cx: Cx, stream: &Resource<Stream>, writing: bool, milliseconds: u64) -> bool {
-    let deadline = if milliseconds == 0 { NEVER } else { time::deadline_after(cx, milliseconds) };
+#[inline]
+pub fn set_deadline(cx: Cx, stream: &Stream, writing: bool, milliseconds: u64) -> bool {
+    let deadline = if milliseconds == 0 { NEVER } else { timers::deadline_after(cx, milliseconds) };
     stream.set_deadline(cx, if writing { Direction::Out } else { Direction::In }, deadline);
     !stream.closed.get()
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_stream_close(cx: Cx, stream: &Resource<Stream>) {
+#[inline]
+pub fn close(cx: Cx, stream: &Stream) {
     stream.closed.set(true);
     stream.close_if_unused();
     if stream.is_socket {

@@ -6,15 +6,12 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
 
 use socket2::{Domain, SockAddr, SockRef, Socket, Type};
 
-use super::io::has_passed;
-use super::resource::{Handle, Resource, handle};
+use super::resource::{Handle, handle};
 use super::stream::{Status, Stream};
-use crate::fiber::{Cx, Wait};
-use crate::helpers;
-use crate::protocol::parker::Parked;
-use crate::reactor::{Direction, Operation, Request};
-use crate::text::Str;
-use crate::time::{self, Timer};
+use crate::green::io::has_passed;
+use crate::green::{Cx, Timer, Wait, helpers, timers};
+use crate::seams::reactor::{Direction, Operation, Request};
+use crate::values::Str;
 
 /// The system cuts this down to its own limit.
 const BACKLOG: i32 = 65535;
@@ -33,7 +30,7 @@ fn resolve(cx: Cx, host: &Str, port: i64) -> Vec<SocketAddr> {
         return vec![SocketAddr::new(address, port)];
     }
     let look_up = move || (host, port).to_socket_addrs().map(Vec::from_iter).unwrap_or_default();
-    let mut addresses = helpers::run(cx, Parked::Sharing, "a name lookup", look_up);
+    let mut addresses = helpers::start(cx, look_up).wait(cx, "a name lookup").unwrap_or_default();
     addresses.sort_by_key(SocketAddr::is_ipv6);
     addresses
 }
@@ -64,7 +61,7 @@ fn connection(cx: Cx, fd: OwnedFd) -> Stream {
 
 fn connect(cx: Cx, address: SocketAddr) -> Option<Stream> {
     let (stream, target) = (connection(cx, socket(address).ok()?.into()), Box::new(SockAddr::from(address)));
-    let writer = stream.begin(cx, Direction::Out).ok().filter(|_| !cx.is_dropped())?;
+    let writer = stream.begin(cx, Direction::Out).ok().filter(|_| !cx.is_cancelled())?;
     // SAFETY: the address is ours, and on the heap.
     unsafe { writer.perform(Request::Connect(target.as_ptr().cast(), target.len())) }.ok()?.ok()?;
     drop(writer);
@@ -112,7 +109,7 @@ fn accept(cx: Cx, listener: &Stream) -> Result<Stream, Status> {
                 if has_passed(cx, acceptor.deadline()) {
                     return Err(acceptor.given_up());
                 }
-                let _timer = Timer::at(cx, time::deadline_after(cx, pause).min(acceptor.deadline()));
+                let _timer = Timer::at(cx, timers::deadline_after(cx, pause).min(acceptor.deadline()));
                 cx.park(Wait::Outside("a free descriptor"));
                 pause = (pause * 2).min(LONGEST_PAUSE);
             }
@@ -121,8 +118,7 @@ fn accept(cx: Cx, listener: &Stream) -> Result<Stream, Status> {
     }
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_tcp_connect(cx: Cx, host: &Str, port: i64) -> Handle<Stream> {
+pub fn connect_to(cx: Cx, host: &Str, port: i64) -> Handle<Stream> {
     let addresses = resolve(cx, host, port);
     let failure = if addresses.is_empty() { Status::Unresolved } else { Status::Failed };
     handle(
@@ -132,21 +128,18 @@ extern "C" fn mx_tcp_connect(cx: Cx, host: &Str, port: i64) -> Handle<Stream> {
 }
 
 /// Only a name's first address is tried: the port is taken if it is taken there.
-#[unsafe(no_mangle)]
-extern "C" fn mx_tcp_listen(cx: Cx, host: &Str, port: i64, shared: bool) -> Handle<Stream> {
+pub fn listen_on(cx: Cx, host: &Str, port: i64, shared: bool) -> Handle<Stream> {
     let fd = resolve(cx, host, port).first().and_then(|&address| listen(address, shared).ok());
     handle(cx, fd.map_or_else(|| Stream::failed(Status::Failed), |fd| Stream::open(cx, fd, true)))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_tcp_accept(cx: Cx, listener: &Resource<Stream>) -> Handle<Stream> {
+pub fn accept_from(cx: Cx, listener: &Stream) -> Handle<Stream> {
     // Only a deadline is a time-out here, not the dropping of the coroutine.
-    let failed = |status| Stream::failed(if cx.is_dropped() { Status::Failed } else { status });
+    let failed = |status| Stream::failed(if cx.is_cancelled() { Status::Failed } else { status });
     handle(cx, accept(cx, listener).unwrap_or_else(failed))
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn mx_tcp_port(_: Cx, stream: &Resource<Stream>) -> i64 {
+pub fn port(stream: &Stream) -> i64 {
     let address = stream.with_fd(|fd| SockRef::from(fd).local_addr().ok()?.as_socket()).flatten();
     address.map_or(0, |address| address.port().into())
 }

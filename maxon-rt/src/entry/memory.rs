@@ -1,0 +1,42 @@
+//! Memory and arrays.
+
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
+use crate::green::Cx;
+use crate::platform::memory;
+use crate::values::Array;
+
+/// For `mx_alloc`, when its bin is empty or the block is large.
+#[unsafe(no_mangle)]
+extern "C" fn mx_alloc_slow(cx: Cx, size: usize) -> NonNull<c_void> {
+    cx.heap().alloc_slow(size).cast()
+}
+
+/// For `mx_free`, when its bin is full or the block is large.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_free_slow(cx: Cx, block: NonNull<c_void>, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { cx.heap().free_slow(block.cast(), size) }
+}
+
+/// Gives spare stack segments and free large blocks back to the system. Returns the bytes of the former.
+#[unsafe(no_mangle)]
+extern "C" fn mx_scavenge(cx: Cx) -> i64 {
+    memory::trim_malloc();
+    cx.worker().segments.empty() as i64
+}
+
+/// Makes room for at least `total` elements of `size` bytes, at least doubling if it has to grow.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_array_grow(cx: Cx, array: &Array<u8>, total: i64, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { array.grow(cx.heap(), total as usize, size) }
+}
+
+/// Makes room for exactly `total` elements of `size` bytes, unless there is more already.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_array_reserve(cx: Cx, array: &Array<u8>, total: i64, size: usize) {
+    // SAFETY: the header's contract.
+    unsafe { array.reserve(cx.heap(), total as usize, size) }
+}

@@ -1,0 +1,62 @@
+//! Stack growth, preemption and time.
+
+use std::ffi::c_void;
+
+use crate::green::descriptors::Callback;
+use crate::green::process::preempt;
+use crate::green::{Cx, timers};
+use crate::values::Heap;
+
+/// Gives up the processor if that is due (waits). True if the stack really is too short.
+#[cold]
+#[unsafe(no_mangle)]
+extern "C" fn mx_enter_slow(cx: Cx, need: usize) -> bool {
+    if cx.fiber.preemption_requested() {
+        preempt::give_way(cx);
+    }
+    cx.fiber.is_short_of(need)
+}
+
+/// Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all.
+#[cold]
+#[unsafe(no_mangle)]
+extern "C" fn mx_grow(cx: Cx, need: usize, thunk: Callback, frame: *mut c_void) {
+    cx.fiber.grow(need, || thunk(cx, frame));
+}
+
+/// Gives up the processor if that is due (waits), and returns the heap to go on with. No sibling runs meanwhile and no
+/// other green thread can write the caller's data, so that heap is all that it changes. Saying so lets a loop keep its
+/// values in registers. The result must be stored in `cx->heap`. Pure.
+#[cold]
+#[unsafe(no_mangle)]
+extern "C" fn mx_preempt(cx: Cx) -> &'static Heap {
+    preempt::give_way(cx);
+    cx.heap()
+}
+
+/// The duration is read as unsigned, as all are. Waits.
+#[unsafe(no_mangle)]
+extern "C" fn mx_sleep(cx: Cx, milliseconds: i64) {
+    timers::sleep(cx, milliseconds as u64);
+}
+
+/// Waits.
+#[unsafe(no_mangle)]
+extern "C" fn mx_yield(cx: Cx) {
+    cx.yield_now();
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_processor_count(cx: Cx) -> i64 {
+    cx.runtime().settings.processors() as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_clock_nanos(cx: Cx) -> i64 {
+    cx.runtime().now() as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_unix_seconds(cx: Cx) -> i64 {
+    timers::unix_seconds(cx) as i64
+}

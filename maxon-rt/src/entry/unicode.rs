@@ -1,0 +1,66 @@
+//! Codepoints and grapheme clusters. A byte that is not UTF-8 counts as U+FFFD, one byte wide.
+
+use crate::green::Cx;
+use crate::values::text::unicode;
+use crate::values::{Owned, Str};
+
+/// The codepoint that starts at `offset`. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_string_codepoint_at(_: Cx, string: &Str, offset: i64) -> i64 {
+    unicode::first_codepoint(&string.bytes()[offset as usize..]).unwrap_or(char::REPLACEMENT_CHARACTER) as i64
+}
+
+/// The bytes of the codepoint that starts at `offset`. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_string_codepoint_width(_: Cx, string: &Str, offset: i64) -> i64 {
+    unicode::first_codepoint(&string.bytes()[offset as usize..]).map_or(1, char::len_utf8) as i64
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_string_append_codepoint(cx: Cx, string: &Str, codepoint: i64) {
+    string.append(cx.heap(), unicode::scalar(codepoint).encode_utf8(&mut [0; 4]).as_bytes());
+}
+
+/// Immortal for ASCII. A value that is not a Unicode scalar gives U+FFFD.
+#[unsafe(no_mangle)]
+extern "C" fn mx_character_from_codepoint(cx: Cx, codepoint: i64) -> Owned<Str> {
+    Str::character(cx.heap(), unicode::scalar(codepoint))
+}
+
+/// For `mx_grapheme_after`, beyond ASCII. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_grapheme_after_slow(_: Cx, string: &Str, offset: i64) -> i64 {
+    offset + unicode::first_cluster(&string.bytes()[offset as usize..]) as i64
+}
+
+/// The start of the cluster that ends at `offset`, which is above 0. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_grapheme_before(_: Cx, string: &Str, offset: i64) -> i64 {
+    offset - unicode::last_cluster(&string.bytes()[..offset as usize]) as i64
+}
+
+/// How many clusters lie from `start` up to `end`. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_grapheme_count(_: Cx, string: &Str, start: i64, end: i64) -> i64 {
+    unicode::cluster_count(&string.bytes()[start as usize..end as usize]) as i64
+}
+
+/// 0 Lu, 1 Ll, 2 Lt, 3 Lm, 4 Lo, 5 Mn, 6 Mc, 7 Me, 8 Nd, 9 Nl, 10 No, 11 Pc, 12 Pd, 13 Ps, 14 Pe, 15 Pi, 16 Pf,
+/// 17 Po, 18 Sm, 19 Sc, 20 Sk, 21 So, 22 Zs, 23 Zl, 24 Zp, 25 Cc, 26 Cf, 27 Cs, 28 Co, 29 Cn. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_unicode_category(_: Cx, codepoint: i64) -> i64 {
+    unicode::category(codepoint) as i64
+}
+
+/// 0 Other, 1 CR, 2 LF, 3 Control, 4 Extend, 5 ZWJ, 6 Regional_Indicator, 7 Prepend, 8 SpacingMark, 9 L, 10 V,
+/// 11 T, 12 LV, 13 LVT. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_unicode_grapheme_break(_: Cx, codepoint: i64) -> i64 {
+    unicode::grapheme_break(codepoint) as i64
+}
+
+/// Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_unicode_is_pictographic(_: Cx, codepoint: i64) -> bool {
+    unicode::is_pictographic(codepoint)
+}

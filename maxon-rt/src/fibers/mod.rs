@@ -1,0 +1,121 @@
+//! Fibers: growable stacks, the switch between them, and the lock-free words through which threads hand over work.
+//!
+//! This layer does not know what a fiber is used for. What it needs from above, it asks of a [`Host`].
+
+pub mod protocol;
+mod shared;
+mod stack;
+
+use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+
+use self::protocol::parker::Parker;
+pub use self::shared::SharedStackSlot;
+use self::shared::Tenancy;
+use self::stack::Extent;
+pub use self::stack::{Segment, SegmentCache, Slab};
+use crate::values::Heap;
+
+/// The worker on which a fiber is running. Generated code takes its address for that of its heap.
+pub trait Host: 'static {
+    /// What a fiber tells its worker when it stops running.
+    type Pause: 'static;
+
+    fn heap(&self) -> &Heap;
+
+    fn segments(&self) -> &SegmentCache;
+
+    /// 1 if every loop poll is to fail, and else 0.
+    fn limit_mask(&self) -> usize;
+
+    /// Ends the program, because a stack has reached its greatest size.
+    fn stack_overflow(&self) -> !;
+}
+
+/// A stack, and the code that is suspended on it. It starts as `MxContext` does.
+#[repr(C)]
+pub struct Fiber<H: Host> {
+    pub(crate) stack_limit: AtomicUsize,
+    pub(crate) host: Cell<&'static H>,
+    pub parker: Parker,
+    tenancy: Tenancy,
+    extent: Cell<Extent>,
+    yielder: Cell<Option<WayBack<H::Pause>>>,
+    stack: RefCell<Option<Stack<H::Pause>>>,
+}
+
+type WayBack<Pause> = NonNull<Yielder<(), Pause>>;
+type Stack<Pause> = Coroutine<(), Pause, (), Segment>;
+
+impl<H: Host> Fiber<H> {
+    /// A fiber with no stack yet.
+    pub fn new(host: &'static H) -> Fiber<H> {
+        Fiber {
+            stack_limit: AtomicUsize::new(0),
+            host: Cell::new(host),
+            parker: Parker::default(),
+            tenancy: Tenancy::default(),
+            extent: Cell::default(),
+            yielder: Cell::new(None),
+            stack: RefCell::new(None),
+        }
+    }
+
+    /// Gives a stack to a fiber that has none. Each time `job` returns, the fiber pauses with its result, and the
+    /// next `resume` calls it again.
+    pub fn install(&'static self, segment: Segment, job: impl Fn() -> H::Pause + 'static) {
+        self.extent.set(Extent::first(&segment));
+        self.stack.replace(Some(Coroutine::with_stack(segment, move |yielder, ()| {
+            self.yielder.set(Some(NonNull::from(yielder)));
+            loop {
+                yielder.suspend(job());
+            }
+        })));
+    }
+
+    /// Runs the fiber on the calling thread until it pauses.
+    #[inline]
+    pub fn resume(&'static self, host: &'static H) -> H::Pause {
+        self.occupy(host.heap());
+        match self.stack.borrow_mut().as_mut().map(|stack| stack.resume(())) {
+            Some(CoroutineResult::Yield(pause)) => pause,
+            _ => unreachable!("a fiber is only resumed with a stack, and never returns"),
+        }
+    }
+
+    /// Says which worker will resume the fiber next, and withdraws any request for preemption.
+    #[inline]
+    pub fn attach(&self, host: &'static H) {
+        self.host.set(host);
+        self.reset_limit();
+    }
+
+    /// Goes back to the caller of `resume`.
+    ///
+    /// # Safety
+    /// The caller is running on this fiber.
+    #[inline]
+    pub unsafe fn suspend(&self, why: H::Pause) {
+        self.mark_for_switch();
+        // SAFETY: the fiber set this when it started, and it lies at the base of the stack that we are on.
+        unsafe { self.yielder.get().unwrap_unchecked().as_ref() }.suspend(why);
+    }
+
+    /// Makes the next entry check or loop poll fail. From any thread.
+    pub fn request_preemption(&self) {
+        self.stack_limit.store(usize::MAX, Relaxed);
+    }
+
+    #[inline]
+    pub fn preemption_requested(&self) -> bool {
+        self.stack_limit.load(Relaxed) & 1 != 0
+    }
+
+    #[inline]
+    pub fn reset_limit(&self) {
+        self.stack_limit.store(self.extent.get().limit | self.host.get().limit_mask(), Relaxed);
+    }
+}

@@ -1,0 +1,152 @@
+//! `MxContext`: a fiber, together with what it is doing for a green thread.
+//!
+//! A fiber is lent to a green thread for one job (`main`, a run of handlers, a coroutine or a parallel task) and then
+//! goes back to a pool. Its context is never freed, so a stale reference to one can do no worse than wake it for
+//! nothing. Apart from its atomics, only the worker that holds its green thread touches it.
+
+mod cancel;
+pub mod pool;
+mod wait;
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr::NonNull;
+use std::sync::atomic::AtomicI64;
+
+pub use self::cancel::Cancelled;
+pub use self::wait::Wait;
+use super::descriptors::Callback;
+use super::tasks::parallel::Scope;
+use super::tasks::task::TaskRef;
+use super::thread::GreenRef;
+use super::thread::queue::{Kind, Node};
+use super::thread::turn::{self, Job};
+use super::thread::visit::{self, Visit};
+use super::{Runtime, Worker};
+use crate::fibers::Fiber;
+use crate::values::Heap;
+
+/// The calling fiber.
+pub type Cx = &'static Context;
+
+/// `MxContext`: the stack on which generated code is running.
+#[repr(C)]
+pub struct Context {
+    pub(crate) fiber: Fiber<Worker>,
+    pub(crate) node: Node,
+    /// Whose code is running. An inline call changes it.
+    pub(crate) green: Cell<GreenRef>,
+    /// `None` for the owner of a green thread: `main`, a handler or a parallel task.
+    pub(crate) coroutine: Cell<Option<TaskRef>>,
+    /// The innermost inline call.
+    pub(crate) visit: Cell<Option<NonNull<Visit>>>,
+    /// The parallel task that is running.
+    pub(crate) scope: Cell<Option<NonNull<Scope>>>,
+    /// What the fiber is parked for.
+    pub(crate) wait: Cell<Option<Wait>>,
+    /// The result of its I/O operation.
+    pub(crate) io_result: AtomicI64,
+    job: Cell<Option<Job>>,
+}
+
+// SAFETY: see the module comment. The inbox and the scheduler's queues order one holder's accesses before the next's.
+unsafe impl Sync for Context {}
+
+/// Why a fiber has gone back to its worker.
+#[derive(Clone, Copy)]
+pub enum Pause {
+    /// The job is over.
+    Done,
+    /// It will be woken through its green thread's inbox.
+    Parked,
+    /// It wants to park without letting its siblings run.
+    Holding,
+    /// It goes behind its siblings.
+    Deferred,
+    /// It goes behind its siblings, and its green thread behind all others.
+    Yielded,
+    /// Its green thread goes behind all others.
+    Preempted,
+    /// An inline call that had to wait is over, and the fiber goes back to this caller.
+    Returned(GreenRef),
+}
+
+impl Context {
+    fn create(worker: &'static Worker, green: GreenRef) -> Cx {
+        worker.heap.place_for_good(Context {
+            fiber: Fiber::new(worker),
+            node: Node::new(Kind::Fiber),
+            green: Cell::new(green),
+            coroutine: Cell::new(None),
+            visit: Cell::new(None),
+            scope: Cell::new(None),
+            wait: Cell::new(None),
+            io_result: AtomicI64::new(0),
+            job: Cell::new(None),
+        })
+    }
+
+    /// What the fiber runs each time that it is taken from the pool.
+    #[inline]
+    fn do_job(&'static self) -> Pause {
+        self.job.take().inspect(|&job| turn::perform(self, job));
+        Pause::Done
+    }
+
+    /// Not to be kept across a wait, nor across a call of generated code.
+    #[inline]
+    pub(crate) fn worker(&self) -> &'static Worker {
+        self.fiber.host.get()
+    }
+
+    /// Not to be kept across a wait, nor across a call of generated code.
+    #[inline]
+    pub(crate) fn heap(&self) -> &Heap {
+        &self.worker().heap
+    }
+
+    #[inline]
+    pub(crate) fn runtime(&self) -> &'static Runtime {
+        self.worker().runtime()
+    }
+
+    /// Runs the fiber until it pauses. For the worker that holds its green thread.
+    #[inline]
+    pub(crate) fn resume(&'static self, worker: &'static Worker) -> Pause {
+        self.fiber.attach(worker);
+        worker.set_running(self);
+        self.fiber.resume(worker)
+    }
+
+    /// Goes back to the worker. Callers whose inline calls are on this stack carry on without it.
+    #[inline]
+    pub(crate) fn pause(&self, why: Pause) {
+        if self.visit.get().is_some() {
+            visit::release_callers(self);
+        }
+        // SAFETY: the runtime pauses only the context that generated code has passed to it, which is the running one.
+        unsafe { self.fiber.suspend(why) };
+    }
+
+    /// Runs generated code on a frame or an object, if there is any to run.
+    #[inline]
+    pub(crate) fn call(&self, callback: Option<Callback>, argument: *mut c_void) {
+        if let Some(callback) = callback {
+            self.fiber.with_room(|| callback(self, argument));
+        }
+    }
+
+    /// Whether this fiber may run another green thread's work on its own stack.
+    #[inline]
+    pub(crate) fn may_run_inline(&self) -> bool {
+        !self.fiber.is_tenant() && self.worker().preempting_simulation().is_none_or(|it| it.may_run_inline())
+    }
+
+    /// Due after each act that another green thread can see, which in a simulation may then overtake this one.
+    #[inline]
+    pub(crate) fn offer_race(&self) {
+        if self.worker().preempting_simulation().is_some_and(|it| it.is_overtaken()) {
+            self.pause(Pause::Preempted);
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Parking, waking and yielding. Every park may end for no reason, so each wait loops on its own condition.
+
+use std::fmt;
+
+use super::{Context, Cx, Pause};
+use crate::fibers::protocol::parker::Parked;
+use crate::green::Worker;
+use crate::green::reports::trace;
+use crate::seams::scheduler::{Place, Turn};
+use crate::values::{At, Site, Text};
+
+/// What a fiber waits for.
+#[derive(Clone, Copy)]
+pub enum Wait {
+    /// The named coroutine, message or task.
+    Task(Text, Option<&'static Site>),
+    /// Any of so many promises.
+    Any(usize, Option<&'static Site>),
+    /// The end of all other work, once `main` has returned.
+    Quiet,
+    /// A timer, the reactor or a helper thread: something that comes whatever the program does.
+    Outside(&'static str),
+}
+
+impl fmt::Display for Wait {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Wait::Task(name, site) => write!(out, "'{name}'{}", At(site)),
+            Wait::Any(count, site) => write!(out, "any of {count} promises{}", At(site)),
+            Wait::Quiet => out.write_str("services to drain"),
+            Wait::Outside(what) => out.write_str(what),
+        }
+    }
+}
+
+impl Context {
+    /// Lets other work run until the fiber is woken.
+    #[inline]
+    pub(crate) fn park(&self, wait: Wait) {
+        self.park_as(Parked::Sharing, wait);
+    }
+
+    pub(crate) fn park_as(&self, how: Parked, wait: Wait) {
+        // A holding fiber is marked parked by its worker, once it is off the stack.
+        if how == Parked::Holding || self.fiber.parker.park(how) {
+            let outside = i64::from(matches!(wait, Wait::Outside(_)));
+            let holds_exit = i64::from(how == Parked::Holding || self.coroutine.get().is_none());
+            let count = |sign: i64| {
+                self.worker().counts.outside_waits.add(sign * outside);
+                self.worker().counts.exit_holds.add(sign * holds_exit);
+            };
+            trace::event(self, "wait", &wait);
+            self.wait.set(Some(wait));
+            count(1);
+            self.pause(if how == Parked::Holding { Pause::Holding } else { Pause::Parked });
+            count(-1);
+            self.wait.set(None);
+        }
+        self.fiber.parker.resume();
+    }
+
+    /// Ends the fiber's park, or its next one. From any thread: `from` is the caller's worker, if it is one.
+    #[inline]
+    pub(crate) fn wake(&'static self, from: Option<&Worker>, place: Place) {
+        if let Some(turn) = self.wake_for_turn() {
+            Worker::schedule(from, turn, place);
+        }
+    }
+
+    /// As `wake`, but leaves it to the caller to schedule the fiber's green thread, if that is needed.
+    #[inline]
+    pub(crate) fn wake_for_turn(&'static self) -> Option<Turn> {
+        match self.fiber.parker.wake()? {
+            Parked::Sharing => self.green.get().post_wake(self),
+            Parked::Holding => Some(self.green.get().into_turn()),
+        }
+    }
+
+    /// Goes behind the coroutines that are ready, if there are any.
+    pub(crate) fn defer(&self) {
+        if self.worker().tick() {
+            self.runtime().driver.check(self.worker());
+        }
+        if self.green.get().has_ready() {
+            self.pause(Pause::Deferred);
+        }
+    }
+
+    /// Goes behind everything that is ready, if anything is.
+    pub(crate) fn yield_now(&self) {
+        let (runtime, worker) = (self.runtime(), self.worker());
+        runtime.driver.check(worker);
+        if worker.has_work() {
+            self.pause(Pause::Yielded);
+        } else if self.green.get().has_other_steps() || self.visit.get().is_some() {
+            self.pause(Pause::Deferred);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn address(&'static self) -> usize {
+        std::ptr::from_ref(self).expose_provenance()
+    }
+
+    /// # Safety
+    /// `address` came from [`Context::address`].
+    #[inline]
+    pub(crate) unsafe fn at(address: usize) -> Cx {
+        // SAFETY: the caller's promise, and fibers are never freed.
+        unsafe { &*std::ptr::with_exposed_provenance(address) }
+    }
+}

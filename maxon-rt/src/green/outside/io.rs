@@ -1,0 +1,92 @@
+//! A fiber's wait for one operation of the reactor.
+//!
+//! The fiber never leaves before the reactor is done with the operation, not even when it gives up. So a buffer or a
+//! descriptor that the fiber keeps outlives the operation through any deadline, close or cancellation.
+
+use std::io::{self, ErrorKind};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+
+use crate::fibers::protocol::parker::Parked;
+use crate::green::{Context, Cx, Timer, Wait, Worker};
+use crate::platform::clock::NEVER;
+use crate::seams::reactor::{Completion, Operation, Token};
+use crate::seams::scheduler::Place;
+
+/// Any other result is a count, or a negated `errno`.
+const PENDING: i64 = i64::MIN;
+
+/// For whoever has polled the reactor. A token is the address of a fiber.
+pub fn complete(Completion { token, result }: Completion, from: Option<&Worker>) {
+    // SAFETY: `once` made the token.
+    let fiber = unsafe { Context::at(token as usize) };
+    fiber.io_result.store(result.map_or_else(|error| -i64::from(errno(&error)), |count| count as i64), Release);
+    fiber.wake(from, Place::Back);
+}
+
+fn errno(error: &io::Error) -> i32 {
+    error.raw_os_error().unwrap_or(match error.kind() {
+        ErrorKind::WouldBlock => libc::EAGAIN,
+        ErrorKind::Interrupted => libc::EINTR,
+        _ => libc::EIO,
+    })
+}
+
+/// Performs an operation. `None` if it had to wait beyond `deadline`, which is asked again at each wake-up and may
+/// say 0 to give up at once.
+///
+/// # Safety
+/// The descriptor and the memory that the operation points to stay valid, and otherwise unused, during the call.
+/// That memory is not on the stack, which may be moved during a wait.
+pub unsafe fn perform(
+    cx: Cx,
+    how: Parked,
+    operation: &Operation,
+    deadline: impl Fn() -> u64,
+) -> Option<io::Result<usize>> {
+    loop {
+        // SAFETY: the caller's promise.
+        match unsafe { once(cx, how, operation, &deadline) } {
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
+                if error.kind() == ErrorKind::Interrupted && has_passed(cx, deadline()) {
+                    return None;
+                }
+            }
+            result => return Some(result),
+        }
+    }
+}
+
+pub fn has_passed(cx: Cx, deadline: u64) -> bool {
+    deadline != NEVER && deadline <= cx.runtime().now()
+}
+
+/// # Safety
+/// As for `perform`.
+unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() -> u64) -> io::Result<usize> {
+    let driver = &cx.runtime().driver;
+    let (reactor, token) = (driver.reactor(), cx.address() as Token);
+    cx.io_result.store(PENDING, Relaxed);
+    // SAFETY: the caller's promise, and this function returns only after a completion or a withdrawal.
+    if let Some(result) = unsafe { reactor.start(operation, token) } {
+        return result;
+    }
+    driver.operations.fetch_add(1, Relaxed);
+    let mut cancelled = false;
+    let result = loop {
+        let result = cx.io_result.load(Acquire);
+        if result != PENDING {
+            break result;
+        }
+        let deadline = if cancelled { NEVER } else { deadline() };
+        if !has_passed(cx, deadline) {
+            let _timer = Timer::at(cx, deadline);
+            cx.park_as(how, Wait::Outside("I/O"));
+        } else if reactor.cancel(operation, token) {
+            break -i64::from(libc::EINTR);
+        } else {
+            cancelled = true;
+        }
+    };
+    driver.operations.fetch_sub(1, Relaxed);
+    usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
+}

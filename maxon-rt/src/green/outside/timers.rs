@@ -1,0 +1,154 @@
+//! Clocks and timers. A timer's deadline is rounded up to a [`TICK`]. Timers fire by deadline, and those with the same
+//! one in the order they were armed.
+
+use std::collections::btree_map::{BTreeMap, Entry};
+use std::sync::Mutex;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::time::SystemTime;
+
+use crate::green::{Cx, Wait, Worker, runtime};
+use crate::platform::clock::{MILLISECOND, NEVER};
+use crate::platform::memory::prefetch;
+use crate::platform::sync::Lock;
+use crate::seams::scheduler::Place;
+
+const TICK: u64 = MILLISECOND / 16;
+/// What the wall clock of a simulation says when its monotonic clock says 0: the start of the year 2000.
+const SIMULATED_EPOCH: u64 = 946_684_800;
+
+/// The instant that lies so far ahead.
+pub fn deadline_after(cx: Cx, milliseconds: u64) -> u64 {
+    cx.runtime().now().saturating_add(milliseconds.saturating_mul(MILLISECOND))
+}
+
+/// The timers of one deadline.
+#[derive(Default)]
+struct Bucket {
+    /// By serial number. A timer that has been dropped has no fiber.
+    timers: Vec<(u64, Option<Cx>)>,
+    dropped: usize,
+}
+
+impl Bucket {
+    fn fire(self, from: Option<&Worker>) {
+        const LOOKAHEAD: usize = 8;
+        for (index, (_, fiber)) in self.timers.iter().enumerate() {
+            self.timers.get(index + LOOKAHEAD).and_then(|timer| timer.1).inspect(|later| prefetch(*later, 64));
+            fiber.inspect(|fiber| fiber.wake(from, Place::Back));
+        }
+    }
+
+    fn remove(&mut self, serial: u64) {
+        if let Ok(index) = self.timers.binary_search_by_key(&serial, |timer| timer.0) {
+            self.timers[index].1 = None;
+            self.dropped += 1;
+        }
+        if self.dropped * 2 > self.timers.len() {
+            self.timers.retain(|timer| timer.1.is_some());
+            self.dropped = 0;
+        }
+    }
+}
+
+pub struct Timers {
+    /// By deadline, and the latest serial number.
+    armed: Mutex<(BTreeMap<u64, Bucket>, u64)>,
+    earliest: AtomicU64,
+    /// Every timer up to this instant has fired.
+    fired_until: AtomicU64,
+}
+
+impl Timers {
+    pub fn new() -> Timers {
+        Timers { armed: Mutex::default(), earliest: AtomicU64::new(NEVER), fired_until: AtomicU64::new(0) }
+    }
+
+    /// No timer is due before this.
+    pub fn earliest(&self) -> u64 {
+        self.earliest.load(SeqCst)
+    }
+
+    pub fn fire(&self, now: u64, from: Option<&Worker>) {
+        if now < self.earliest() {
+            return;
+        }
+        // The lock is kept while waking, so that two threads that fire at once cannot change the order.
+        let (armed, _) = &mut *self.armed.locked();
+        self.fired_until.fetch_max(now, Release);
+        while let Some(entry) = armed.first_entry().filter(|entry| *entry.key() <= now) {
+            entry.remove().fire(from);
+        }
+        self.earliest.store(armed.first_key_value().map_or(NEVER, |(deadline, _)| *deadline), SeqCst);
+    }
+}
+
+/// Wakes a fiber at an instant, unless it is dropped first.
+pub struct Timer {
+    deadline: u64,
+    serial: u64,
+}
+
+impl Timer {
+    pub fn after(cx: Cx, milliseconds: u64) -> Timer {
+        Timer::at(cx, deadline_after(cx, milliseconds))
+    }
+
+    pub fn at(cx: Cx, deadline: u64) -> Timer {
+        let driver = &cx.runtime().driver;
+        let timers = &driver.timers;
+        if deadline > NEVER - TICK {
+            return Timer { deadline: NEVER, serial: 0 };
+        }
+        let mut armed = timers.armed.locked();
+        armed.1 += 1;
+        let (deadline, serial) = (deadline.max(timers.fired_until.load(Acquire) + 1).next_multiple_of(TICK), armed.1);
+        armed.0.entry(deadline).or_default().timers.push((serial, Some(cx)));
+        if deadline < timers.earliest() {
+            timers.earliest.store(deadline, SeqCst);
+            drop(armed);
+            driver.wake_by(deadline);
+        }
+        Timer { deadline, serial }
+    }
+
+    pub fn has_fired(&self) -> bool {
+        self.deadline <= runtime::get().driver.timers.fired_until.load(Acquire)
+    }
+
+    /// `earliest` is left as it is: at worst the driver wakes once for nothing.
+    fn disarm(&self) {
+        if let Entry::Occupied(mut bucket) = runtime::get().driver.timers.armed.locked().0.entry(self.deadline) {
+            bucket.get_mut().remove(self.serial);
+            if bucket.get().timers.is_empty() {
+                bucket.remove();
+            }
+        }
+    }
+}
+
+impl Drop for Timer {
+    #[inline]
+    fn drop(&mut self) {
+        if self.deadline != NEVER && !self.has_fired() {
+            self.disarm();
+        }
+    }
+}
+
+/// A coroutine that is dropped while it sleeps wakes early. One that was dropped before sleeps in full.
+#[inline]
+pub fn sleep(cx: Cx, milliseconds: u64) {
+    let (timer, was_dropped) = (Timer::after(cx, milliseconds), cx.is_cancelled());
+    while !timer.has_fired() && cx.is_cancelled() == was_dropped {
+        cx.park(Wait::Outside("a timer"));
+    }
+}
+
+#[inline]
+pub fn unix_seconds(cx: Cx) -> u64 {
+    match cx.runtime().simulation {
+        Some(simulation) => SIMULATED_EPOCH + simulation.now() / (1000 * MILLISECOND),
+        None => SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
+    }
+}

@@ -1,0 +1,83 @@
+//! The life of a program: `main`, the draining of services, the leak check, and deadlock.
+
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::green::reports::deadlock;
+use crate::green::tasks::parallel;
+use crate::green::{Cx, Runtime, Wait, services};
+use crate::platform::fatal::{self, Exit};
+use crate::platform::sync::Lock;
+
+/// The main fiber, while it waits for all other work to end.
+static DRAINING: Mutex<Option<Cx>> = Mutex::new(None);
+
+static MAIN_RETURNED: AtomicBool = AtomicBool::new(false);
+
+pub fn has_main_returned() -> bool {
+    MAIN_RETURNED.load(Relaxed)
+}
+
+/// Not inlined, since that would enlarge the first frame of every fiber.
+#[inline(never)]
+pub fn run_main(cx: Cx) -> ! {
+    let (runtime, program) = (cx.runtime(), cx.runtime().program);
+    program.init_globals.inspect(|init| init(cx));
+    let code = (program.main)(cx) as i32;
+    MAIN_RETURNED.store(true, Relaxed);
+    parallel::cancel_all_tasks(cx);
+    drain(cx, code);
+    if runtime.total(|counts| &counts.services) > 0 {
+        services::stop_all_services(cx);
+        drain(cx, code);
+    }
+    program.drop_globals.inspect(|release| release(cx));
+    drain(cx, code);
+    check_leaks(runtime);
+    fatal::exit(code, b"")
+}
+
+/// Waits until no handler is left to run or finish. Coroutines that are still parked then are abandoned: the program
+/// ends at once, since what they hold is no leak and the globals must outlive them.
+fn drain(cx: Cx, code: i32) {
+    let others = || cx.runtime().total(|counts| &counts.fibers) > 1;
+    if !cx.runtime().is_parallel() && !cx.green.get().has_ready() && !others() {
+        return;
+    }
+    *DRAINING.locked() = Some(cx);
+    while DRAINING.locked().is_some() {
+        cx.park(Wait::Quiet);
+    }
+    if others() {
+        fatal::exit(code, b"");
+    }
+}
+
+fn check_leaks(runtime: &Runtime) {
+    if let promises @ 1.. = runtime.total(|counts| &counts.promises) {
+        let reason = format_args!("{promises} promise(s) were neither awaited nor dropped when the program ended");
+        fatal::stop(Exit::UnconsumedPromise, reason);
+    }
+    // One block is the record of `main`'s own green thread.
+    let blocks = runtime.workers.iter().map(|worker| worker.heap.live_blocks()).sum::<i64>() - 1;
+    if blocks != 0 {
+        fatal::stop(Exit::Leak, format_args!("memory leak: {blocks} block(s) were still allocated at exit"));
+    }
+}
+
+/// LeakSanitizer asks this. It cannot see the stacks of fibers, so what only they refer to would count as lost.
+#[unsafe(no_mangle)]
+extern "C" fn __lsan_is_turned_off() -> std::ffi::c_int {
+    1
+}
+
+/// For a scheduler with no turn running and none queued, which must keep it so during the call. Ends the program if
+/// it is deadlocked. Returns a fiber for the scheduler to wake, if the program has drained.
+pub fn on_quiet(runtime: &Runtime) -> Option<Cx> {
+    let stuck = runtime.total(|counts| &counts.outside_waits) == 0;
+    let mut draining = DRAINING.locked();
+    if draining.is_none() && stuck {
+        deadlock::report();
+    }
+    draining.take_if(|_| stuck || runtime.total(|counts| &counts.exit_holds) == 1)
+}

@@ -1,0 +1,8 @@
+//! The one runtime of a process: its settings, its start, its workers, their time slices, and its end.
+
+mod host;
+pub mod lifecycle;
+pub mod preempt;
+pub mod runtime;
+pub mod settings;
+pub mod worker;

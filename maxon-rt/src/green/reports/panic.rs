@@ -1,0 +1,36 @@
+//! The report of a panic: its text, and the Maxon functions on the stack.
+
+use std::io::Write;
+
+use crate::green::runtime;
+use crate::platform::backtrace;
+use crate::platform::fatal::{self, Exit};
+use crate::values::{At, Site};
+
+const MAX_FRAMES: usize = 100;
+
+/// Ends the program. `place` goes in the first line; `innermost` is the first frame of the trace.
+#[cold]
+pub fn raise(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> ! {
+    fatal::exit(Exit::Failure as i32, &describe(place, innermost, text))
+}
+
+fn describe(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> Vec<u8> {
+    let symbols = runtime::get().program.symbols();
+    let name = |symbol: &[u8]| symbols.iter().find(|known| known.symbol.bytes() == symbol).map(|known| known.name);
+    let mut names = backtrace::frames(name).unwrap_or_default();
+    // The C compiler may have inlined the function that panicked.
+    if let Some(Site { function, .. }) = innermost
+        && names.first().is_none_or(|first| first.bytes() != function.bytes())
+    {
+        names.insert(0, *function);
+    }
+    let mut report = [format!("panic{}: ", At(place)).as_bytes(), text, b"\nStack trace:\n"].concat();
+    for name in names.iter().take(MAX_FRAMES) {
+        let _ = writeln!(report, "  in {name}");
+    }
+    if names.len() > MAX_FRAMES {
+        report.extend_from_slice(b"  ...additional frames elided...\n");
+    }
+    report
+}

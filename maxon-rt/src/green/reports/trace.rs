@@ -1,0 +1,87 @@
+//! `MAXON_TRACE=file.json`: a trace in Chrome's format, which Perfetto opens. Each worker is a track, each step of a
+//! green thread a slice, and spawns, messages, waits and preemptions are marks.
+
+use std::fmt::{Arguments, Display, Write as _};
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use crate::green::{Context, Worker};
+use crate::platform;
+use crate::platform::fatal::{self, Exit};
+use crate::platform::sync::Lock;
+
+static ENABLED: AtomicBool = AtomicBool::new(false);
+static FILE: Mutex<Option<BufWriter<Box<dyn Write + Send>>>> = Mutex::new(None);
+
+pub fn start(by_default: bool) {
+    let file: Box<dyn Write + Send> = match platform::variable("MAXON_TRACE") {
+        Some(path) => Box::new(File::create(&path).unwrap_or_else(|error| {
+            fatal::stop(Exit::Failure, format_args!("cannot write MAXON_TRACE '{path}': {error}"))
+        })),
+        None if by_default => Box::new(std::io::stderr()),
+        None => return,
+    };
+    let mut file = BufWriter::new(file);
+    let _ = file.write_all(br#"[{"ph":"M","pid":1,"name":"process_name","args":{"name":"maxon"}}"#);
+    *FILE.locked() = Some(file);
+    ENABLED.store(true, Relaxed);
+    fatal::before_exit(finish);
+}
+
+fn finish() {
+    if let Some(mut file) = FILE.locked().take()
+        && let Err(error) = file.write_all(b"\n]\n").and_then(|()| file.flush())
+    {
+        eprintln!("warning: the trace in MAXON_TRACE is incomplete: {error}");
+    }
+}
+
+/// Opens the slice of one step.
+#[inline]
+pub fn begin(worker: &Worker, fiber: &Context) {
+    if ENABLED.load(Relaxed) {
+        let green = fiber.green.get();
+        record(worker, "B", format_args!("{green}"), green.id());
+    }
+}
+
+#[inline]
+pub fn end(worker: &Worker) {
+    if ENABLED.load(Relaxed) {
+        record(worker, "E", format_args!(""), 0);
+    }
+}
+
+#[inline]
+pub fn event(cx: &Context, verb: &str, subject: &impl Display) {
+    if ENABLED.load(Relaxed) {
+        mark(cx, verb, subject);
+    }
+}
+
+/// Apart from `event`, so that the frame of a parked fiber has no room for formatting.
+#[cold]
+#[inline(never)]
+fn mark(cx: &Context, verb: &str, subject: &dyn Display) {
+    record(cx.worker(), "i", format_args!("{verb} {subject}"), cx.green.get().id());
+}
+
+#[cold]
+fn record(worker: &Worker, phase: &str, name: Arguments<'_>, green: usize) {
+    let now = worker.runtime().now();
+    let mut line = format!(r#"{{"ph":"{phase}","pid":1,"tid":{},"ts":{}.{:03}"#, worker.index, now / 1000, now % 1000);
+    if phase != "E" {
+        let _ = write!(line, r#","name":"{}","args":{{"green thread":{green}}}"#, escape(&name.to_string()));
+    }
+    if let Some(file) = &mut *FILE.locked() {
+        // A failure shows again when the file is finished.
+        let _ = write!(file, ",\n{line}}}");
+    }
+}
+
+fn escape(text: &str) -> String {
+    let escape = |c: char| if c < ' ' || c == '"' || c == '\\' { format!("\\u{:04x}", c as u32) } else { c.into() };
+    text.chars().map(escape).collect()
+}

@@ -1,0 +1,5 @@
+//! Tasks and their promises. A task is one piece of work with a result: a coroutine, a message or a parallel task.
+
+pub mod parallel;
+pub mod promise;
+pub mod task;

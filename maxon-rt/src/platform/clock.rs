@@ -1,0 +1,12 @@
+//! The monotonic clock. Instants and durations in the runtime are nanoseconds, unless their names say otherwise.
+
+pub const MILLISECOND: u64 = 1_000_000;
+/// An instant that never comes.
+pub const NEVER: u64 = u64::MAX;
+
+pub fn monotonic() -> u64 {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: a valid place to write, and a clock that every system has.
+    unsafe { libc::clock_gettime(libc::CLOCK_MONOTONIC, &mut now) };
+    now.tv_sec as u64 * 1000 * MILLISECOND + now.tv_nsec as u64
+}

@@ -1,0 +1,51 @@
+//! The ways a program ends: its own exit code, a panic, or a stop that the runtime explains on stderr.
+
+use std::fmt::Arguments;
+use std::io::Write;
+use std::sync::OnceLock;
+
+use super::output;
+
+/// The exit codes that the runtime chooses.
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Failure = 1,
+    UnconsumedPromise = 75,
+    Deadlock = 92,
+    SecondOwner = 96,
+    Leak = 101,
+    SecondWaiter = 107,
+    BadPreemptSetting = 116,
+    EmptyPromise = 118,
+    Uncopyable = 120,
+}
+
+static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
+
+/// Has `finish` called at every kind of exit, after the output has been written. There is room for one such function.
+pub fn before_exit(finish: fn()) {
+    LAST_WORDS.get_or_init(|| finish);
+}
+
+/// Ends the process once everything printed, and then `message`, has been written.
+pub fn exit(code: i32, message: &[u8]) -> ! {
+    // The guard is kept, so that of two threads that fail at once only one reports.
+    let mut output = output::flush();
+    output.write_error(message);
+    LAST_WORDS.get().inspect(|finish| finish());
+    // SAFETY: other threads may still be running, but they rely on nothing that an exit handler tears down.
+    unsafe { libc::exit(code) }
+}
+
+#[cold]
+pub fn stop(code: Exit, reason: Arguments<'_>) -> ! {
+    exit(code as i32, format!("fatal: {reason}\n").as_bytes())
+}
+
+/// Allocates nothing.
+#[cold]
+pub fn out_of_memory(size: usize) -> ! {
+    let mut message = std::io::Cursor::new([0; 80]);
+    let _ = writeln!(message, "fatal: out of memory: cannot allocate {size} bytes");
+    exit(Exit::Failure as i32, &message.get_ref()[..message.position() as usize])
+}

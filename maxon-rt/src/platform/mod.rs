@@ -1,0 +1,14 @@
+//! The lowest layer: clocks, mappings, threads, the standard streams and fatal exits. What differs by operating system
+//! or processor belongs here. It knows nothing of the rest of the runtime.
+
+pub mod backtrace;
+pub mod clock;
+pub mod fatal;
+pub mod memory;
+pub mod output;
+pub mod sync;
+
+/// The value of an environment variable. An empty one counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).filter(|value| !value.is_empty()).map(|value| value.to_string_lossy().into_owned())
+}

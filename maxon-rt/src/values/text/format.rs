@@ -1,0 +1,118 @@
+//! Numbers as text, appended to the string that an interpolation is building.
+
+use super::Str;
+use crate::values::Heap;
+
+/// `MX_FORMAT_ZERO`: pad with zeros after the sign, not with spaces before it.
+const ZERO: u32 = 1;
+/// `MX_FORMAT_UNSIGNED`: read the bits as unsigned.
+const UNSIGNED: u32 = 2;
+/// `MX_FORMAT_HEX`.
+const HEX: u32 = 4;
+/// `MX_FORMAT_UPPER_HEX`.
+const UPPER_HEX: u32 = 8;
+/// `MX_FORMAT_OCTAL`.
+const OCTAL: u32 = 16;
+/// `MX_FORMAT_BINARY`.
+const BINARY: u32 = 32;
+
+/// Every digit of a float beyond this place is zero.
+const EXACT_PLACES: usize = 1100;
+
+#[inline]
+pub fn append_int(heap: &Heap, string: &Str, value: i64) {
+    string.append(heap, itoa::Buffer::new().format(value).as_bytes());
+}
+
+#[inline]
+pub fn append_int_format(heap: &Heap, string: &Str, value: i64, width: usize, flags: u32) {
+    let (mut decimal, mut other) = (itoa::Buffer::new(), [0; 64]);
+    let bits = value as u64;
+    let digits = match flags & !ZERO {
+        0 => decimal.format(value).as_bytes(),
+        UNSIGNED => decimal.format(bits).as_bytes(),
+        base if base & HEX != 0 => bit_groups(bits, b"0123456789abcdef", &mut other),
+        base if base & UPPER_HEX != 0 => bit_groups(bits, b"0123456789ABCDEF", &mut other),
+        base if base & OCTAL != 0 => bit_groups(bits, b"01234567", &mut other),
+        base => {
+            debug_assert!(base & BINARY != 0);
+            bit_groups(bits, b"01", &mut other)
+        }
+    };
+    append_padded(heap, string, digits, width, flags & ZERO != 0);
+}
+
+#[inline]
+pub fn append_float(heap: &Heap, string: &Str, value: f64) {
+    string.append(heap, float_text(value, None).as_bytes());
+}
+
+#[inline]
+pub fn append_float_format(heap: &Heap, string: &Str, value: f64, width: usize, places: i64, flags: u32) {
+    let text = float_text(value, usize::try_from(places).ok());
+    append_padded(heap, string, text.as_bytes(), width, flags & ZERO != 0 && value.is_finite());
+}
+
+#[inline]
+pub fn parse_float(text: &Str) -> f64 {
+    let is_decimal = text.bytes().iter().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte));
+    str::from_utf8(text.bytes()).ok().filter(|_| is_decimal).and_then(|text| text.parse().ok()).unwrap_or(f64::NAN)
+}
+
+/// The digits of `bits` in the base, a power of two, that has these `digits`.
+fn bit_groups<'a>(mut bits: u64, digits: &[u8], buffer: &'a mut [u8; 64]) -> &'a [u8] {
+    let mut start = buffer.len();
+    loop {
+        start -= 1;
+        buffer[start] = digits[bits as usize & (digits.len() - 1)];
+        bits >>= digits.len().trailing_zeros();
+        if bits == 0 {
+            return &buffer[start..];
+        }
+    }
+}
+
+fn float_text(value: f64, places: Option<usize>) -> String {
+    match places {
+        Some(places) if value.is_finite() => {
+            let exact = places.min(EXACT_PLACES);
+            format!("{value:.exact$}") + &"0".repeat(places - exact)
+        }
+        _ if value.is_finite() && value.fract() == 0.0 => format!("{value}.0"),
+        _ => value.to_string(),
+    }
+}
+
+fn append_padded(heap: &Heap, string: &Str, number: &[u8], width: usize, zeros: bool) {
+    let (sign, digits) = number.split_at(usize::from(zeros && number.starts_with(b"-")));
+    string.append(heap, sign);
+    for _ in number.len()..width {
+        string.append(heap, if zeros { b"0" } else { b" " });
+    }
+    string.append(heap, digits);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn floats_have_a_fraction_and_no_exponent() {
+        let shortest = [3.0, -0.0, 0.1 + 0.2, 1e21, 1e-7, f64::NEG_INFINITY, f64::NAN].map(|x| float_text(x, None));
+        let expected = ["3.0", "-0.0", "0.30000000000000004", "1000000000000000000000.0", "0.0000001", "-inf", "NaN"];
+        assert_eq!(shortest, expected);
+    }
+
+    #[test]
+    fn places_round_half_to_even() {
+        assert_eq!([0.5, 1.5, 2.5].map(|x| float_text(x, Some(0))), ["0", "2", "2"]);
+        assert_eq!(float_text(0.25, Some(70_000)).len(), 70_002);
+    }
+
+    #[test]
+    fn other_bases_show_the_bit_pattern() {
+        assert_eq!(bit_groups(u64::MAX, b"01234567", &mut [0; 64]), b"1777777777777777777777");
+        assert_eq!(bit_groups(u64::MAX, b"01", &mut [0; 64]), [b'1'; 64]);
+        assert_eq!(bit_groups(0, b"01", &mut [0; 64]), b"0");
+    }
+}

@@ -1,0 +1,9 @@
+//! Strings and characters: storage, number formats, searching, Unicode and hashing.
+
+pub mod format;
+pub mod hash;
+pub mod search;
+mod string;
+pub mod unicode;
+
+pub use string::Str;
