@@ -1,4 +1,4 @@
-//! Builds the runtime archive that the compiler embeds, and records the version of the source.
+//! With the feature `build`, builds the runtime archive that the compiler embeds, and records the version of the source.
 //!
 //! Stable Cargo cannot depend on another crate's static library, so this runs Cargo again, on a one-line crate that
 //! wraps `maxon-rt`. The archive is optimised in every profile, since it is part of the user's program.
@@ -12,6 +12,9 @@ use std::{env, fs};
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
+    if !cfg!(feature = "build") {
+        return Ok(());
+    }
     let runtime = PathBuf::from(env::var("DEP_MAXON_RT_ROOT")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
     for input in ["src", "include", "Cargo.toml"] {

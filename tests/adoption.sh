@@ -51,7 +51,7 @@ name = "embedder"
 edition = "2024"
 
 [build-dependencies]
-maxon-cli = { git = "file://$scratch/checkout", default-features = false }
+maxon-cli = { git = "file://$scratch/checkout", default-features = false, features = ["build"] }
 TOML
 # The script is the one in the manual.
 sed -n '/^## From a build script/,/^## One/p' checkout/docs/embedding.md | sed -n '/^.\{3\}rust$/,/^.\{3\}$/p' | sed '1d;$d' >embedder/build.rs

@@ -1,17 +1,15 @@
-//! One run of the compiler's stages over a project.
+//! The driver: one run of the compiler's stages over a project, for the command, the language server and embedders.
 
-use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use maxon_codegen_c::CProgram;
 use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Prepared, Program};
 use maxon_sema::hir;
-use maxon_syntax::{Code, Diagnostic, SourceMap, Target};
+use maxon_syntax::{Code, Diagnostic, SourceMap};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::cache::Shelf;
 use crate::frontend::{self, Lowered};
-use crate::{Error, Options, Project, Report, Result, Toolchain, export};
+use crate::{Error, Options, Project, Report, Result};
 
 /// The stack of each compiler thread: address space enough for the deepest tree that the parser accepts.
 const STACK_SIZE: usize = 1 << 30;
@@ -19,46 +17,16 @@ const STACK_SIZE: usize = 1 << 30;
 /// A project that has been parsed, checked and analysed, whether or not it was accepted.
 #[derive(Debug)]
 pub struct Compilation {
-    options: Options,
-    sources: Arc<SourceMap>,
+    pub(crate) options: Options,
+    pub(crate) sources: Arc<SourceMap>,
     hir: Option<hir::Program>,
     analyzed: Option<(Program, Facts)>,
-    diagnostics: Vec<Diagnostic>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
 /// Runs every stage that can refuse `project`. It touches no file.
 pub fn compile(project: &Project, options: &Options) -> Compilation {
-    on_compiler_threads(|| {
-        let Lowered { sources, hir, mir, mut diagnostics, unused } = frontend::lower(project, options);
-        let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
-        let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
-        let analyzed = mir.map(|mir| {
-            let (facts, found) = maxon_mir::analyze(&mir, &rules);
-            diagnostics.extend(found);
-            (mir, facts)
-        });
-        if diagnostics.is_empty() {
-            diagnostics = unused;
-        }
-        diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
-        Compilation { options: options.clone(), sources: Arc::new(sources), hir, analyzed, diagnostics }
-    })
-}
-
-/// The path of an executable of `project` in the toolchain's cache. It is built only if the source, the options, the
-/// compiler or the C toolchain differ from those of every earlier call.
-///
-/// # Errors
-/// As [`Compilation::build`].
-pub fn cached_executable(project: &Project, options: &Options, toolchain: &Toolchain) -> Result<PathBuf> {
-    let compiler = std::env::current_exe().map_err(Error::io("find", "the compiler's own executable"))?;
-    let mut key = toolchain.link_key(options.debug)?.file(&compiler).text(format!("{options:?}"));
-    for file in &project.files {
-        key = key.text(&file.name).text(&file.bytes).text(file.path.as_os_str().as_encoded_bytes());
-    }
-    toolchain.cache.entry(Shelf::Programs, &key.name(), |path| {
-        toolchain.link(&compile(project, options).native_c()?, options.debug, path)
-    })
+    on_compiler_threads(|| Compilation::analyze(frontend::lower(project, options), options))
 }
 
 /// Runs `work` on the compiler's thread pool, whose stacks are large enough for any program within the limits.
@@ -75,6 +43,26 @@ pub fn on_compiler_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 }
 
 impl Compilation {
+    /// Runs the stages that follow the front end.
+    pub(crate) fn analyze(lowered: Lowered, options: &Options) -> Compilation {
+        let Lowered { sources, hir, mir, mut diagnostics, unused } = lowered;
+        let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
+        let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
+        let analyzed = mir.map(|mir| {
+            let (facts, found) = maxon_mir::analyze(&mir, &rules);
+            diagnostics.extend(found);
+            if diagnostics.is_empty() {
+                diagnostics = maxon_mir::check_instances(&mir, &facts);
+            }
+            (mir, facts)
+        });
+        if diagnostics.is_empty() {
+            diagnostics = unused;
+        }
+        diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
+        Compilation { options: options.clone(), sources: Arc::new(sources), hir, analyzed, diagnostics }
+    }
+
     /// Every fault found, in source order. The program is accepted if there is none.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
@@ -126,35 +114,6 @@ impl Compilation {
         let Options { debug, reactor, scheduler, async_trace, .. } = self.options.clone();
         let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace };
         Ok(on_compiler_threads(|| maxon_codegen_c::emit(&prepared, &self.sources, &options)))
-    }
-
-    /// Writes an executable, creating its directory if need be. A failure leaves an earlier file there whole.
-    ///
-    /// # Errors
-    /// If the program is refused or is for another target, the C compiler fails, or `path` cannot be written.
-    pub fn build(&self, toolchain: &Toolchain, path: impl AsRef<Path>) -> Result<()> {
-        toolchain.link(&self.native_c()?, self.options.debug, path.as_ref())
-    }
-
-    /// Writes the C, the runtime and a Makefile to `folder`, where `make` then builds an executable called `name`.
-    ///
-    /// # Errors
-    /// If the program is refused or is for another target, or `folder` cannot be written or has a Makefile of its own.
-    pub fn export(&self, toolchain: &Toolchain, folder: impl AsRef<Path>, name: &str) -> Result<()> {
-        export::write(&self.native_c()?, self.options.debug, toolchain.runtime.as_deref(), folder.as_ref(), name)
-    }
-
-    /// The C, if the embedded runtime can be linked with it.
-    fn native_c(&self) -> Result<CProgram> {
-        self.accepted()?;
-        let target = &self.options.target;
-        if *target != Target::default() {
-            let (target, host) = (target.name(), Target::default().name());
-            let message =
-                format!("cannot produce {target} programs yet, only {host}; `maxon check` works for any target");
-            return Err(Error::Usage(message));
-        }
-        self.to_c()
     }
 
     fn refusal(&self, diagnostics: Vec<Diagnostic>) -> Error {

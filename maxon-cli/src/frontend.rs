@@ -1,9 +1,8 @@
 //! From source text to source MIR, through the front end of the project's language.
 
 use maxon_mir::Program;
-use maxon_mir::ir::Id;
-use maxon_sema::hir;
-use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, SourceMap, Span};
+use maxon_sema::{Checked, hir};
+use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, Parsed, SourceMap, Span};
 
 use crate::{Entry, Language, Options, Project, test_entry};
 
@@ -46,44 +45,41 @@ fn atoll(sources: SourceMap, options: &Options) -> Lowered {
     Lowered { sources, hir: None, mir, diagnostics, unused: vec![] }
 }
 
-fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
-    let library = maxon_sema::library::add_to(&mut sources);
-    let parsed =
-        maxon_syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: library.clone() });
-    let (needs_main, defines) = (options.entry == Entry::Main, options.defines.clone());
-    let rules = maxon_sema::Options { library, needs_main, defines, ..Default::default() };
-    let maxon_sema::Checked { program: hir, mut diagnostics, unused, .. } =
-        maxon_sema::check(&sources, &parsed, &rules);
-    let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
-    match (&options.entry, &mut mir) {
-        (Entry::Function(name), Some(mir)) => match entry_point(&hir, name) {
-            Ok(entry) => mir.entry = Some(Id::at(entry.index())),
-            Err(error) => diagnostics.push(*error),
-        },
-        (Entry::Tests, Some(mir)) => test_entry::add(mir, &hir.tests),
-        _ => {}
-    }
-    diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
-    diagnostics.extend(parsed.diagnostics);
-    rayon::spawn(move || drop((parsed.files, parsed.names)));
-    Lowered { sources, hir: Some(hir), mir, diagnostics, unused }
+fn maxon(sources: SourceMap, options: &Options) -> Lowered {
+    let Front { sources, parsed, checked } = Front::check(sources, options, maxon_sema::Options::default());
+    let lowered = lower_checked(sources, &parsed, checked, options);
+    rayon::spawn(move || drop(parsed));
+    lowered
 }
 
-/// The top-level function called `name`, if a program can start in it.
-fn entry_point(program: &hir::Program, name: &str) -> Result<hir::FunctionId, Box<Diagnostic>> {
-    let wanted = format!("write `function {name}() returns ExitCode`");
-    let mut named = program.functions.iter().filter(|(_, function)| !function.is_library && function.name == name);
-    let Some((id, function)) = named.find(|(_, function)| function.params.is_empty()) else {
-        let message = format!("there is no function `{name}` without parameters to start in");
-        return Err(Box::new(Diagnostic::new(Code::NO_MAIN, None, message).with_help(wanted)));
-    };
-    let fault =
-        |code, what| Box::new(Diagnostic::new(code, function.span, format!("`{name}` {what}")).with_help(wanted));
-    match function.result {
-        _ if function.throws.is_some() => {
-            Err(fault(Code::MAIN_THROWS, "is where the program starts, so it cannot throw"))
-        }
-        hir::Type::Int(hir::IntType { alias: Some(alias), .. }) if program.aliases[alias].name == "ExitCode" => Ok(id),
-        _ => Err(fault(Code::MAIN_SIGNATURE, "is where the program starts, so it must return `ExitCode`")),
+/// A Maxon program that has been parsed and checked, with the standard library.
+pub(crate) struct Front {
+    pub sources: SourceMap,
+    pub parsed: Parsed,
+    pub checked: Checked,
+}
+
+impl Front {
+    /// `wishes` says what an editor wants noted. The rest of what checking depends on comes from `options`.
+    pub fn check(mut sources: SourceMap, options: &Options, wishes: maxon_sema::Options) -> Front {
+        let library = maxon_sema::library::add_to(&mut sources);
+        let parsed =
+            maxon_syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: library.clone() });
+        let needs_main = matches!(options.entry, Entry::Main | Entry::Function(_));
+        let entry = if let Entry::Function(name) = &options.entry { Some(name.clone()) } else { None };
+        let rules = maxon_sema::Options { library, needs_main, entry, defines: options.defines.clone(), ..wishes };
+        let checked = maxon_sema::check(&sources, &parsed, &rules);
+        Front { sources, parsed, checked }
     }
+}
+
+pub(crate) fn lower_checked(sources: SourceMap, parsed: &Parsed, checked: Checked, options: &Options) -> Lowered {
+    let Checked { program: hir, mut diagnostics, unused, .. } = checked;
+    let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
+    if let (Entry::Tests, Some(mir)) = (&options.entry, &mut mir) {
+        test_entry::add(mir, &hir.tests);
+    }
+    diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
+    diagnostics.extend_from_slice(&parsed.diagnostics);
+    Lowered { sources, hir: Some(hir), mir, diagnostics, unused }
 }

@@ -14,34 +14,35 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Nothing here prints or exits, and any number of compilations may run at once. For a crate without the `maxon`
-//! command and its dependencies, turn the default features off.
+//! Nothing here prints or exits, and any number of compilations may run at once. With the default features off, the crate
+//! goes as far as C and does not build the runtime. The feature `build` adds executables, `lsp` the language server, and
+//! `command` both of those and the `maxon` command.
 
 #![forbid(unsafe_code)]
 
-mod cache;
 mod compilation;
 mod error;
 mod explain;
-mod export;
 mod frontend;
+#[cfg(feature = "lsp")]
+pub mod lsp;
+#[cfg(feature = "build")]
+mod native;
 mod options;
 mod output;
 mod project;
-mod runtime;
 mod test_entry;
-mod toolchain;
 
-pub use cache::{Cache, CacheUsage};
-pub use compilation::{Compilation, cached_executable, compile, on_compiler_threads};
+pub use compilation::{Compilation, compile, on_compiler_threads};
 pub use error::{Error, Report, Result};
 pub use explain::Explanation;
 pub use maxon_codegen_c::{self as codegen, CProgram};
 pub use maxon_mir as mir;
 pub use maxon_sema as sema;
 pub use maxon_syntax::{self as syntax, Diagnostic, Format, Target};
+#[cfg(feature = "build")]
+pub use native::{Cache, CacheUsage, Progress, Toolchain, cached_executable};
 pub use options::{Entry, Options};
 pub use output::replace_file;
 pub use project::{File, Language, Project, Walk};
 pub use test_entry::{TestEvent, TestEventKind};
-pub use toolchain::{Progress, Toolchain};

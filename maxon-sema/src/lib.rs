@@ -35,6 +35,7 @@ mod unused;
 use maxon_syntax::{Diagnostic, FileId, Parsed, SourceMap, Span};
 
 pub use self::body::MAX_EXPRESSION_DEPTH;
+pub use self::entry::entry_faults;
 use self::findings::Findings;
 pub use self::types::MAX_TYPE_SIZE;
 
@@ -43,7 +44,9 @@ pub use self::types::MAX_TYPE_SIZE;
 pub struct Options {
     /// The files of the standard library, as [`library::add_to`] returns them.
     pub library: Vec<FileId>,
-    /// Whether the lack of a `main` is an error.
+    /// The top-level function that the program starts in, if it is not `main`.
+    pub entry: Option<String>,
+    /// Whether the lack of that function is an error.
     pub needs_main: bool,
     /// Whether to check the library's bodies that the program does not reach.
     pub check_whole_library: bool,
@@ -80,7 +83,7 @@ pub fn check(sources: &SourceMap, parsed: &Parsed, options: &Options) -> Checked
     globals::define(&mut decls, &options.defines, &mut findings);
     let initializers = globals::infer_all(&mut decls, &mut findings);
     reach::check_bodies(&mut decls, initializers, options.check_whole_library, &mut findings);
-    decls.program.entry = entry::find(&decls, options.needs_main, &mut findings);
+    decls.program.entry = entry::find(&decls, options, &mut findings);
     let unused = unused::check(&decls, &parsed.diagnostics, &mut findings);
     let index = if options.index { index::Index::of(&decls, &mut findings) } else { index::Index::default() };
     let mut diagnostics = findings.diagnostics;

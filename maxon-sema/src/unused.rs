@@ -5,6 +5,7 @@ use maxon_syntax::{Code, Diagnostic, FileId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::decl::{Declarations, Entry, Item};
+use crate::entry::MAIN;
 use crate::findings::{Findings, error};
 use crate::hir::Type;
 
@@ -51,7 +52,7 @@ pub(crate) fn check(decls: &Declarations<'_>, syntax: &[Diagnostic], findings: &
     if decls.files.iter().filter(|file| !file.is_library).count() < 2 {
         return Vec::new();
     }
-    let own = decls.names.all.iter().filter(|(name, entry)| !decls.is_library(entry.span.file) && *name != "main");
+    let own = decls.names.all.iter().filter(|(name, entry)| !decls.is_library(entry.span.file) && *name != MAIN);
     let mut found = own.filter_map(|(name, entry)| needless_visibility(name, entry, reach(entry.item))).collect();
     Diagnostic::sort(&mut found);
     found

@@ -27,15 +27,28 @@ pub enum Format {
     Json,
 }
 
-/// Writes `diagnostics`, whose spans lie in `sources`. Each ends in a newline.
+/// Writes `diagnostics`. Each ends in a newline.
+///
+/// A span that does not lie in `sources`, as in MIR that was built without any text, is left out.
 pub fn render(sources: &SourceMap, diagnostics: &[Diagnostic], format: Format) -> String {
-    let one = |diagnostic| match format {
-        Format::Human => human(sources, diagnostic, Buffer::no_color()),
-        Format::Colored => human(sources, diagnostic, Buffer::ansi()),
-        Format::Short => short(sources, diagnostic),
-        Format::Json => format!("{}\n", object(sources, diagnostic)),
+    let one = |diagnostic| {
+        let diagnostic = &without_stray_spans(sources, diagnostic);
+        match format {
+            Format::Human => human(sources, diagnostic, Buffer::no_color()),
+            Format::Colored => human(sources, diagnostic, Buffer::ansi()),
+            Format::Short => short(sources, diagnostic),
+            Format::Json => format!("{}\n", object(sources, diagnostic)),
+        }
     };
     diagnostics.iter().map(one).collect()
+}
+
+fn without_stray_spans(sources: &SourceMap, diagnostic: &Diagnostic) -> Diagnostic {
+    let has_text = |span: &Span| sources.get(span.file).is_some_and(|file| file.text().get(span.range()).is_some());
+    let mut shown = diagnostic.clone();
+    shown.span = shown.span.filter(has_text);
+    shown.labels.retain(|label| has_text(&label.span));
+    shown
 }
 
 fn short(sources: &SourceMap, diagnostic: &Diagnostic) -> String {
@@ -118,5 +131,27 @@ impl<'a> Files<'a> for Sources<'a> {
         let (starts, text) = (self.0[file].line_starts(), self.0[file].text());
         let start = *starts.get(line).ok_or(Error::LineTooLarge { given: line, max: starts.len() - 1 })?;
         Ok(start as usize..starts.get(line + 1).map_or(text.len(), |&next| next as usize))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Code;
+
+    #[test]
+    fn a_span_without_text_is_left_out() {
+        let mut sources = SourceMap::new();
+        let file = sources.add("a.maxon", "é");
+        let plain = Diagnostic::new(Code(8001), None, "odd");
+        let strays =
+            [Span::new(FileId(7), 0..1), Span::new(file, 1..2), Span::new(file, 0..9), Span { file, start: 2, end: 0 }];
+        for span in strays {
+            let stray = Diagnostic::new(Code(8001), span, "odd").with_label(span, "here");
+            for format in [Format::Human, Format::Colored, Format::Short, Format::Json] {
+                let shown = |diagnostic| render(&sources, std::slice::from_ref(diagnostic), format);
+                assert_eq!(shown(&stray), shown(&plain));
+            }
+        }
     }
 }

@@ -41,10 +41,8 @@ pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
     let program = scratch.path().join("program");
     let outcome = if case.is_built() {
         compilation.build(&toolchain(build)?, &program)
-    } else if case.expected.errors.is_empty() {
-        compilation.accepted().map(drop)
     } else {
-        compilation.prepared().map(drop)
+        compilation.accepted().map(drop)
     };
     match outcome {
         Err(Error::Refused(report)) => return refusal(case, &report),

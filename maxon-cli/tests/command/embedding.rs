@@ -1,9 +1,14 @@
 //! The library, as another crate calls it.
 
 use std::process::Command;
+use std::sync::Arc;
 use std::thread;
 
-use maxon_cli::{Cache, Error, Format, Options, Project, Toolchain, compile};
+use lsp_server::{Connection, Notification, Request};
+use maxon_cli::mir::{FunctionView, Rule};
+use maxon_cli::syntax::Code;
+use maxon_cli::{Cache, Diagnostic, Error, Format, Options, Project, Toolchain, compile, lsp};
+use serde_json::json;
 
 use crate::printing;
 
@@ -28,4 +33,30 @@ fn a_refusal_carries_its_diagnostics() {
     let compilation = compile(&Project::from_sources([("a.maxon", printing("{nothing}"))]), &Options::default());
     let Err(Error::Refused(report)) = compilation.to_c() else { panic!("it should be refused") };
     assert!(report.render(Format::Short).starts_with("error E2004: a.maxon:2:10: "));
+}
+
+#[derive(Debug)]
+struct NoFunctions;
+
+impl Rule for NoFunctions {
+    fn check_function(&self, view: &FunctionView<'_>) -> Vec<Diagnostic> {
+        vec![Diagnostic::new(Code(8001), view.function.span, "no functions, please")]
+    }
+}
+
+#[test]
+fn the_language_server_applies_an_embedders_rules() {
+    let (server, editor) = Connection::memory();
+    let options = Options { rules: vec![Arc::new(NoFunctions)], ..Options::default() };
+    let serving = thread::spawn(move || lsp::serve(&server, &options).unwrap());
+    let notify = |method: &str, params| editor.sender.send(Notification::new(method.into(), params).into()).unwrap();
+    editor.sender.send(Request::new(1.into(), "initialize".into(), json!({"capabilities": {}})).into()).unwrap();
+    editor.receiver.recv().unwrap();
+    notify("initialized", json!({}));
+    let document = json!({"uri": "untitled:a", "languageId": "maxon", "version": 1, "text": printing("hi")});
+    notify("textDocument/didOpen", json!({"textDocument": document}));
+    let published = serde_json::to_value(editor.receiver.recv().unwrap()).unwrap();
+    assert_eq!(published["params"]["diagnostics"][0]["code"], "E8001");
+    notify("exit", json!(null));
+    serving.join().unwrap();
 }

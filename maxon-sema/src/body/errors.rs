@@ -6,6 +6,7 @@ use maxon_syntax::{Code, Span};
 use super::coerce::Slot;
 use super::{Checker, Context, Operation, in_order};
 use crate::decl::Source;
+use crate::entry::MAIN;
 use crate::findings::error;
 use crate::hir::{self, Conversion, ExprId, ExprKind, LocalKind, Type};
 use crate::types::interchangeable;
@@ -60,7 +61,7 @@ impl Checker<'_, '_> {
                 error(code, span, format!("this throws `{shown}`, but `{name}` throws `{}`", self.show(declared)))
                     .with_help("catch it with `otherwise`, and throw the function's own error there")
             }
-            Some((name, None)) if name != "main" => {
+            Some((name, None)) if name != MAIN => {
                 error(Code::INVALID_TRY_OUTCOME, span, format!("this throws `{shown}`, but `{name}` does not throw"))
                     .with_help(format!("add `throws {shown}` to its signature, or catch the error with `otherwise`"))
             }

@@ -61,6 +61,8 @@ pub enum Command {
         /// Has no effect: some editors add it
         #[arg(long, hide = true)]
         stdio: bool,
+        #[command(flatten)]
+        settings: Settings,
     },
     /// Start a project
     Init {

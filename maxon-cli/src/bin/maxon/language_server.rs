@@ -1,17 +1,12 @@
 //! `maxon lsp-server`.
 
-use std::path::Path;
 use std::process::ExitCode;
 
-use maxon_cli::{Error, Language, Result, Walk, on_compiler_threads};
-use maxon_lsp::Ending;
+use maxon_cli::lsp::{self, Ending};
+use maxon_cli::{Error, Options, Result};
 
-pub fn serve() -> Result<ExitCode> {
-    let sources_under = |root: &Path| {
-        let found = Walk::Tests.find(root).unwrap_or_default().into_iter();
-        found.filter(|path| Language::of(path) == Some(Language::Maxon)).collect()
-    };
-    match on_compiler_threads(|| maxon_lsp::serve_stdio(&sources_under)) {
+pub fn serve(options: &Options) -> Result<ExitCode> {
+    match lsp::serve_stdio(options) {
         Ok(Ending::AfterShutdown) => Ok(ExitCode::SUCCESS),
         Ok(Ending::Abrupt) => Ok(ExitCode::FAILURE),
         Err(fault) => Err(Error::Usage(format!("the editor broke the protocol: {fault}"))),

@@ -49,7 +49,7 @@ fn dispatch(command: Option<Command>, console: &Console) -> Result<ExitCode> {
         Some(Command::Fmt { path, check }) => return format::format(&path, check, console),
         Some(Command::Init { directory }) => init::init(&directory, console)?,
         Some(Command::Explain { code }) => explain::explain(code.as_deref(), console)?,
-        Some(Command::LspServer { .. }) => return language_server::serve(),
+        Some(Command::LspServer { settings, .. }) => return language_server::serve(&settings.options()?),
         Some(Command::Graph(request)) => graph::graph(&request, console)?,
         Some(Command::Cache { action }) => cache::manage(action, console)?,
         Some(Command::Completions { shell }) => {

@@ -5,8 +5,10 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use maxon_cli::syntax::ast::{Decl, DeclKind, TypeKind, Visibility};
-use maxon_cli::{Error, Language, Project, Result, Target, cached_executable};
+use maxon_cli::sema::entry_faults;
+use maxon_cli::syntax::Code;
+use maxon_cli::syntax::ast::Visibility;
+use maxon_cli::{Entry, Error, Language, Options, Project, Result, Target, cached_executable, compile};
 
 use crate::arguments::{Build, Run};
 use crate::build;
@@ -39,17 +41,19 @@ pub fn run(request: &Run, console: &Console) -> Result<ExitCode> {
     }
 }
 
-/// The exported functions of `tasks.maxon` that take nothing and return `ExitCode`.
+/// The exported functions of `tasks.maxon` that have the signature of an entry point.
 fn task_names() -> Result<Vec<String>> {
-    let parsed = build::parse(&Project::load(&[TASKS])?, Target::default())?.1;
-    let task = |decl: &Decl| {
-        let DeclKind::Function(function) = &decl.kind else { return None };
-        let TypeKind::Path(result) = &function.returns.as_ref()?.kind else { return None };
-        let returns_status = result.segments.iter().map(|segment| &parsed.names[segment.name]).eq(["ExitCode"]);
-        let is_task = decl.visibility >= Visibility::Export && function.params.is_empty() && returns_status;
-        is_task.then(|| parsed.names[function.name.name].to_owned())
-    };
-    Ok(parsed.files[0].decls.iter().filter_map(task).collect())
+    let project = Project::load(&[TASKS])?;
+    let parsed = build::parse(&project, Target::default())?.1;
+    let exported = parsed.files[0].decls.iter().filter(|decl| decl.visibility >= Visibility::Export);
+    let exported: Vec<_> = exported.map(|decl| decl.name().span).collect();
+    let compilation = compile(&project, &Options { entry: Entry::None, ..Options::default() });
+    let Some(program) = compilation.hir() else { return Ok(Vec::new()) };
+    // One that only throws is still a task, so that running it says what is wrong.
+    let fits = |function| entry_faults(program, function).iter().all(|fault| fault.code != Code::MAIN_SIGNATURE);
+    let functions = program.functions.values().filter(|function| !function.is_synthetic);
+    let tasks = functions.filter(|function| exported.contains(&function.span) && fits(function));
+    Ok(tasks.map(|function| function.name.clone()).collect())
 }
 
 fn run_task(name: &str, request: &Run, console: &Console) -> Result<ExitCode> {

@@ -9,8 +9,9 @@ use std::{env, fmt, fs};
 use maxon_codegen_c::CProgram;
 use rayon::prelude::*;
 
-use crate::cache::{Key, Shelf};
-use crate::{Cache, Error, Result, on_compiler_threads, output, runtime};
+use super::cache::{Cache, Key, Shelf};
+use super::runtime;
+use crate::{Error, Result, on_compiler_threads, output};
 
 /// The most lines of a C compiler's complaint that an error repeats.
 const MAX_QUOTED_LINES: usize = 30;

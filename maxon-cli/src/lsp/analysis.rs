@@ -1,11 +1,14 @@
-//! One run of the compiler's front end over a program, kept for answering questions.
+//! One run of the compiler over a program, kept for answering questions.
+
+use std::sync::Arc;
 
 use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Location, NumberOrString, Position, Range, Uri};
 use maxon_sema::index::{Index, Reference};
-use maxon_sema::{Checked, Options};
-use maxon_syntax::{Diagnostic, FileId, ParseOptions, Parsed, SourceMap, Span};
+use maxon_syntax::{Diagnostic, FileId, Parsed, SourceMap, Span};
 
-use crate::position;
+use super::position;
+use crate::frontend::{self, Front};
+use crate::{Compilation, Options};
 
 /// One file of a program.
 #[derive(Clone)]
@@ -25,36 +28,27 @@ impl Source {
 pub(crate) struct Analysis {
     /// Indexed by [`FileId`]. The library's files come after these, and have none.
     uris: Vec<Uri>,
-    pub sources: SourceMap,
+    pub sources: Arc<SourceMap>,
     pub parsed: Parsed,
     pub index: Index,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Parses and checks a program, noting what may be selected at `cursor`.
-pub(crate) fn check(files: &[Source], cursor: Option<Span>) -> (SourceMap, Parsed, Checked) {
+pub(crate) fn check(files: &[Source], options: &Options, cursor: Option<Span>) -> Front {
     let mut sources = SourceMap::new();
     for file in files {
         sources.add_bytes(&file.name, &file.bytes);
     }
-    let library = maxon_sema::library::add_to(&mut sources);
-    let parsed = maxon_syntax::parse(&sources, &ParseOptions { library: library.clone(), ..ParseOptions::default() });
-    let checked = maxon_sema::check(&sources, &parsed, &Options { library, index: true, cursor, ..Options::default() });
-    (sources, parsed, checked)
+    Front::check(sources, options, maxon_sema::Options { index: true, cursor, ..Default::default() })
 }
 
 impl Analysis {
-    /// Finds every error but a missing `main` and needless exports, which are normal in unfinished work.
-    pub fn of(files: Vec<Source>) -> Analysis {
-        let (sources, parsed, Checked { program, mut diagnostics, index, .. }) = check(&files, None);
-        if parsed.diagnostics.is_empty() {
-            let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
-            let options = maxon_mir::AnalysisOptions { refused, ..Default::default() };
-            let (_, flow) = maxon_mir::analyze(&maxon_mir::lower(&program), &options);
-            diagnostics.extend(flow);
-        }
-        diagnostics.extend_from_slice(&parsed.diagnostics);
-        Diagnostic::sort(&mut diagnostics);
+    pub fn of(files: Vec<Source>, options: &Options) -> Analysis {
+        let Front { sources, parsed, mut checked } = check(&files, options, None);
+        let index = std::mem::take(&mut checked.index);
+        let lowered = frontend::lower_checked(sources, &parsed, checked, options);
+        let Compilation { sources, diagnostics, .. } = Compilation::analyze(lowered, options);
         Analysis { uris: files.into_iter().map(|file| file.uri).collect(), sources, parsed, index, diagnostics }
     }
 

@@ -4,9 +4,9 @@ use lsp_types::*;
 use maxon_syntax::ast::{Binder, ExprKind, StmtKind};
 use maxon_syntax::{Code, FileId, Span};
 
-use crate::analysis::Analysis;
-use crate::outline;
-use crate::workspace::Workspace;
+use super::analysis::Analysis;
+use super::outline;
+use super::workspace::Workspace;
 
 /// A file that does not parse is left as it is.
 pub(crate) fn format(workspace: &mut Workspace<'_>, params: DocumentFormattingParams) -> Option<Vec<TextEdit>> {

@@ -6,8 +6,8 @@ use lsp_types::*;
 use maxon_sema::index::SymbolKind as Meaning;
 use maxon_syntax::{Span, TokenKind};
 
-use crate::outline;
-use crate::workspace::Workspace;
+use super::outline;
+use super::workspace::Workspace;
 
 const CLASSES: [SemanticTokenType; 13] = [
     SemanticTokenType::KEYWORD,

@@ -10,14 +10,12 @@
 //! editor.sender.send(Request::new(2.into(), "shutdown".into(), ()).into())?;
 //! editor.sender.send(Notification::new("exit".into(), ()).into())?;
 //!
-//! assert_eq!(maxon_lsp::serve(&server, &|_root| Vec::new())?, maxon_lsp::Ending::AfterShutdown);
+//! assert_eq!(maxon_cli::lsp::serve(&server, &Default::default())?, maxon_cli::lsp::Ending::AfterShutdown);
 //! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
 //! ```
 //!
 //! The server handles one message at a time. It keeps the text of the open documents and nothing incremental: when the
-//! editor falls silent after a change, it runs the compiler's front end over each project that has an open file.
-
-#![forbid(unsafe_code)]
+//! editor falls silent after a change, it compiles each project that has an open file.
 
 mod analysis;
 mod completion;
@@ -29,12 +27,9 @@ mod position;
 mod server;
 mod workspace;
 
-use std::path::{Path, PathBuf};
-
 use lsp_server::Connection;
 
-/// Lists the source files of the project whose root is the given directory.
-pub type FindSources<'a> = &'a (dyn Fn(&Path) -> Vec<PathBuf> + Sync);
+use crate::{Options, on_compiler_threads};
 
 /// A message that breaks the protocol, or a failure to read or write one.
 pub type Fault = Box<dyn std::error::Error + Send + Sync>;
@@ -48,21 +43,21 @@ pub enum Ending {
     Abrupt,
 }
 
-/// Serves one editor until it ends the session. The analyses run on the current rayon pool.
+/// Serves one editor until it ends the session. It reports what [`compile`](crate::compile) does with these options.
 ///
 /// # Errors
 /// If the editor does not start with a valid `initialize`, or stops reading.
-pub fn serve(connection: &Connection, find_sources: FindSources<'_>) -> Result<Ending, Fault> {
-    server::run(connection, find_sources)
+pub fn serve(connection: &Connection, options: &Options) -> Result<Ending, Fault> {
+    on_compiler_threads(|| server::run(connection, options))
 }
 
 /// As [`serve`], on the standard input and output of the process.
 ///
 /// # Errors
 /// As [`serve`], or if the input is not a stream of protocol messages.
-pub fn serve_stdio(find_sources: FindSources<'_>) -> Result<Ending, Fault> {
+pub fn serve_stdio(options: &Options) -> Result<Ending, Fault> {
     let (connection, threads) = Connection::stdio();
-    let ending = serve(&connection, find_sources)?;
+    let ending = serve(&connection, options)?;
     drop(connection);
     threads.join()?;
     Ok(ending)

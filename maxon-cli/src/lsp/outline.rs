@@ -4,8 +4,8 @@ use lsp_types::*;
 use maxon_syntax::ast::{Ast, Block, Decl, DeclKind, ExprKind, FunctionBody, Handler, StmtKind, TryHandler};
 use maxon_syntax::{SourceMap, Span};
 
-use crate::analysis::Analysis;
-use crate::workspace::Workspace;
+use super::analysis::Analysis;
+use super::workspace::Workspace;
 
 /// Something that an `end` closes.
 #[derive(Clone, Copy)]

@@ -5,8 +5,9 @@ use std::path::Path;
 
 use maxon_codegen_c::CProgram;
 
-use crate::toolchain::{compile_flags, link_flags};
-use crate::{Error, Result, replace_file, runtime};
+use super::runtime;
+use super::toolchain::{compile_flags, link_flags};
+use crate::{Error, Result, replace_file};
 
 /// The first line of our Makefile, by which a directory is known to be ours to overwrite.
 const SIGNATURE: &str = "# Written by `maxon build --emit=c`. Build with `make`, or `make CC=clang`.\n";

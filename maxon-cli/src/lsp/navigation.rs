@@ -4,7 +4,7 @@ use lsp_types::*;
 use maxon_sema::index::Symbol;
 use maxon_syntax::{SourceMap, Span};
 
-use crate::workspace::Workspace;
+use super::workspace::Workspace;
 
 pub(crate) fn hover(workspace: &mut Workspace<'_>, params: HoverParams) -> Option<Hover> {
     let at = params.text_document_position_params;
@@ -41,14 +41,9 @@ pub(crate) fn signature(sources: &SourceMap, symbol: &Symbol) -> Option<String> 
         return Some(format!("{} {ty}", symbol.name));
     }
     let line = lines_up_to(sources, symbol.declaration?).next()?;
-    // The library's bodiless functions end in `= __intrinsic(…)`.
-    let is_function = line.contains("function ");
-    Some(
-        line.rsplit_once(" = __")
-            .filter(|(_, rest)| is_function && rest.contains("(\""))
-            .map_or(line, |(head, _)| head)
-            .into(),
-    )
+    // The library's functions may go on with `__attributes(…)` or `= __intrinsic(…)`.
+    let ends = [" __attributes(", " = __intrinsic(", " = __runtime("].into_iter().filter_map(|tail| line.find(tail));
+    Some(line[..ends.min().unwrap_or(line.len())].into())
 }
 
 /// The `///` lines above a declaration.

@@ -7,12 +7,13 @@ use lsp_types::notification::{self as note, Notification as _};
 use lsp_types::request::{self as ask, Request as _};
 use lsp_types::*;
 
-use crate::workspace::Workspace;
-use crate::{Ending, Fault, FindSources, completion, edits, highlight, navigation, outline};
+use super::workspace::Workspace;
+use super::{Ending, Fault, completion, edits, highlight, navigation, outline};
+use crate::Options;
 
-pub(crate) fn run(connection: &Connection, find_sources: FindSources<'_>) -> Result<Ending, Fault> {
+pub(crate) fn run(connection: &Connection, options: &Options) -> Result<Ending, Fault> {
     let (id, params) = connection.initialize_start()?;
-    let mut workspace = Workspace::new(&serde_json::from_value(params)?, find_sources);
+    let mut workspace = Workspace::new(&serde_json::from_value(params)?, options);
     let server_info = ServerInfo { name: "maxon".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
     let result = InitializeResult { capabilities: capabilities(), server_info: Some(server_info) };
     connection.initialize_finish(id, serde_json::to_value(result)?)?;

@@ -9,12 +9,12 @@ use lsp_types::{InitializeParams, Uri};
 use maxon_syntax::FileId;
 use url::Url;
 
-use crate::FindSources;
-use crate::analysis::{Analysis, Source};
+use super::analysis::{Analysis, Source};
+use crate::{Language, Options, Walk};
 
 pub(crate) struct Workspace<'a> {
     folders: Vec<PathBuf>,
-    find_sources: FindSources<'a>,
+    pub options: &'a Options,
     documents: BTreeMap<Uri, Document>,
     /// The programs that have been analysed since the last change.
     analyses: Vec<Rc<Analysis>>,
@@ -27,11 +27,11 @@ struct Document {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(params: &InitializeParams, find_sources: FindSources<'a>) -> Self {
+    pub fn new(params: &InitializeParams, options: &'a Options) -> Self {
         #[expect(deprecated, reason = "editors that have one folder still send only this")]
         let uris = params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&params.root_uri);
         let folders = uris.filter_map(path_of).collect();
-        Workspace { folders, find_sources, documents: BTreeMap::new(), analyses: Vec::new() }
+        Workspace { folders, options, documents: BTreeMap::new(), analyses: Vec::new() }
     }
 
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
@@ -58,7 +58,7 @@ impl<'a> Workspace<'a> {
         if let Some(found) = self.analyses.iter().find_map(known) {
             return Some(found);
         }
-        self.analyses.push(Rc::new(Analysis::of(self.program_of(uri)?)));
+        self.analyses.push(Rc::new(Analysis::of(self.program_of(uri)?, self.options)));
         self.analyses.last().and_then(known)
     }
 
@@ -85,7 +85,8 @@ impl<'a> Workspace<'a> {
 
     /// The sources under `root`, if `member` is one of them or has not been saved yet.
     fn sources_under(&self, root: &Path, member: &Path) -> Option<Vec<Source>> {
-        let mut paths = (self.find_sources)(root);
+        let mut paths = Walk::Tests.find(root).unwrap_or_default();
+        paths.retain(|path| Language::of(path) == Some(Language::Maxon));
         if !member.exists() {
             paths.push(member.to_owned());
         }

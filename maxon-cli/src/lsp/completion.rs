@@ -9,8 +9,9 @@ use lsp_types::*;
 use maxon_sema::index::{Symbol, SymbolKind};
 use maxon_syntax::{FileId, SourceMap, Span};
 
-use crate::workspace::Workspace;
-use crate::{analysis, navigation, position};
+use super::workspace::Workspace;
+use super::{analysis, navigation, position};
+use crate::frontend::Front;
 
 const PLACEHOLDER: &str = "member";
 
@@ -23,7 +24,8 @@ pub(crate) fn complete(workspace: &mut Workspace<'_>, params: CompletionParams) 
     let attempts = repairs(original[id].text(), position::offset(&original[id], at.position))?;
     attempts.into_iter().find_map(|(text, cursor)| {
         files[index].bytes = text.into();
-        let (sources, _, checked) = analysis::check(&files, Some(Span::new(FileId(index as u32), cursor..cursor)));
+        let Front { sources, checked, .. } =
+            analysis::check(&files, workspace.options, Some(Span::new(FileId(index as u32), cursor..cursor)));
         let items: Vec<_> = checked.index.members.iter().map(|member| item(&sources, member)).collect();
         (!items.is_empty()).then_some(CompletionResponse::Array(items))
     })
