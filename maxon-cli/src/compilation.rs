@@ -45,7 +45,7 @@ pub fn on_compiler_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 impl Compilation {
     /// Runs the stages that follow the front end.
     pub(crate) fn analyze(lowered: Lowered, options: &Options) -> Compilation {
-        let Lowered { sources, hir, mir, mut diagnostics, unused } = lowered;
+        let Lowered { sources, hir, mir, mut diagnostics } = lowered;
         let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
         let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
         let analyzed = mir.map(|mir| {
@@ -56,9 +56,6 @@ impl Compilation {
             }
             (mir, facts)
         });
-        if diagnostics.is_empty() {
-            diagnostics = unused;
-        }
         diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
         Compilation { options: options.clone(), sources: Arc::new(sources), hir, analyzed, diagnostics }
     }

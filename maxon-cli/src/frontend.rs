@@ -13,8 +13,6 @@ pub(crate) struct Lowered {
     /// Absent if the source is too damaged for its flow to mean anything.
     pub mir: Option<Program>,
     pub diagnostics: Vec<Diagnostic>,
-    /// Needless exports, which count only in a program that has no other fault.
-    pub unused: Vec<Diagnostic>,
 }
 
 pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
@@ -24,7 +22,7 @@ pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
         let (first, its, other) = (&project.files[0].name, project.language(), stranger.language());
         let message = format!("this file is {other:?}, but {first} is {its:?}: a program is in one language");
         let diagnostics = vec![Diagnostic::new(Code::UNSUPPORTED, Span::new(id, 0..0), message)];
-        return Lowered { sources, hir: None, mir: None, diagnostics, unused: vec![] };
+        return Lowered { sources, hir: None, mir: None, diagnostics };
     }
     match project.language() {
         Language::Maxon => maxon(sources, options),
@@ -42,7 +40,7 @@ fn atoll(sources: SourceMap, options: &Options) -> Lowered {
     let undefined = |(name, _): &(String, String)| format!("there is no constant `{name}` to define: Atoll has none");
     diagnostics
         .extend(options.defines.iter().map(|define| Diagnostic::new(Code::DEFINE_UNKNOWN, None, undefined(define))));
-    Lowered { sources, hir: None, mir, diagnostics, unused: vec![] }
+    Lowered { sources, hir: None, mir, diagnostics }
 }
 
 fn maxon(sources: SourceMap, options: &Options) -> Lowered {
@@ -74,12 +72,12 @@ impl Front {
 }
 
 pub(crate) fn lower_checked(sources: SourceMap, parsed: &Parsed, checked: Checked, options: &Options) -> Lowered {
-    let Checked { program: hir, mut diagnostics, unused, .. } = checked;
+    let Checked { program: hir, mut diagnostics, .. } = checked;
     let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
     if let (Entry::Tests, Some(mir)) = (&options.entry, &mut mir) {
         test_entry::add(mir, &hir.tests);
     }
     diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
     diagnostics.extend_from_slice(&parsed.diagnostics);
-    Lowered { sources, hir: Some(hir), mir, diagnostics, unused }
+    Lowered { sources, hir: Some(hir), mir, diagnostics }
 }

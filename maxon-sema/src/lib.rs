@@ -65,8 +65,6 @@ pub struct Checked {
     pub program: hir::Program,
     /// The errors in source order, without those of the parser.
     pub diagnostics: Vec<Diagnostic>,
-    /// Visibility that no other file needs. These are errors only if no stage finds another.
-    pub unused: Vec<Diagnostic>,
     /// What the names mean, if [`Options::index`] asks for it.
     pub index: index::Index,
 }
@@ -84,9 +82,9 @@ pub fn check(sources: &SourceMap, parsed: &Parsed, options: &Options) -> Checked
     let initializers = globals::infer_all(&mut decls, &mut findings);
     reach::check_bodies(&mut decls, initializers, options.check_whole_library, &mut findings);
     decls.program.entry = entry::find(&decls, options, &mut findings);
-    let unused = unused::check(&decls, &parsed.diagnostics, &mut findings);
+    unused::check(&decls, &parsed.diagnostics, &mut findings);
     let index = if options.index { index::Index::of(&decls, &mut findings) } else { index::Index::default() };
     let mut diagnostics = findings.diagnostics;
     Diagnostic::sort(&mut diagnostics);
-    Checked { program: decls.program, diagnostics, unused, index }
+    Checked { program: decls.program, diagnostics, index }
 }

@@ -81,19 +81,10 @@ impl Writer<'_> {
         self.line("}");
     }
 
+    /// Every loop is `for (;;)`. A C compiler may assume that one with a condition ends (C11 6.8.5), and clang then
+    /// deletes an endless one and carries on after it.
     fn repeat(&mut self, body: &[Node], blocks: &Blocks) {
-        let (head, body) = match body {
-            [Node::Block(first), Node::If { at, condition, then, otherwise }, rest @ ..]
-                if blocks.writes_nothing(*first)
-                    && matches!((&then[..], &otherwise[..]), ([Node::Break], []))
-                    && !matches!(condition, Condition::Fails(..)) =>
-            {
-                self.span = self.body.blocks[*at].terminator.span;
-                (format!("while ({})", self.condition(&condition.clone().negated())), rest)
-            }
-            _ => ("for (;;)".into(), body),
-        };
-        self.nested(&head, |this| this.nodes(body, blocks));
+        self.nested("for (;;)", |this| this.nodes(body, blocks));
     }
 
     fn switch(&mut self, at: BlockId, arms: &[(BlockId, Vec<Node>)], blocks: &Blocks) {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::FunctionView;
 use crate::facts::alias::{Event, Object};
-use crate::ir::{Call, Callee, Id, LocalId, LocalKind, Origin, Receiver, Rvalue, Ty};
+use crate::ir::{Call, Callee, Id, Intrinsic, LocalId, LocalKind, Operand, Receiver, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let body = view.body;
@@ -58,8 +58,7 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
             Rvalue::Closure(closure, captures) if !view.facts.summary(closure.id).writes_nothing() => {
                 needed.extend(captures)
             }
-            // A generic method is judged without its type arguments, so it may be one that changes its receiver.
-            Rvalue::Call(call) if is_generic_method(view, call) => needed.extend(provenance.locals(call.args[0].value)),
+            used if let Some(record) = receiver_or_loop_source(view, used) => needed.extend(provenance.locals(record)),
             copy if view.body.locals[operation.target].kind == LocalKind::Var => {
                 let is_record = view.program.is_counted(&view.body.locals[operation.target].ty);
                 needed.extend(
@@ -72,8 +71,20 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
     needed
 }
 
-fn is_generic_method(view: &FunctionView<'_>, call: &Call) -> bool {
-    let Callee::Function(callee) = &call.callee else { return false };
-    let method = &view.program.functions[callee.id];
-    method.origin == Origin::User && method.receiver != Receiver::None && !callee.type_args.is_empty()
+/// The record that an operation calls a method on, or loops over. Whether that changes it is the method's own affair,
+/// so either keyword will do.
+fn receiver_or_loop_source(view: &FunctionView<'_>, operation: &Rvalue) -> Option<Operand> {
+    let is_method = |call: &Call| match &call.callee {
+        Callee::Function(callee) => view.program.functions[callee.id].receiver != Receiver::None,
+        Callee::Requirement(..) => true,
+        Callee::Value(_) => false,
+    };
+    let subject = match operation {
+        Rvalue::Call(call) if is_method(call) => call.args.first()?.value,
+        Rvalue::Clone(original) => *original,
+        Rvalue::Intrinsic(Intrinsic::ArrayLength, operands) => operands[0],
+        _ => return None,
+    };
+    let ty = view.body.type_of(subject);
+    (view.program.is_counted(ty) || matches!(ty, Ty::Adt(..))).then_some(subject)
 }

@@ -71,7 +71,7 @@ impl Lowering<'_> {
         Operand::Unit
     }
 
-    /// Widens the current position over a variable's name, which marks the next assignment as its declaration.
+    /// Widens the current position over a variable's name, so that an error about the binding shows the name too.
     fn cover(&mut self, name: hir::LocalId) {
         let (current, name) = (self.builder.span, self.input.body.locals[name].span);
         if current.file == name.file {

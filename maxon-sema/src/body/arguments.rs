@@ -99,7 +99,8 @@ impl<'d> Checker<'d, '_> {
 
     /// A value as the parameter at this position takes it.
     pub(super) fn argument(&mut self, callee: &Candidate<'_>, position: usize, value: ExprId) -> ExprId {
-        let converted = self.coerce(value, &callee.param_type(position), Slot::Checked);
+        let slot = if callee.is_index(position) { Slot::Result } else { Slot::Checked };
+        let converted = self.coerce(value, &callee.param_type(position), slot);
         let is_users_function = callee.item.is_function() && !self.decls.is_library(callee.span.file);
         // The language has a function check its arguments on entry, so a failure names the parameter's line.
         if is_users_function && converted != value && matches!(self.exprs[converted].kind, ExprKind::RangeCheck(..)) {
@@ -247,7 +248,8 @@ impl<'d> Checker<'d, '_> {
             return None;
         }
         let cost = |Contender { callee, positions }: &Contender<'_>| {
-            let costs = positions.iter().zip(values).map(|(&at, &value)| self.fit(value, &callee.param_type(at)));
+            let wanted = |at| if callee.is_index(at) { Type::INT } else { callee.param_type(at) };
+            let costs = positions.iter().zip(values).map(|(&at, &value)| self.fit(value, &wanted(at)));
             Some((costs.sum::<Option<u32>>()?, callee.rank, callee.params.len() > values.len()))
         };
         let costs: Vec<_> = contenders.iter().map(cost).collect();

@@ -59,6 +59,8 @@ impl Checker<'_, '_> {
         {
             return Some(self.mixed_aliases(a, b, site.span).into());
         }
+        let are_integers =
+            values.iter().all(|&it| matches!(self.ty(it), Type::Int(_)) || self.marks(it).is_float_of_integers);
         let alias =
             values.iter().find_map(|&value| if let Type::Float(alias) = *self.ty(value) { alias } else { None });
         let values: Vec<_> = values.into_iter().map(|value| self.coerce(value, &Type::FLOAT, Slot::Result)).collect();
@@ -68,7 +70,9 @@ impl Checker<'_, '_> {
         }
         let call = self.call_node(callee.clone(), in_order(values), site.name.span, site.span);
         if keeps_alias {
-            return Some(self.convert(hir::Conversion::Rename, call.id, Type::Float(alias)).into());
+            let result = self.convert(hir::Conversion::Rename, call.id, Type::Float(alias));
+            self.mark(result).is_float_of_integers = are_integers;
+            return Some(result.into());
         }
         Some(call)
     }

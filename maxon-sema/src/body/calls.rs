@@ -8,7 +8,7 @@ use super::coerce::Slot;
 use super::methods::{Candidate, Candidates};
 use super::names::Base;
 use super::{Checker, Context, Operation, in_order};
-use crate::decl::{Entry, Head, Item, member};
+use crate::decl::{Entry, Head, Item, Owner, member};
 use crate::findings::{counted, error, suggest};
 use crate::hir::{self, Callee, ExprId, ExprKind, Type};
 
@@ -55,7 +55,12 @@ impl<'d> Checker<'d, '_> {
                 candidates.retain(|candidate| !candidate.has_receiver || self.locals.receiver.is_some());
                 candidates.iter_mut().for_each(|it| it.rank = 2 * it.rank + u8::from(!it.has_receiver));
             }
-            candidates.extend(self.free_functions(&decls.visible(self.scope.file, name, Item::is_function)));
+            let free = self.free_functions(&decls.visible(self.scope.file, name, Item::is_function));
+            // What the library adds to every conformer, such as `min`, hides no function that takes these arguments.
+            if free.iter().any(|function| function.may_take(site.args.len())) {
+                candidates.retain(|method| !self.is_library_extension(method));
+            }
+            candidates.extend(free);
         }
         if !candidates.is_empty() {
             return self.finish_call(None, candidates, site);
@@ -85,6 +90,12 @@ impl<'d> Checker<'d, '_> {
         };
         self.report(diagnostic);
         self.abandon(site.args, site.span).into()
+    }
+
+    fn is_library_extension(&self, method: &Candidate<'_>) -> bool {
+        let Item::Function(id) = method.item else { return false };
+        let owner = self.decls.scopes[self.decls.functions[id].scope].owner;
+        self.decls.program.functions[id].is_library && matches!(owner, Some(Owner::Interface(_)))
     }
 
     fn free_functions(&self, found: &[Entry]) -> Candidates<'d> {

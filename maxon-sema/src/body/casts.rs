@@ -7,7 +7,7 @@ use super::Checker;
 use super::coerce::Slot;
 use crate::decl::Bounds;
 use crate::findings::error;
-use crate::hir::{Brand, Conversion, ExprId, ExprKind, Type};
+use crate::hir::{Brand, Conversion, ExprId, ExprKind, LocalKind, Type};
 use crate::types::{Constant, interchangeable};
 
 impl Checker<'_, '_> {
@@ -18,7 +18,17 @@ impl Checker<'_, '_> {
         let from = self.ty(value).clone();
         if from == to && (!to.is_number() || to.alias().is_some()) && !self.takes_hint(written) && to != Type::Error {
             let diagnostic = error(Code::NEEDLESS_CAST, span, format!("this is already `{}`", self.show(&to)));
-            self.report(diagnostic.with_help(format!("remove `as {}`", self.quote(target.span))));
+            let diagnostic = diagnostic.with_help(format!("remove `as {}`", self.quote(target.span)));
+            match self.exprs[value].kind {
+                _ if !to.is_number() => self.report(diagnostic),
+                // An arithmetic result has the alias without the proof, so its cast is a range check.
+                _ if self.is_arithmetic(written) => {}
+                ExprKind::Local(local) if self.locals.arena[local].kind == LocalKind::Var => {
+                    self.casts_of_vars.push((local, diagnostic));
+                }
+                _ if self.is_in_own_range(value) => self.report(diagnostic),
+                _ => {}
+            }
         }
         let converted = match (&from, &to) {
             (Type::Error, _) | (_, Type::Error) => return self.faulty(span),
@@ -41,7 +51,7 @@ impl Checker<'_, '_> {
                     }
                     (Type::Function(..), Type::Function(..)) => error(Code::TYPE_MISMATCH, span, message),
                     (Type::Float(_), Type::Int(_)) => {
-                        error(Code::IMPOSSIBLE_CONVERSION, span, message).with_help(format!("write `trunc({text})`"))
+                        self.with_integer_advice(error(Code::IMPOSSIBLE_CONVERSION, span, message), value)
                     }
                     (Type::Bool, Type::Int(_)) => error(Code::IMPOSSIBLE_CONVERSION, span, message)
                         .with_help(format!("write `1 if {text} else 0`")),
@@ -64,6 +74,28 @@ impl Checker<'_, '_> {
         }
     }
 
+    fn is_arithmetic(&self, written: ast::ExprId) -> bool {
+        matches!(
+            self.ast[self.without_parentheses(written)].kind,
+            ast::ExprKind::Binary { .. } | ast::ExprKind::Unary(..)
+        )
+    }
+
+    /// Only the whole body shows whether every value of a `var` lies in its alias's range.
+    pub(super) fn report_needless_casts_of_vars(&mut self) {
+        if self.casts_of_vars.is_empty() {
+            return;
+        }
+        let assigned = self.values_of_vars();
+        for (local, diagnostic) in std::mem::take(&mut self.casts_of_vars) {
+            let range = self.locals.arena[local].ty.alias().map(|alias| self.decls.program.aliases[alias].range);
+            let is_within = |&value: &ExprId| range.is_some_and(|range| self.is_within(value, range));
+            if assigned.get(&local).is_none_or(|values| values.iter().all(is_within)) {
+                self.report(diagnostic);
+            }
+        }
+    }
+
     /// Whether an expression gets its type from the cast around it, which is then not needless.
     fn takes_hint(&self, written: ast::ExprId) -> bool {
         use ast::ExprKind::{Array, Closure, Map, Tuple};
@@ -83,7 +115,6 @@ impl Checker<'_, '_> {
                 );
                 self.fail(diagnostic.with_help("write the bits in hexadecimal, or all ones as `u64.max`"))
             }
-            // A written `u64.max` passes here, though it would fail any check at run time.
             (_, bounds, Some(constant)) if bounds.admits(constant) => value,
             _ => self.range_check(value, alias, to),
         }

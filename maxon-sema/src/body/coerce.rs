@@ -14,7 +14,7 @@ pub(super) enum Slot {
     Checked,
     /// A local variable, whose range is not.
     Variable,
-    /// The operand of `return`, which converts as a cast does.
+    /// The operand of `return`, or an index, which converts as a cast does.
     Result,
     /// The value after `otherwise`.
     Fallback,
@@ -157,9 +157,7 @@ impl Checker<'_, '_> {
         };
         let is_promise = |ty: &Type| ty.adt_id() == Some(self.decls.known.promise);
         match (from, to) {
-            (Type::Float(_), Type::Int(_)) => {
-                refuse(Code::IMPOSSIBLE_CONVERSION).with_help(format!("drop the fraction: `trunc({text})`"))
-            }
+            (Type::Float(_), Type::Int(_)) => self.with_integer_advice(refuse(Code::IMPOSSIBLE_CONVERSION), id),
             _ if (from.is_number() && to.is_number()) || interchangeable(&from.clone().with_brand(Brand::NONE), to) => {
                 refuse(Code::TYPE_MISMATCH)
                     .with_help(format!("each alias is its own type: write `{}`", self.cast_text(id, to)))
@@ -196,6 +194,25 @@ impl Checker<'_, '_> {
             }
             _ => refuse(Code::TYPE_MISMATCH),
         }
+    }
+
+    /// Says how to get an integer in place of this float.
+    pub(super) fn with_integer_advice(&self, diagnostic: Diagnostic, float: ExprId) -> Diagnostic {
+        if self.comes_from_integers(float) {
+            return diagnostic
+                .with_note("`min` and `max` give a float, which cannot hold every integer above 2^53")
+                .with_help("for integers, write `a.min(b)` or `a.max(b)`");
+        }
+        diagnostic.with_help(format!("drop the fraction: `trunc({})`", self.quote(self.span(float))))
+    }
+
+    /// Whether a float is `min` or `max` of integers, or a variable that was declared with one.
+    fn comes_from_integers(&self, float: ExprId) -> bool {
+        let declares = |local| {
+            self.exprs.values().any(|it| matches!(it.kind, ExprKind::Let(name, Some(value)) if name == local && self.marks(value).is_float_of_integers))
+        };
+        self.marks(float).is_float_of_integers
+            || matches!(self.exprs[float].kind, ExprKind::Local(local) if declares(local))
     }
 
     /// The source of a cast of this expression, for a suggestion.

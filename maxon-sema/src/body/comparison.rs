@@ -10,7 +10,7 @@ use crate::hir::{AdtId, AdtKind, BinaryOp, ExprId, ExprKind, Operands, Type, Una
 use crate::types::interchangeable;
 
 /// The position of `equalTo` in `Ordering`, between `lessThan` and `greaterThan`.
-const EQUAL_TO: i64 = 1;
+pub(super) const EQUAL_TO: i64 = 1;
 
 impl Checker<'_, '_> {
     pub(super) fn comparison(&mut self, written: Written, left: ExprId, right: ExprId, span: Span) -> ExprId {
@@ -50,7 +50,7 @@ impl Checker<'_, '_> {
                 None => self.mixed_aliases(left, right, span),
             },
             (a, b) if interchangeable(a, b) || (a.constructor() == b.constructor() && self.fit(right, a).is_some()) => {
-                let is_ordered = matches!(a, Type::Param(_)) || *a == self.decls.known.character();
+                let is_ordered = matches!(a, Type::Param(_) | Type::Tuple(_)) || self.decls.known.is_text(a);
                 match is_equality || is_ordered {
                     true => self.by_method(written, op, left, right, span),
                     false => self.incomparable(written, left, right, span),
@@ -105,6 +105,7 @@ impl Checker<'_, '_> {
             Type::Adt(adt, ..) if self.decls.program.adts[*adt].is_library => diagnostic,
             Type::Adt(..) if is_equality => diagnostic.with_help("declare `function equals(other Self) returns bool`"),
             Type::Adt(..) => diagnostic.with_help("declare a `compare` method, and call it"),
+            Type::Tuple(_) => diagnostic.with_note("a tuple has what all of its elements have"),
             _ => diagnostic,
         })
     }

@@ -11,7 +11,7 @@ use crate::findings::error;
 use crate::hir::{self, AdtId, Arm, Conversion, ExprId, ExprKind, FunctionId, LocalId, LocalKind, Pattern, Type};
 
 impl Checker<'_, '_> {
-    fn synthetic_params(&mut self, function: &hir::Function) -> Vec<LocalId> {
+    pub(super) fn synthetic_params(&mut self, function: &hir::Function) -> Vec<LocalId> {
         let local =
             |param: &hir::Param| self.unnamed_local(&param.name, LocalKind::Parameter, param.ty.clone(), param.span);
         self.locals.params = function.params.iter().map(local).collect();
@@ -108,7 +108,9 @@ impl Checker<'_, '_> {
 
     fn synthetic_match(&mut self, subject: ExprId, arms: Vec<Arm>, ty: Type, span: Span) -> ExprId {
         let matched = hir::Match { target: self.jumps.fresh_target(), subject, arms };
-        self.node(ExprKind::Match(Box::new(matched)), ty, span)
+        let id = self.node(ExprKind::Match(Box::new(matched)), ty, span);
+        self.mark(id).is_supplied = true;
+        id
     }
 
     /// The case without a payload whose `key` is the only parameter, or else the function's error.

@@ -236,7 +236,7 @@ impl Checker<'_, '_> {
             TryHandler::Leave(stmt) => self.lone_stmt(*stmt),
             TryHandler::Block(block) => {
                 let handler = self.block(block);
-                caught.into_iter().for_each(|caught| self.require_match(handler, caught));
+                caught.into_iter().for_each(|caught| self.check_handler(handler, caught));
                 handler
             }
         };

@@ -1,8 +1,9 @@
 //! Rules on the shape of checked code around errors: how a handler matches its error, and needless look-ups.
 
 use maxon_syntax::{Code, Diagnostic};
+use rustc_hash::FxHashMap;
 
-use super::Checker;
+use super::{Checker, Marks};
 use crate::decl::member;
 use crate::findings::error;
 use crate::hir::{BinaryOp, Callee, Expr, ExprId, ExprKind, JumpTarget, LocalId, Operands, Type};
@@ -10,26 +11,28 @@ use crate::hir::{BinaryOp, Callee, Expr, ExprId, ExprKind, JumpTarget, LocalId, 
 type Exprs = la_arena::Arena<Expr>;
 
 impl Checker<'_, '_> {
-    /// A try block's handler matches its error; one that may hold a payload among several types, exactly once.
-    pub(super) fn require_match(&mut self, handler: ExprId, caught: LocalId) {
+    /// A handler that names its error uses it. One that matches an error which may hold a payload among several types
+    /// does so exactly once.
+    pub(super) fn check_handler(&mut self, handler: ExprId, caught: LocalId) {
+        let (local, decls) = (&self.locals.arena[caught], self.decls);
         if !self.is_sound() {
             return;
         }
-        let (local, decls) = (&self.locals.arena[caught], self.decls);
+        if !std::mem::replace(&mut self.locals.facts[caught].is_used, true) {
+            let diagnostic =
+                error(Code::ERROR_IGNORED, local.span, format!("this handler never uses `{}`", local.name));
+            return self.report(diagnostic.with_help("match it, print it, or leave out the name and its parentheses"));
+        }
         let has_payload = |member: &Type| !decls.is_scalar(member);
-        let mut walk = MatchCount { exprs: &self.exprs, caught, inner_targets: Vec::new(), catching: 0 };
-        let diagnostic = if walk.first_match(handler).is_none() {
-            self.locals.facts[caught].is_used = true;
-            error(Code::ERROR_IGNORED, local.span, format!("this handler never matches `{}`", local.name))
-                .with_help(format!("say what each error means, in a `match {}`", local.name))
-        } else if matches!(&local.ty, Type::ErrorSet(members) if members.iter().any(has_payload))
+        let mut walk =
+            MatchCount { exprs: &self.exprs, marks: &self.marks, caught, inner_targets: Vec::new(), catching: 0 };
+        if matches!(&local.ty, Type::ErrorSet(members) if members.iter().any(has_payload))
+            && walk.first_match(handler).is_some()
             && let Err(diagnostic) = walk.after(handler, State::Pending)
         {
-            diagnostic.with_help(format!("match `{}` exactly once on every path through the handler", local.name))
-        } else {
-            return;
-        };
-        self.report(diagnostic);
+            let help = format!("match `{}` exactly once on every path through the handler", local.name);
+            self.report(diagnostic.with_help(help));
+        }
     }
 
     /// Refuses `if map.contains(key)` whose block begins with `try map.get(key) otherwise`.
@@ -63,7 +66,6 @@ impl Checker<'_, '_> {
 fn is_same_value(exprs: &Exprs, a: ExprId, b: ExprId) -> bool {
     match (&exprs[a].kind, &exprs[b].kind) {
         (ExprKind::Local(a), ExprKind::Local(b)) => a == b,
-
         (ExprKind::Int(a), ExprKind::Int(b)) => a == b,
         (ExprKind::Text(a), ExprKind::Text(b)) => a == b,
         (ExprKind::Field(a, x), ExprKind::Field(b, y)) => x == y && is_same_value(exprs, *a, *b),
@@ -84,6 +86,7 @@ enum State {
 /// Follows the paths through a handler.
 struct MatchCount<'e> {
     exprs: &'e Exprs,
+    marks: &'e FxHashMap<ExprId, Marks>,
     caught: LocalId,
     /// The loops and matches that were opened inside the handler, which a jump can name without leaving it.
     inner_targets: Vec<JumpTarget>,
@@ -96,7 +99,7 @@ type Walk = Result<State, Box<Diagnostic>>;
 impl MatchCount<'_> {
     fn is_match(&self, id: ExprId) -> bool {
         let ExprKind::Match(matched) = &self.exprs[id].kind else { return false };
-        let is_written = self.exprs[matched.subject].span != self.exprs[id].span;
+        let is_written = !self.marks.get(&id).is_some_and(|marks| marks.is_supplied);
         is_written && matches!(self.exprs[matched.subject].kind, ExprKind::Local(local) if local == self.caught)
     }
 

@@ -1,6 +1,6 @@
 //! Finds the functions that a name may mean on a type: its members, requirements and extension methods.
 
-use maxon_syntax::ast::Ident;
+use maxon_syntax::ast::{Attribute, Ident};
 use maxon_syntax::{Code, Diagnostic, Span};
 use smallvec::SmallVec;
 
@@ -25,6 +25,7 @@ pub(super) struct Candidate<'d> {
     pub type_args: Vec<Type>,
     /// Whether the call's arguments gave some of `type_args`.
     pub is_inferred: bool,
+    takes_any_index: bool,
     brand: Brand,
     /// Of two that fit equally, the one with the lower rank is meant.
     pub rank: u8,
@@ -47,6 +48,7 @@ impl<'d> Candidate<'d> {
             throws: function.throws.as_ref(),
             type_args,
             is_inferred: false,
+            takes_any_index: function.attributes.contains(&Attribute::TakesAnyIndex),
             brand: Brand::NONE,
             rank,
             span: function.span,
@@ -64,6 +66,7 @@ impl<'d> Candidate<'d> {
             throws: requirement.throws.as_ref(),
             type_args,
             is_inferred: false,
+            takes_any_index: false,
             brand: Brand::NONE,
             rank: 0,
             span: requirement.span,
@@ -81,6 +84,7 @@ impl<'d> Candidate<'d> {
             throws: None,
             type_args: Vec::new(),
             is_inferred: false,
+            takes_any_index: false,
             brand: Brand::NONE,
             rank: 0,
             span,
@@ -89,6 +93,16 @@ impl<'d> Candidate<'d> {
 
     pub fn param_type(&self, position: usize) -> Type {
         self.params[position].ty.instantiate(&self.type_args, self.brand)
+    }
+
+    /// Whether the parameter at this position is an index, which may be given in any integer alias.
+    pub fn is_index(&self, position: usize) -> bool {
+        self.takes_any_index && matches!(self.params[position].ty, Type::Int(_))
+    }
+
+    /// Whether a call can give it this many arguments.
+    pub fn may_take(&self, count: usize) -> bool {
+        (self.params.len() - self.defaults.iter().flatten().count()..=self.params.len()).contains(&count)
     }
 
     pub fn declared_result(&self) -> &'d Type {

@@ -31,6 +31,8 @@ mod ranges;
 mod records;
 mod stmt;
 mod text;
+mod tuples;
+mod unsigned;
 
 use la_arena::Arena;
 use maxon_syntax::ast::{self, Ast};
@@ -51,7 +53,8 @@ use crate::types::{Constant, MAX_TYPE_SIZE, is_too_large};
 pub const MAX_EXPRESSION_DEPTH: u32 = 1000;
 
 /// The errors that leave a body's meaning clear, so that the later stages can still look for theirs.
-const HARMLESS: [Code; 6] = [
+const HARMLESS: [Code; 7] = [
+    Code::ERROR_IGNORED,
     Code::NEEDLESS_JUMP_LABEL,
     Code::NEEDLESS_CAST,
     Code::UNUSED_NAME,
@@ -87,6 +90,7 @@ pub(crate) fn check_function(decls: &Declarations<'_>, id: FunctionId) -> Checke
             checker.return_node(value)
         }
         Source::Derived(adt, kind) => checker.derived_body(function, adt, kind),
+        Source::Tuple(kind) => checker.tuple_body(function, kind),
         Source::Adapter(target) => checker.adapter_body(function, target),
         Source::Written(_) | Source::Initializer => checker.faulty(function.span),
     };
@@ -138,6 +142,10 @@ struct Marks {
     is_indirect: bool,
     /// It is the `.name`, `.ordinal` or `.rawValue` of a case.
     is_accessor: bool,
+    /// It is a `match` that the compiler wrote, as for the text of an error.
+    is_supplied: bool,
+    /// It is `min` or `max` of two integers, which became floats on the way.
+    is_float_of_integers: bool,
     /// The global constant that it stands for.
     folded: Option<GlobalId>,
 }
@@ -167,6 +175,8 @@ struct Checker<'d, 'a> {
     statements: Vec<ExprId>,
     jumps: Jumps,
     try_blocks: Vec<TryBlock>,
+    /// Each cast of a `var` to its own alias, with the error that it is if the `var` never leaves its range.
+    casts_of_vars: Vec<(LocalId, Diagnostic)>,
     depth: u32,
     /// Whether any expression has a faulty type, be the fault here or in a declaration.
     is_poisoned: bool,
@@ -188,6 +198,7 @@ impl<'d, 'a> Checker<'d, 'a> {
             statements: Vec::new(),
             jumps: Jumps::default(),
             try_blocks: Vec::new(),
+            casts_of_vars: Vec::new(),
             depth: 0,
             is_poisoned: false,
             findings: Findings::default(),
@@ -228,6 +239,10 @@ impl<'d, 'a> Checker<'d, 'a> {
 
     fn finish(mut self, root: ExprId) -> CheckedBody {
         let is_sound = self.is_sound();
+        self.report_needless_casts_of_vars();
+        if is_sound && self.decls.writes_u64_max && !self.in_library() {
+            self.honour_u64_max();
+        }
         if is_sound && !self.in_library() {
             self.findings.diagnostics.extend(self.locals.unused());
         }

@@ -4,11 +4,12 @@
 //! checked place (a parameter, field, element or result) is in range, and needs no second check.
 
 use maxon_syntax::{Code, Span};
+use rustc_hash::FxHashMap;
 
 use super::Checker;
 use super::coerce::Slot;
 use crate::findings::error;
-use crate::hir::{AliasId, Conversion, ExprId, ExprKind, Range, Type};
+use crate::hir::{AliasId, Call, Callee, Conversion, ExprId, ExprKind, LocalId, LocalKind, Range, Type};
 use crate::types::Constant;
 
 impl Checker<'_, '_> {
@@ -65,16 +66,42 @@ impl Checker<'_, '_> {
                 let message = format!("{constant} is outside `{}`, which is {}", self.show(to), bounds.describe());
                 self.fail(error(Code::TYPE_MISMATCH, span, message))
             }
-            _ if self.is_within(id, bounds.checked()) => id,
+            // At run time `u64.max` has the bits of -1, which the check refuses.
+            Some(constant @ Constant::Int(_)) if bounds.admits(constant) => id,
+            _ if self.is_within(id, bounds.checked()) && !self.may_exceed(id, bounds) => id,
             _ => self.node(ExprKind::RangeCheck(alias, id), to.clone(), span),
         }
+    }
+
+    /// The receiver of a call, if it is a number and the result is declared as `Self`.
+    fn number_receiver(&self, call: &Call) -> Option<ExprId> {
+        let Callee::Function(id, _) = call.callee else { return None };
+        let function = &self.decls.program.functions[id];
+        let gives_self = function.has_receiver && function.result == Type::Param(0);
+        gives_self.then(|| call.args[0].value).filter(|&receiver| self.ty(receiver).is_number())
+    }
+
+    /// Every value that the body so far gives to each `var`.
+    pub(super) fn values_of_vars(&self) -> FxHashMap<LocalId, Vec<ExprId>> {
+        let mut values = FxHashMap::<_, Vec<_>>::default();
+        for expr in self.exprs.values() {
+            let (local, value) = match expr.kind {
+                ExprKind::Let(local, Some(value)) => (local, value),
+                ExprKind::Assign(place, value) if let ExprKind::Local(local) = self.exprs[place].kind => (local, value),
+                _ => continue,
+            };
+            if self.locals.arena[local].kind == LocalKind::Var {
+                values.entry(local).or_default().push(value);
+            }
+        }
+        values
     }
 
     pub(super) fn is_in_own_range(&self, id: ExprId) -> bool {
         self.ty(id).alias().is_some_and(|alias| self.is_within(id, self.decls.program.aliases[alias].range))
     }
 
-    fn is_within(&self, id: ExprId, range: Range) -> bool {
+    pub(super) fn is_within(&self, id: ExprId, range: Range) -> bool {
         let own_range = self.ty(id).alias().map(|alias| self.decls.program.aliases[alias].range);
         let alias_fits = own_range.is_some_and(|own| range.includes(own));
         match &self.exprs[id].kind {
@@ -85,6 +112,10 @@ impl Checker<'_, '_> {
             },
             ExprKind::Local(local) => alias_fits && self.locals.facts[*local].is_in_range,
             ExprKind::Field(base, _) => alias_fits && self.ty(*base).adt_id().is_some(),
+            // No check guards a receiver, and a method such as `min` may give it back.
+            ExprKind::Call(call) if let Some(receiver) = self.number_receiver(call) => {
+                alias_fits && self.is_within(receiver, range)
+            }
             ExprKind::Global(_) | ExprKind::Call(_) | ExprKind::Await(_) | ExprKind::RangeCheck(..) => alias_fits,
             ExprKind::Convert(Conversion::Rename, inner) | ExprKind::Block(_, Some(inner)) => {
                 self.is_within(*inner, range)

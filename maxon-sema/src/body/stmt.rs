@@ -152,7 +152,7 @@ impl Checker<'_, '_> {
     }
 
     fn emit_discard(&mut self, value: ExprId, span: Span) {
-        self.emit(ExprKind::Discard(value, Discard { explicit: true, exempt: self.is_chainable(value) }), span);
+        self.emit(ExprKind::Discard(value, Discard { explicit: true, exempt: self.may_be_dropped(value) }), span);
     }
 
     fn explicit_discard(&mut self, value: ast::ExprId, span: Span) -> ExprId {
@@ -187,8 +187,25 @@ impl Checker<'_, '_> {
             _ if explicit => (self.value(value, None), false),
             _ => (self.expr(value, None), false),
         };
-        let exempt = (is_try && !explicit) || self.is_chainable(value);
+        let exempt = (is_try && !explicit) || self.may_be_dropped(value);
         self.node(ExprKind::Discard(value, Discard { explicit, exempt }), Type::Unit, span)
+    }
+
+    fn may_be_dropped(&self, id: ExprId) -> bool {
+        self.is_chainable(id) || self.failure_matters(id)
+    }
+
+    /// Whether this is a call whose failure changes what runs next, so that it is worth making for that alone.
+    fn failure_matters(&self, id: ExprId) -> bool {
+        match &self.exprs[id].kind {
+            ExprKind::Try(attempt) => {
+                let handler = &self.exprs[attempt.handler];
+                handler.ty == Type::Never
+                    || matches!(&handler.kind, ExprKind::Block(statements, None) if !statements.is_empty())
+            }
+            ExprKind::Call(call) => call.throws.is_some(),
+            _ => false,
+        }
     }
 
     /// Whether this calls a method that returns the type of its receiver.

@@ -29,20 +29,26 @@ impl Checker<'_, '_> {
     fn part(&mut self, value: ExprId, spec: Option<&str>) -> Part {
         let (decls, ty, span) = (self.decls, self.ty(value).clone(), self.span(value));
         match ty {
-            Type::Bool => return Part::Bool(value),
+            Type::Error => return Part::String(value),
             Type::Int(_) => return Part::Int(value, self.format(value, spec)),
             Type::Float(_) => return Part::Float(value, self.format(value, spec)),
-            Type::ErrorSet(_) => return Part::String(self.case_text(value, false)),
-            _ if ty == Type::Error || decls.known.is_text(&ty) => return Part::String(value),
+            Type::Bool => return self.padded(Part::Bool(value), &ty, spec),
+            Type::ErrorSet(_) => {
+                let name = self.case_text(value, false);
+                return self.padded(Part::String(name), &ty, spec);
+            }
+            _ if decls.known.is_text(&ty) => return self.padded(Part::String(value), &ty, spec),
             _ => {}
         }
         let formatted = spec.and_then(|spec| {
             let spec = self.string(spec, span);
             self.invoke(value, member::TO_STRING, &[spec], span)
         });
+        let left_over = spec.filter(|_| formatted.is_none());
         if let Some(call) = formatted.or_else(|| self.invoke(value, member::TO_STRING, &[], span)) {
             let text = self.unhandled(call);
-            return Part::String(self.coerce(text, &decls.known.string(), Slot::Checked));
+            let text = self.coerce(text, &decls.known.string(), Slot::Checked);
+            return self.padded(Part::String(text), &ty, left_over);
         }
         let Some((adt, declared)) = ty.adt_id().and_then(|adt| Some((adt, decls.enums.get(adt)?))) else {
             let shown = self.show(&ty);
@@ -63,7 +69,23 @@ impl Checker<'_, '_> {
             return self.part(raw, spec);
         }
         let ordinal = self.ordinal(value);
-        Part::String(self.derived_call(adt, Derived::Name, &[ordinal], span))
+        let name = self.derived_call(adt, Derived::Name, &[ordinal], span);
+        self.padded(Part::String(name), &ty, spec)
+    }
+
+    /// The text of a value of type `ty`, which takes a width and no other format.
+    fn padded(&mut self, text: Part, ty: &Type, spec: Option<&str>) -> Part {
+        let (Some(spec), Some(value)) = (spec.filter(|spec| !spec.is_empty()), text.value()) else { return text };
+        let span = self.span(value);
+        let is_width = !spec.starts_with(['0', '+']);
+        let Some(width) = spec.parse::<u32>().ok().filter(|&width| is_width && width <= MAX_WIDTH) else {
+            let fault = error(Code::TYPE_MISMATCH, span, format!("`{spec}` is not a format for `{}`", self.show(ty)));
+            return Part::String(self.fail(fault.with_help("text takes only a width, as in `{name:12}`")));
+        };
+        let known = &self.decls.known;
+        let text = self.node(ExprKind::Interpolate(vec![text]), known.string(), span);
+        let width = self.node(ExprKind::Int(width.into()), Type::INT, span);
+        Part::String(self.library_call(known.string, member::PADDED, &[], &[text, width], span))
     }
 
     /// The name of the case that an error is, after that of its type if `is_qualified`.

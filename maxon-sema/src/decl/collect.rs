@@ -32,6 +32,17 @@ pub(super) fn collect<'a>(
     let TypeCollector { mut program, scopes, adts, interfaces, aliases, names, bodies } = types;
     let known = Known::find(&names).map_err(|missing| findings.report(missing)).ok()?;
     known.mark(&mut program);
+    let is_u64_max = |expr: &ast::Expr| {
+        matches!(
+            expr.kind,
+            ast::ExprKind::Literal(ast::Literal::Limit(ast::Limit {
+                class: ast::NumberClass::Unsigned,
+                bits: 64,
+                max: true
+            }))
+        )
+    };
+    let writes_u64_max = files.iter().any(|file| !file.is_library && file.ast.exprs.values().any(is_u64_max));
     let mut decls = Declarations {
         sources,
         texts: parsed.names.texts(),
@@ -55,6 +66,7 @@ pub(super) fn collect<'a>(
         conformances: FxHashMap::default(),
         implementations: FxHashMap::default(),
         known,
+        writes_u64_max,
         is_indexing: options.index,
         cursor: options.cursor,
     };

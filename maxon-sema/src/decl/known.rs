@@ -53,6 +53,7 @@ known! {
     raw_value_error: AdtId = Adt("__RawValueError"),
     error: InterfaceId = Interface("Error"),
     equatable: InterfaceId = Interface("Equatable"),
+    comparable: InterfaceId = Interface("Comparable"),
     hashable: InterfaceId = Interface("Hashable"),
     cloneable: InterfaceId = Interface("Cloneable"),
     iterator: InterfaceId = Interface("Iterator"),
@@ -74,6 +75,10 @@ pub(crate) mod member {
     pub const HASH: &str = "hash";
     pub const TABLE_HASH: &str = "__tableHash";
     pub const TO_STRING: &str = "toString";
+    pub const PADDED: &str = "__padded";
+    pub const CAPPED: &str = "__capped";
+    pub const FOLD_HASH: &str = "__foldHash";
+    pub const FOLD_TABLE_HASH: &str = "__foldTableHash";
 
     // Called for literals and ranges.
     pub const INIT: &str = "init";

@@ -15,6 +15,7 @@ mod names;
 mod requests;
 mod resolve;
 mod signatures;
+mod tuples;
 mod validate;
 
 use la_arena::{Arena, ArenaMap, Idx};
@@ -27,6 +28,7 @@ pub(crate) use self::aliases::Bounds;
 pub(crate) use self::enums::{Backing, Derived, EnumDecl};
 pub(crate) use self::known::{Known, member};
 pub(crate) use self::resolve::{Head, Resolver};
+pub(crate) use self::tuples::TupleMethod;
 use crate::Options;
 use crate::findings::Findings;
 use crate::hir::{self, AdtId, AliasId, FunctionId, GlobalId, InterfaceId, RequirementId, Type, TypeConstructor};
@@ -55,6 +57,7 @@ pub(crate) fn declare<'a>(
     signatures::resolve_all(&mut decls, findings);
     requests::complete(&mut decls, &services);
     enums::complete(&mut decls, findings);
+    tuples::add_conformances(&mut decls);
     conformance::verify(&mut decls, findings);
     cycles::check(&decls, findings);
     validate::check(&decls, findings);
@@ -92,6 +95,8 @@ pub(crate) struct Declarations<'a> {
     /// The function that meets each requirement, with type arguments over the conformer's own.
     pub implementations: FxHashMap<(TypeConstructor, RequirementId), (FunctionId, Vec<Type>)>,
     pub known: Known,
+    /// Whether the program has `u64.max` in an expression.
+    pub writes_u64_max: bool,
     /// What an editor wants noted; see [`Options`].
     pub is_indexing: bool,
     pub cursor: Option<Span>,
@@ -189,6 +194,7 @@ pub(crate) enum Source<'a> {
     /// Calls this witness, and throws its error as the `Error` that the requirement declares.
     Adapter(FunctionId),
     Derived(AdtId, Derived),
+    Tuple(TupleMethod),
 }
 
 #[derive(Debug, Clone, Copy)]

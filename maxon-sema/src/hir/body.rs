@@ -349,7 +349,7 @@ pub enum Conversion {
 pub struct Discard {
     /// Whether `_ =` was written.
     pub explicit: bool,
-    /// Whether the rules on discarded results do not apply: a chainable method, a `try` statement, a send, a spawn.
+    /// Whether the rules on discarded results do not apply, as to a chainable method or a call whose failure matters.
     pub exempt: bool,
 }
 

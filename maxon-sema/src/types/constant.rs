@@ -76,7 +76,10 @@ impl Constant {
     pub fn binary(self, op: BinaryOp, operands: Operands, right: Constant) -> Option<Constant> {
         let order = match (self, right) {
             (Constant::Int(a), Constant::Int(b)) if operands == Operands::Unsigned => Some((a as u64).cmp(&(b as u64))),
-            (Constant::Int(a), Constant::Int(b)) => Some((a as i64).cmp(&(b as i64))),
+            (Constant::Int(a), Constant::Int(b)) if matches!(op, BinaryOp::Eq | BinaryOp::Ne) => {
+                Some((a as i64).cmp(&(b as i64)))
+            }
+            (Constant::Int(a), Constant::Int(b)) => Some(a.cmp(&b)),
             _ => self.to_float().partial_cmp(&right.to_float()),
         };
         Some(match (op, self, right) {

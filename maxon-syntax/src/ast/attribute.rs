@@ -14,6 +14,8 @@ pub enum Attribute {
     Elements(ElementUse),
     /// `takesPosition`: the first argument is a position or a length, so a negative constant is a mistake.
     TakesPosition,
+    /// `takesAnyIndex`: a parameter that is declared with an integer alias takes every other one, after a range check.
+    TakesAnyIndex,
     /// `fillsWithZeros`: it makes elements out of zeros, so their type must have a zero.
     FillsWithZeros,
     /// `takesAnyNumbers`: its arguments have no labels, and may be numbers of any alias, as those of `abs` are.
@@ -59,6 +61,7 @@ impl Attribute {
     pub fn named(word: &str) -> Option<Attribute> {
         match word {
             "takesPosition" => Some(Attribute::TakesPosition),
+            "takesAnyIndex" => Some(Attribute::TakesAnyIndex),
             "fillsWithZeros" => Some(Attribute::FillsWithZeros),
             "takesAnyNumbers" => Some(Attribute::TakesAnyNumbers),
             _ => ElementUse::ALL.into_iter().find(|it| it.name() == word).map(Attribute::Elements),

@@ -11,6 +11,7 @@ mod decl;
 mod expr;
 mod stmt;
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 pub use attribute::*;
@@ -34,6 +35,8 @@ pub struct Ast {
     pub stmts: Arena<Stmt>,
     /// Every comment, in source order, delimiters included.
     pub comments: Vec<Span>,
+    /// The length of every tuple that is written, as a value or as a type.
+    pub tuple_lengths: BTreeSet<usize>,
     /// Every body of lines, inner ones first.
     pub bodies: Vec<Body>,
     /// Whether the parser skipped text that it could not read, so that declarations or uses may be missing.

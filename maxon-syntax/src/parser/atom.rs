@@ -52,7 +52,11 @@ impl Parser<'_> {
             return Err(self.expected(Code::NO_USABLE_VALUE, "an expression"));
         }
         let elements = self.list(Kind::RParen, Self::expr)?;
-        Ok(if let [only] = elements[..] { ExprKind::Paren(only) } else { ExprKind::Tuple(elements) })
+        if let [only] = elements[..] {
+            return Ok(ExprKind::Paren(only));
+        }
+        self.ast.tuple_lengths.insert(elements.len());
+        Ok(ExprKind::Tuple(elements))
     }
 
     fn collection(&mut self) -> Parse<ExprKind> {

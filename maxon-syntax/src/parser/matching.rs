@@ -13,11 +13,8 @@ impl Parser<'_> {
         let header = start.to(self.span());
         let label = self.opening_label(Code::MISSING_BLOCK_LABEL)?;
         let mut arms = Vec::new();
-        let ends = |parser: &Self| {
-            use Kind::*;
-            let arm_follows = matches!(parser.nth(1), LParen | Then | Gives | Or | Panic | Throws);
-            (parser.at(End) || parser.at_declaration()) && !arm_follows
-        };
+        let indent = self.indent(start);
+        let ends = |parser: &Self| parser.at_end_of_arms(indent);
         let end =
             self.lines(label, Code::WRONG_MATCH_LABEL, ends, |parser| parser.arm(is_expr).map(|arm| arms.push(arm)))?;
         if let Some(early) = arms.iter().rev().skip(1).rfind(|arm| arm.patterns.is_empty()) {
@@ -30,6 +27,26 @@ impl Parser<'_> {
             self.skips += 1;
         }
         Ok(Box::new(Match { subject, label, arms, header, end }))
+    }
+
+    /// Whether the line at the cursor ends a `match` whose header is indented so far.
+    ///
+    /// A case may be named by any keyword, so an arm can start as a declaration or an `end` does. A faulty one is still
+    /// an arm: taking it for the end would make an error of every line that follows.
+    fn at_end_of_arms(&self, indent: usize) -> bool {
+        use Kind::*;
+        match self.peek() {
+            End => {
+                matches!(self.nth(1), Quoted | Newline | Eof)
+                    || (self.indent(self.span()) <= indent && !self.arm_follows())
+            }
+            _ => self.at_declaration() && self.indent(self.span()) < indent.max(1) && !self.arm_follows(),
+        }
+    }
+
+    fn arm_follows(&self) -> bool {
+        use Kind::*;
+        matches!(self.nth(1), LParen | Then | Gives | Or | Panic | Throws | To | Upto)
     }
 
     fn arm(&mut self, is_expr: bool) -> Parse<Arm> {

@@ -200,11 +200,11 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// After an item of a list: consumes a comma and is true, or consumes `close` and is false.
+    /// After an item of a list: consumes a comma and is true, or consumes `close`, after a comma or not, and is false.
     fn more(&mut self, close: Kind) -> Parse<bool> {
         if self.eat(Kind::Comma) {
             self.skip_newlines();
-            return Ok(true);
+            return Ok(!self.eat(close));
         }
         let after_item = self.at;
         self.skip_newlines();

@@ -252,8 +252,8 @@ impl Parser<'_> {
         if matches!(self.peek(), Kind::Panic | Kind::Throws) {
             return Ok(StmtKind::Try { body, binding, handler: TryHandler::Leave(self.leave()?) });
         }
-        if binding.is_none() {
-            return Err(self.fail(fault(self.span(), "a try block's handler must name the error")));
+        if binding.is_none() && !self.at(Kind::Quoted) {
+            return Err(self.fail(fault(self.span(), "a try block's handler is a block, a `panic` or a `throws`")));
         }
         Ok(StmtKind::Try { body, binding, handler: TryHandler::Block(self.labelled_block(Code::MISSING_BLOCK_LABEL)?) })
     }

@@ -26,6 +26,7 @@ impl Parser<'_> {
                         "remove the parentheses",
                     ));
                 }
+                self.ast.tuple_lengths.insert(elements.len());
                 TypeKind::Tuple(elements)
             }
             Kind::Function => {
