@@ -112,6 +112,7 @@ typedef struct MxHeap {
 typedef struct MxContext {
     volatile uintptr_t stack_limit; /* an odd one fails loop polls, and UINTPTR_MAX entry checks too */
     MxHeap *heap;
+    bool unwinding; /* a panic has ended the life of the calling service: release everything and return */
 } MxContext;
 
 /* Generated code that acts on one frame or one object. */
@@ -184,7 +185,9 @@ typedef struct MxResource {
 /* ---- Tasks and promises -------------------------------------------------------------------- */
 
 /* Describes a coroutine, a message or a parallel task. Its frame holds the result and the
- * arguments, is opaque to the runtime, needs no more than 8-byte alignment and may be moved. */
+ * arguments, needs no more than 8-byte alignment and may be moved. One with a result starts with
+ * an `int64_t` that says whether it failed, and then has the value or the error. A wait whose caller
+ * is unwinding gives a failure in which all else is zero. */
 typedef struct MxTaskType {
     size_t frame_size;
     /* Consumes the arguments and writes the result. `state` is the service's, else NULL. */
@@ -195,6 +198,8 @@ typedef struct MxTaskType {
     /* Releases a result that nobody will take. NULL if it has nothing to do. */
     void (*drop_result)(MxContext *cx, void *frame);
     const char *name;
+    /* For a message: whether its handler runs as a coroutine of the service. */
+    bool overlaps;
 } MxTaskType;
 
 /* A promise value: a counted cell. Reading one from an array or a field retains the cell, so that
@@ -306,7 +311,7 @@ int64_t mx_directory_delete(MxContext *cx, MxString *path);
 MX_FRESH void *mx_alloc_slow(MxContext *cx, size_t size);
 /* For `mx_free`, when its bin is full or the block is large. */
 void mx_free_slow(MxContext *cx, void *block, size_t size);
-/* Gives spare stack segments and free large blocks back to the system. Returns the bytes of the former. */
+/* Gives spare stack segments and other free memory back to the system. Returns the bytes of the former. */
 int64_t mx_scavenge(MxContext *cx);
 /* Makes room for at least `total` elements of `size` bytes, at least doubling if it has to grow. */
 void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
@@ -335,6 +340,8 @@ MX_NORETURN void mx_panic_shift(MxContext *cx, const MxSite *site);
 MX_NORETURN void mx_panic_overflow(MxContext *cx, const MxSite *site);
 /* Exit 120: a deep copy met a value of the named type, which cannot be duplicated. */
 MX_NORETURN void mx_abort_uncopyable(MxContext *cx, const char *name);
+/* As `mx_panic`, but in a supervised service it returns, with `cx->unwinding` set. */
+MX_COLD void mx_raise(MxContext *cx, const MxSite *site, MxString *text);
 
 /* ---- The process: its arguments, its environment and its standard streams. */
 
@@ -364,7 +371,9 @@ void mx_frame_free(MxContext *cx, void *frame);
 MX_FRESH MxPromise *mx_async(MxContext *cx, void *frame);
 /* Empties the cell and returns the finished frame. Exit 118 if it is empty already. Waits. */
 MX_FRESH void *mx_await(MxContext *cx, MxPromise *promise, const MxSite *site);
-/* The lowest index of a finished promise, skipping empty cells. Consumes nothing. Waits. */
+/* Due after each store to an array of promises, for `count` elements from `start` on. */
+void mx_promises_stored(MxContext *cx, MxArray *promises, int64_t start, int64_t count);
+/* The index of a finished promise, skipping empty cells. Consumes nothing. Waits. */
 int64_t mx_await_any(MxContext *cx, MxArray *promises, const MxSite *site);
 /* Whether the promise finished in time. Consumes nothing. Exit 118 if it is empty. Waits. */
 bool mx_await_within(MxContext *cx, MxPromise *promise, int64_t milliseconds, const MxSite *site);
@@ -391,6 +400,10 @@ MX_COLD void mx_grow(MxContext *cx, size_t need, MxCallback thunk, void *frame);
 MX_COLD MX_PURE MX_FRESH MxHeap *mx_preempt(MxContext *cx);
 /* The duration is read as unsigned, as all are. Waits. */
 void mx_sleep(MxContext *cx, int64_t milliseconds);
+/* As `mx_sleep`, but false as soon as the calling coroutine is cancelled. Waits. */
+bool mx_pause(MxContext *cx, int64_t milliseconds);
+/* Whether the promise of the calling coroutine has been cancelled or dropped. */
+bool mx_is_cancelled(MxContext *cx);
 /* Waits. */
 void mx_yield(MxContext *cx);
 int64_t mx_processor_count(MxContext *cx);
@@ -399,10 +412,13 @@ int64_t mx_unix_seconds(MxContext *cx);
 
 /* ---- Services. */
 
-/* Takes over `state`, which the caller has walked. */
-MX_FRESH MxService *mx_spawn(MxContext *cx, const MxServiceType *kind, void *state);
+/* Takes over `state`, which the caller has walked. NULL only if the caller is unwinding. */
+MxService *mx_spawn(MxContext *cx, const MxServiceType *kind, void *state);
 /* For a handle whose last owner has gone: the service stops after its queued messages. */
 void mx_service_destroy(MxContext *cx, MxService *service);
+/* Makes a service that has just been spawned, and has no other handle yet, supervised. `factory` is run for each new
+ * life: it keeps its arguments, and its result is the state. `service` may be NULL if the caller is unwinding. */
+void mx_supervise(MxContext *cx, MxService *service, void *factory);
 /* Stops the service after the messages already queued. */
 void mx_shutdown(MxContext *cx, MxService *service);
 /* Sends a message and discards its result. May be delayed, as by preemption, behind a full mailbox. */
@@ -412,6 +428,29 @@ MX_FRESH MxPromise *mx_ask(MxContext *cx, MxService *service, void *frame);
 /* Sends a message and awaits its reply. `frame` is the caller's own, usually a local, and holds the result
  * afterwards. An idle service runs the handler on the caller's stack. Waits. */
 void mx_call(MxContext *cx, MxService *service, const MxTaskType *kind, void *frame, const MxSite *site);
+
+/* ---- Waits between the coroutines of one green thread: the lines that channels are built on, and task groups. */
+
+/* An empty line of waiters. */
+MX_FRESH MxResource *mx_line_new(MxContext *cx);
+/* Joins the line, at its front if `again`, and waits to be woken. False at a cancel. `sends` is for reports. Waits. */
+bool mx_line_wait(MxContext *cx, MxResource *line, bool sends, bool again);
+/* False if nobody was waiting. */
+bool mx_line_wake_one(MxContext *cx, MxResource *line);
+void mx_line_wake_all(MxContext *cx, MxResource *line);
+/* For the start of a wait that a cancel ends: false if it must fail at once. Waits only then. */
+bool mx_may_wait(MxContext *cx);
+MX_FRESH MxResource *mx_group_new(MxContext *cx);
+/* Moves a coroutine from its cell to the group. False if the cell is empty. */
+bool mx_group_add(MxContext *cx, MxResource *group, MxPromise *promise);
+/* How many members have not finished. */
+int64_t mx_group_count(MxContext *cx, MxResource *group);
+/* Until there is no member. Waits. */
+void mx_group_wait(MxContext *cx, MxResource *group);
+/* Whether all finished in time. Waits. */
+bool mx_group_wait_within(MxContext *cx, MxResource *group, int64_t milliseconds);
+/* Members that have not started never will. The others are told, and stay members until they end. */
+void mx_group_cancel(MxContext *cx, MxResource *group);
 
 /* ---- The start of a program. */
 

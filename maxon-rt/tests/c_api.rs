@@ -13,8 +13,8 @@ const SCHEDULERS: [&str; 3] = ["native", "may", "sim"];
 #[track_caller]
 fn on_every_scheduler(scenario: &str, expected: &str) {
     for scheduler in SCHEDULERS {
-        for processors in ["1", "4"] {
-            let environment = [("MAXON_SCHEDULER", scheduler), ("MAXON_MAX_PROCS", processors)];
+        for processors in ["1", "2", "16"] {
+            let environment = [("MAXON_SCHEDULER", scheduler), ("MAXON_TEST_CPUS", processors)];
             assert_eq!(output(scenario, &environment), expected, "{environment:?}");
         }
     }
@@ -56,8 +56,8 @@ fn sleepers_wake_by_deadline() {
 }
 
 #[test]
-fn a_dropped_coroutine_wakes_early_or_never_starts() {
-    on_every_scheduler("a dropped sleeper wakes early", "3600000 ");
+fn a_cancel_ends_a_pause_but_no_sleep() {
+    on_every_scheduler("a cancel ends a pause but no sleep", "cancelled ");
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn every_message_is_served_once_and_in_its_senders_order() {
         race(&service, |service| [1, 2].into_iter().for_each(|n| service.post(n, false)), |it| it.post(9, false));
         let served = service.served();
         assert!([[9, 1, 2], [1, 9, 2], [1, 2, 9]].iter().any(|order| served == order), "{served:?}");
-        assert!(service.inbox.backlog() == 0 && service.inbox.acquire_empty(false));
+        assert!(service.inbox.backlog() == 0 && !service.inbox.is_held() && service.inbox.acquire_empty(false));
     });
 }
 
@@ -179,6 +179,16 @@ fn an_awaiter_sees_the_result_or_is_woken() {
         };
         let woken = race(&promise, wait, |it| it.produce() == State::Watched(8) && it.parker.wake().is_some());
         assert_eq!(parked, woken);
+    });
+}
+
+#[test]
+fn a_watcher_that_was_removed_is_not_told() {
+    loom::model(|| {
+        let promise = Promise::new();
+        promise.outcome.watch(8);
+        promise.outcome.unwatch();
+        assert_eq!(promise.produce(), State::Pending);
     });
 }
 

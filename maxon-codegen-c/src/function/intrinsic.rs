@@ -163,5 +163,21 @@ impl<'a> Writer<'a> {
             _ => unreachable!("{intrinsic:?} is an expression"),
         };
         self.line(statement);
+        let stored = match intrinsic {
+            Intrinsic::ArraySet | Intrinsic::ArrayInsert => vec![(rest[0].clone(), "1".into())],
+            Intrinsic::ArraySwap => rest.iter().map(|index| (index.clone(), "1".into())).collect(),
+            Intrinsic::ArrayPush => vec![(format!("{array}->length - 1"), "1".into())],
+            Intrinsic::ArrayAppendRange => vec![("0".into(), format!("{array}->length"))],
+            _ => Vec::new(),
+        };
+        stored.iter().for_each(|(start, count)| self.report_stores(operands[0], start, count));
+    }
+
+    /// Tells the runtime of new elements in an array of promises, since an `awaitAny` may be waiting on it.
+    pub fn report_stores(&mut self, array: Operand, start: &str, count: &str) {
+        if self.element_type(array).is_promise() {
+            let array = self.value(array);
+            self.line(format!("mx_promises_stored(cx, {array}, {start}, {count});"));
+        }
     }
 }

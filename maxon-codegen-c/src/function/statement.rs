@@ -150,6 +150,7 @@ impl Writer<'_> {
         for (index, value) in values.iter().enumerate() {
             self.line(format!("mx_at({element}, {array}, {index}) = {value};"));
         }
+        self.report_stores(target.into(), "0", &count.to_string());
     }
 
     /// A closure that captures never outlives the frame that makes it.

@@ -52,8 +52,9 @@ pub(super) fn task_type(c: &mut Speller<'_>, out: &mut Sections, name: &str, id:
     let abandon = callback("abandon", "", abandon(c, function, role));
     let discard = callback("discard", "", each_outcome(function, |ty, it| c.is_counted(ty).then(|| c.release(ty, it))));
     let shown = string_literal(&function.name);
-    out.data +=
-        &format!("static const MxTaskType {name} = {{sizeof({frame}), {run}, {abandon}, {discard}, {shown}}};\n");
+    out.data += &format!(
+        "static const MxTaskType {name} = {{sizeof({frame}), {run}, {abandon}, {discard}, {shown}, false}};\n"
+    );
 }
 
 fn run(c: &mut Speller<'_>, id: FunctionId, role: Role) -> Vec<String> {

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use crate::green::Cx;
-use crate::platform::memory;
 use crate::values::Array;
+use crate::values::heap::reclaim;
 
 /// For `mx_alloc`, when its bin is empty or the block is large.
 #[unsafe(no_mangle)]
@@ -20,10 +20,11 @@ unsafe extern "C" fn mx_free_slow(cx: Cx, block: NonNull<c_void>, size: usize) {
     unsafe { cx.heap().free_slow(block.cast(), size) }
 }
 
-/// Gives spare stack segments and free large blocks back to the system. Returns the bytes of the former.
+/// Gives spare stack segments and other free memory back to the system. Returns the bytes of the former.
 #[unsafe(no_mangle)]
 extern "C" fn mx_scavenge(cx: Cx) -> i64 {
-    memory::trim_malloc();
+    cx.heap().empty_bins();
+    reclaim::now();
     cx.worker().segments.empty() as i64
 }
 

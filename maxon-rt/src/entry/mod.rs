@@ -26,6 +26,7 @@ mod process;
 mod promises;
 mod scheduling;
 mod services;
+mod siblings;
 pub mod start;
 mod streams;
 mod strings;

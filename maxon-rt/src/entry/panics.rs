@@ -35,3 +35,10 @@ extern "C" fn mx_panic_overflow(_: Cx, site: Option<&'static Site>) -> ! {
 extern "C" fn mx_abort_uncopyable(_: Cx, name: Text) -> ! {
     fatal::stop(Exit::Uncopyable, format_args!("a deep copy met a value of type '{name}', which cannot be duplicated"))
 }
+
+/// As `mx_panic`, but in a supervised service it returns, with `cx->unwinding` set.
+#[cold]
+#[unsafe(no_mangle)]
+extern "C" fn mx_raise(cx: Cx, site: Option<&'static Site>, text: &Str) {
+    panic::raise_or_unwind(cx, site, site, text.bytes());
+}

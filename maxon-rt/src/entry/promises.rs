@@ -5,20 +5,21 @@ use std::ptr::NonNull;
 use crate::green::Cx;
 use crate::green::descriptors::TaskType;
 use crate::green::tasks::promise::{self, Promise};
-use crate::green::tasks::task::{Frame, TaskRef};
-use crate::values::{Array, Owned, Site};
+use crate::green::tasks::select::{self, Promises};
+use crate::green::tasks::task::Frame;
+use crate::values::{Owned, Site};
 
 /// An uninitialised frame. Fill in the arguments, then give it to exactly one of `mx_async`, `mx_send`, `mx_ask` and
 /// `mx_task_spawn`.
 #[unsafe(no_mangle)]
 extern "C" fn mx_frame_new(cx: Cx, kind: &'static TaskType) -> Frame {
-    TaskRef::new(cx.worker(), kind).frame()
+    Frame::new(cx.worker(), kind)
 }
 
 /// Frees a frame that an await returned, after the result has been moved out of it.
 #[unsafe(no_mangle)]
 extern "C" fn mx_frame_free(cx: Cx, frame: Frame) {
-    frame.task().free(cx.worker());
+    frame.free(cx.worker());
 }
 
 /// Queues a coroutine of the calling green thread.
@@ -30,13 +31,19 @@ extern "C" fn mx_async(cx: Cx, frame: Frame) -> Owned<Promise> {
 /// Empties the cell and returns the finished frame. Exit 118 if it is empty already. Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_await(cx: Cx, promise: Option<&Promise>, site: Option<&'static Site>) -> Frame {
-    promise::wait(cx, promise, site)
+    Promise::consume(promise, cx, site).join(cx, site)
 }
 
-/// The lowest index of a finished promise, skipping empty cells. Consumes nothing. Waits.
+/// Due after each store to an array of promises, for `count` elements from `start` on.
 #[unsafe(no_mangle)]
-extern "C" fn mx_await_any(cx: Cx, promises: &Array<Option<&Promise>>, site: Option<&'static Site>) -> i64 {
-    promise::wait_for_any(cx, promises, site) as i64
+extern "C" fn mx_promises_stored(cx: Cx, promises: &Promises, start: i64, count: i64) {
+    select::note_stores(cx, promises, start as usize, (start + count) as usize);
+}
+
+/// The index of a finished promise, skipping empty cells. Consumes nothing. Waits.
+#[unsafe(no_mangle)]
+extern "C" fn mx_await_any(cx: Cx, promises: &Promises, site: Option<&'static Site>) -> i64 {
+    select::wait_for_any(cx, promises, site) as i64
 }
 
 /// Whether the promise finished in time. Consumes nothing. Exit 118 if it is empty. Waits.

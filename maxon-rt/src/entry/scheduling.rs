@@ -40,6 +40,18 @@ extern "C" fn mx_sleep(cx: Cx, milliseconds: i64) {
     timers::sleep(cx, milliseconds as u64);
 }
 
+/// As `mx_sleep`, but false as soon as the calling coroutine is cancelled. Waits.
+#[unsafe(no_mangle)]
+extern "C" fn mx_pause(cx: Cx, milliseconds: i64) -> bool {
+    timers::pause(cx, milliseconds as u64).is_ok()
+}
+
+/// Whether the promise of the calling coroutine has been cancelled or dropped.
+#[unsafe(no_mangle)]
+extern "C" fn mx_is_cancelled(cx: Cx) -> bool {
+    cx.is_cancelled()
+}
+
 /// Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_yield(cx: Cx) {

@@ -71,6 +71,7 @@ typedef struct MxHeap {
 typedef struct MxContext {
     volatile uintptr_t stack_limit; /* an odd one fails loop polls, and UINTPTR_MAX entry checks too */
     MxHeap *heap;
+    bool unwinding; /* a panic has ended the life of the calling service: release everything and return */
 } MxContext;
 
 /* Generated code that acts on one frame or one object. */
@@ -143,7 +144,9 @@ typedef struct MxResource {
 /* ---- Tasks and promises -------------------------------------------------------------------- */
 
 /* Describes a coroutine, a message or a parallel task. Its frame holds the result and the
- * arguments, is opaque to the runtime, needs no more than 8-byte alignment and may be moved. */
+ * arguments, needs no more than 8-byte alignment and may be moved. One with a result starts with
+ * an `int64_t` that says whether it failed, and then has the value or the error. A wait whose caller
+ * is unwinding gives a failure in which all else is zero. */
 typedef struct MxTaskType {
     size_t frame_size;
     /* Consumes the arguments and writes the result. `state` is the service's, else NULL. */
@@ -154,6 +157,8 @@ typedef struct MxTaskType {
     /* Releases a result that nobody will take. NULL if it has nothing to do. */
     void (*drop_result)(MxContext *cx, void *frame);
     const char *name;
+    /* For a message: whether its handler runs as a coroutine of the service. */
+    bool overlaps;
 } MxTaskType;
 
 /* A promise value: a counted cell. Reading one from an array or a field retains the cell, so that

@@ -22,7 +22,7 @@ use crate::values::Heap;
 /// The worker on which a fiber is running. Generated code takes its address for that of its heap.
 pub trait Host: 'static {
     /// What a fiber tells its worker when it stops running.
-    type Pause: 'static;
+    type Pause: Default + 'static;
 
     fn heap(&self) -> &Heap;
 
@@ -40,6 +40,8 @@ pub trait Host: 'static {
 pub struct Fiber<H: Host> {
     pub(crate) stack_limit: AtomicUsize,
     pub(crate) host: Cell<&'static H>,
+    /// Whether the code on this stack must release what it holds and return. Generated code reads it.
+    pub unwinding: Cell<bool>,
     pub parker: Parker,
     tenancy: Tenancy,
     extent: Cell<Extent>,
@@ -56,6 +58,7 @@ impl<H: Host> Fiber<H> {
         Fiber {
             stack_limit: AtomicUsize::new(0),
             host: Cell::new(host),
+            unwinding: Cell::new(false),
             parker: Parker::default(),
             tenancy: Tenancy::default(),
             extent: Cell::default(),
@@ -74,6 +77,17 @@ impl<H: Host> Fiber<H> {
                 yielder.suspend(job());
             }
         })));
+    }
+
+    /// Takes away the fiber's stack, if it has one.
+    ///
+    /// # Safety
+    /// The fiber is between jobs, so nothing on its stack needs dropping.
+    pub unsafe fn uninstall(&self) -> Option<Segment> {
+        let mut stack = self.stack.take()?;
+        // SAFETY: the caller's promise.
+        unsafe { stack.force_reset() };
+        Some(stack.into_stack())
     }
 
     /// Runs the fiber on the calling thread until it pauses.
@@ -99,9 +113,9 @@ impl<H: Host> Fiber<H> {
     /// The caller is running on this fiber.
     #[inline]
     pub unsafe fn suspend(&self, why: H::Pause) {
-        self.mark_for_switch();
         // SAFETY: the fiber set this when it started, and it lies at the base of the stack that we are on.
-        unsafe { self.yielder.get().unwrap_unchecked().as_ref() }.suspend(why);
+        let yielder = unsafe { self.yielder.get().unwrap_unchecked().as_ref() };
+        if self.is_tenant() { self.tenancy.suspend(yielder, why) } else { yielder.suspend(why) }
     }
 
     /// Makes the next entry check or loop poll fail. From any thread.

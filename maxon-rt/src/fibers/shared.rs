@@ -15,18 +15,21 @@
 //! could take the stack to another green thread: a tenant makes none.
 
 use std::cell::Cell;
+use std::hint::black_box;
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
+use std::rc::Rc;
+use std::sync::Once;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use corosensei::stack::Stack;
+use corosensei::{Coroutine, Yielder};
 
-use super::stack::{FIRST_SEGMENT, Segment};
+use super::stack::{FIRST_SEGMENT, Segment, SegmentCache};
 use super::{Fiber, Host};
 use crate::platform::memory;
 use crate::values::heap::{Heap, SMALL_MAX};
 
-/// How far below a mark the switch of stacks may still put something: one small frame, or several if unoptimised.
-const SWITCH_ROOM: usize = if cfg!(unoptimized) { 2048 } else { 160 };
-const GROWTH_ROOM: usize = 4096;
 const PIECE_BYTES: usize = SMALL_MAX - size_of::<Piece>();
 
 /// Only the holder of its green thread touches it.
@@ -66,6 +69,7 @@ impl SharedStack {
     /// Moves the occupant's frames out, and those of `tenant` in.
     fn admit(&self, tenant: &'static Tenancy, heap: &Heap) {
         if let Some(Tenancy { depth, saved, .. }) = self.occupant.replace(Some(tenant)) {
+            self.segment.unpoison(depth.get());
             for (start, length) in self.pieces(depth.get()).rev() {
                 let piece = heap.alloc(size_of::<Piece>() + length).cast::<Piece>();
                 // SAFETY: the block has room for a head and these bytes, and no fiber is running on the stack.
@@ -108,6 +112,8 @@ impl<H: Host> Fiber<H> {
         job: impl Fn() -> H::Pause + 'static,
     ) {
         let create = || {
+            static MEASURED: Once = Once::new();
+            MEASURED.call_once(|| measure_switches::<H::Pause>(host.segments()));
             let segment = host.segments().take(FIRST_SEGMENT);
             host.heap().place(SharedStack { segment, occupant: Cell::new(None), tenants: Cell::new(0) })
         };
@@ -123,12 +129,11 @@ impl<H: Host> Fiber<H> {
 
     /// For a tenant whose job is done.
     pub fn move_out(&self, host: &H, SharedStackSlot(slot): &SharedStackSlot) {
-        let (Some(stack), Some(mut coroutine)) = (self.tenancy.stack.take(), self.stack.take()) else { return };
+        let Some(stack) = self.tenancy.stack.take() else { return };
         // SAFETY: between jobs nothing on a fiber's stack needs dropping. The shared stack lives until its last tenant
         // frees it here.
         unsafe {
-            coroutine.force_reset();
-            drop(coroutine);
+            self.uninstall();
             let SharedStack { occupant, tenants, .. } = stack.as_ref();
             occupant.set(None);
             if tenants.replace(tenants.get() - 1) == 1 {
@@ -162,29 +167,82 @@ impl<H: Host> Fiber<H> {
             stack.admit(&self.tenancy, heap);
         }
     }
+}
 
-    /// Due in the very function that suspends the fiber.
-    #[inline(always)]
-    pub(super) fn mark_for_switch(&self) {
-        if self.is_tenant() {
-            self.mark(SWITCH_ROOM);
-        }
+/// Where a tenant's frames end cannot be asked of the switch, which puts a few words of its own below them. So the
+/// two functions that leave the stack note how deep they are, and add what `measure_switches` has found.
+static SUSPEND_ROOM: AtomicUsize = AtomicUsize::new(0);
+static CALL_ROOM: AtomicUsize = AtomicUsize::new(0);
+
+impl Tenancy {
+    /// Not inlined, so that the code which was measured is the code that runs.
+    #[inline(never)]
+    pub(super) fn suspend<Pause>(&self, yielder: &Yielder<(), Pause>, why: Pause) {
+        self.mark(&SUSPEND_ROOM);
+        yielder.suspend(why);
     }
 
-    /// Due in the very function that goes on to another segment.
-    #[inline(always)]
-    pub(super) fn mark_for_growth(&self) {
-        self.mark(GROWTH_ROOM);
+    /// Runs `body` on another segment. Not inlined, for the same reason.
+    #[inline(never)]
+    pub(super) fn call_on(&self, segment: &mut Segment, body: &mut dyn FnMut()) {
+        self.mark(&CALL_ROOM);
+        corosensei::on_stack(segment, body);
     }
 
     /// Notes how deep the caller's frame ends, if it is on a shared stack. This function's own frame lies below it.
     #[inline(never)]
-    fn mark(&self, room: usize) {
+    fn mark(&self, room: &AtomicUsize) {
         let here = 0u8;
-        let here = std::hint::black_box(&raw const here).addr();
-        let depth = self.shared_stack().map(|stack| stack.segment.base().get().wrapping_sub(here));
+        let here = black_box(&raw const here).addr();
+        // SAFETY: a shared stack lives as long as it has a tenant.
+        let depth = self.stack.get().map(|stack| unsafe { stack.as_ref() }.segment.base().get().wrapping_sub(here));
         if let Some(depth @ ..FIRST_SEGMENT) = depth {
-            self.tenancy.depth.set((depth + room).next_multiple_of(8).min(FIRST_SEGMENT));
+            self.depth.set((depth + room.load(Relaxed)).next_multiple_of(8).min(FIRST_SEGMENT));
         }
     }
+}
+
+/// Finds out how far each way of leaving a stack writes below its mark. Once, before there is any tenant.
+fn measure_switches<Pause: Default + 'static>(segments: &SegmentCache) {
+    let suspend =
+        measure::<Pause>(segments, |tenancy, yielder, _| tenancy.suspend(yielder, black_box(Pause::default())));
+    let call = measure::<Pause>(segments, |tenancy, _, other| tenancy.call_on(other, black_box(&mut || ())));
+    SUSPEND_ROOM.store(suspend, Relaxed);
+    CALL_ROOM.store(call, Relaxed);
+}
+
+/// Has a tenant `leave` a stack that has been painted, and looks for the deepest word that has changed.
+fn measure<Pause: 'static>(segments: &SegmentCache, leave: fn(&Tenancy, &Yielder<(), Pause>, &mut Segment)) -> usize {
+    const PAINT: u64 = 0xA5C3_5A3C_A5C3_5A3C;
+    const PAINTED: usize = 16 << 10;
+    let (segment, spare) = (segments.take(FIRST_SEGMENT), segments.take(FIRST_SEGMENT));
+    let shared = SharedStack { segment, occupant: Cell::new(None), tenants: Cell::new(1) };
+    let tenancy = Rc::new(Tenancy { stack: Cell::new(Some(NonNull::from(&shared))), ..Tenancy::default() });
+    let (tenant, mut other) = (Rc::clone(&tenancy), spare.alias());
+    let words = shared.segment.below_base(PAINTED).cast::<u64>();
+    // SAFETY: the words lie in the segment, which only the probe uses. It is reset with nothing but a count to drop.
+    let untouched = unsafe {
+        shared.segment.unpoison(PAINTED);
+        (0..PAINTED / 8).for_each(|index| words.add(index).write(PAINT));
+        let mut probe = Coroutine::with_stack(shared.segment.alias(), move |yielder, ()| {
+            // The switch happens well below whatever the start of the probe has written.
+            below_padding(&mut || leave(&tenant, yielder, &mut other));
+        });
+        probe.resume(());
+        let untouched = (0..PAINTED / 8).take_while(|&index| words.add(index).read_volatile() == PAINT).count();
+        probe.force_reset();
+        untouched * 8
+    };
+    assert!(untouched > 0 && tenancy.depth.get() > 0, "a switch of stacks went deeper than was painted");
+    segments.give(spare);
+    segments.give(shared.segment);
+    (PAINTED - untouched).saturating_sub(tenancy.depth.get()) + size_of::<u64>()
+}
+
+#[inline(never)]
+fn below_padding(body: &mut dyn FnMut()) {
+    let padding = MaybeUninit::<[u8; 2048]>::uninit();
+    black_box(&padding);
+    body();
+    black_box(&padding);
 }

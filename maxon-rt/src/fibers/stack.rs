@@ -10,12 +10,14 @@
 
 use std::cell::RefCell;
 use std::ptr::NonNull;
+use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 
 use corosensei::stack::{Stack, StackPointer};
 
 use super::{Fiber, Host};
 use crate::platform::memory;
+use crate::platform::sync::Lock;
 
 /// `MX_STACK_GUARANTEE`: bytes that generated code may use without a check, on entry to any callback from the runtime
 /// and after `mx_stack_low` says no. Runtime and libc calls have headroom of their own beyond this. A check runs with
@@ -27,6 +29,7 @@ const SEGMENTS_PER_SLAB: usize = 256;
 const LARGEST_STEP: usize = 64 << 20;
 const MAX_STACK: usize = 1 << 30;
 const CACHED_SEGMENTS: usize = 4;
+const LARGEST_KEPT: usize = 4 << 20;
 
 pub struct Segment {
     low: NonNull<u8>,
@@ -41,8 +44,15 @@ impl Segment {
     }
 
     /// The same memory, for a user who takes turns with others.
-    pub fn alias(&self) -> Segment {
+    pub(super) fn alias(&self) -> Segment {
         Segment { low: self.low, size: self.size }
+    }
+
+    /// AddressSanitizer marks the gaps between a frame's variables, and would take a copy of the frame for a fault.
+    #[inline]
+    pub(super) fn unpoison(&self, depth: usize) {
+        // SAFETY: the range lies in the segment.
+        memory::UNPOISON.inspect(|unpoison| unsafe { unpoison(self.below_base(depth).as_ptr(), depth) });
     }
 
     #[inline]
@@ -67,8 +77,23 @@ unsafe impl Stack for Segment {
 #[derive(Default)]
 pub struct Slab(Option<Segment>);
 
+/// The low ends of first segments whose memory has been given back.
+static BLANK: Mutex<Vec<usize>> = Mutex::new(Vec::new());
+
 impl Slab {
+    /// Gives the memory of some first segments back to the system, and keeps their addresses for `carve`.
+    pub fn give_back(segments: impl Iterator<Item = Segment>) {
+        let mut lows: Vec<_> = segments.map(|segment| segment.low.as_ptr().expose_provenance()).collect();
+        // SAFETY: we own the segments.
+        unsafe { memory::give_back(&mut lows, FIRST_SEGMENT) };
+        BLANK.locked().extend(lows);
+    }
+
     pub fn carve(&mut self) -> Segment {
+        if let Some(low) = BLANK.locked().pop().and_then(|low| NonNull::new(std::ptr::with_exposed_provenance_mut(low)))
+        {
+            return Segment { low, size: FIRST_SEGMENT };
+        }
         let Segment { low, size } = self.0.take().unwrap_or_else(|| Segment::map(FIRST_SEGMENT * SEGMENTS_PER_SLAB));
         let size = size - FIRST_SEGMENT;
         self.0 = (size > 0).then_some(Segment { low, size });
@@ -93,6 +118,14 @@ impl SegmentCache {
         cache.push(segment);
         if cache.len() > CACHED_SEGMENTS {
             SegmentCache::unmap(cache.remove(0));
+        }
+    }
+
+    /// For a worker that is going idle: gives up what a deep recursion has left.
+    #[inline]
+    pub fn tidy(&self) {
+        if self.0.borrow().iter().any(|segment| segment.size > LARGEST_KEPT) {
+            self.empty();
         }
     }
 
@@ -145,8 +178,8 @@ impl<H: Host> Fiber<H> {
         }
         let mut segment = self.host.get().segments().take(size);
         self.move_to(Extent { total: outer.total + size, ..Extent::first(&segment) });
-        self.mark_for_growth();
-        corosensei::on_stack(&mut segment, body);
+        let mut body = Some(body);
+        self.tenancy.call_on(&mut segment, &mut || body.take().into_iter().for_each(|body| body()));
         self.move_to(outer);
         self.host.get().segments().give(segment);
     }

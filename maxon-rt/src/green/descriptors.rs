@@ -26,6 +26,8 @@ pub struct TaskType {
     pub drop_result: Option<Callback>,
     /// Shown in reports and traces.
     pub name: Text,
+    /// For a message: whether its handler runs as a coroutine of the service.
+    pub overlaps: bool,
 }
 
 /// `MxServiceType`.

@@ -1,6 +1,7 @@
 //! Memory from the operating system, and hints about it.
 
 use std::ptr::NonNull;
+use std::sync::LazyLock;
 
 use super::fatal;
 
@@ -49,3 +50,39 @@ pub fn trim_malloc() {
         libc::malloc_trim(0);
     }
 }
+
+/// As [`map`], at an address that is a multiple of `size`, which is a power of two.
+pub fn map_aligned(size: usize) -> NonNull<u8> {
+    let start = map(2 * size);
+    let before = start.align_offset(size);
+    // SAFETY: both ends lie in the mapping, and nothing has used them.
+    unsafe {
+        (before > 0).then(|| unmap(start, before));
+        unmap(start.add(before + size), size - before);
+        start.add(before)
+    }
+}
+
+/// Gives the memory of some pieces, each of `size` bytes, back to the system. They stay mapped, and may read as zeros
+/// from now on. Neighbours go in one call.
+///
+/// # Safety
+/// The pieces came from [`map`], and nothing needs what they hold.
+pub unsafe fn give_back(pieces: &mut [usize], size: usize) {
+    // SAFETY: the call has no effect.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    pieces.sort_unstable();
+    for run in pieces.chunk_by(|before, after| before + size == *after) {
+        let (start, end) = (run[0].next_multiple_of(page), (run[0] + run.len() * size) / page * page);
+        if start < end {
+            // SAFETY: the caller's promise, and the range has been rounded inwards.
+            unsafe { libc::madvise(std::ptr::with_exposed_provenance_mut(start), end - start, libc::MADV_DONTNEED) };
+        }
+    }
+}
+
+/// AddressSanitizer's function that makes a range readable and writable, if the program was built with it.
+pub static UNPOISON: LazyLock<Option<unsafe extern "C" fn(*const u8, usize)>> = LazyLock::new(|| {
+    // SAFETY: the result is null, or a function of that signature.
+    unsafe { std::mem::transmute(libc::dlsym(libc::RTLD_DEFAULT, c"__asan_unpoison_memory_region".as_ptr())) }
+});

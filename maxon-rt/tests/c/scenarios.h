@@ -25,7 +25,7 @@ typedef struct Frame {
 #define TASK(name)                                                                                         \
     static void name##_body(MxContext *cx, int64_t *state, Frame *frame);                                  \
     static void name##_run(MxContext *cx, void *state, void *frame) { name##_body(cx, state, frame); }     \
-    static const MxTaskType name = {sizeof(Frame), name##_run, answer_stopped, NULL, #name};               \
+    static const MxTaskType name = {sizeof(Frame), name##_run, answer_stopped, NULL, #name, false};         \
     static void name##_body(MX_UNUSED MxContext *cx, MX_UNUSED int64_t *state, MX_UNUSED Frame *frame)
 
 /* The result of a message that a stopped service never ran. */

@@ -28,11 +28,16 @@ static void sleepers_wake_by_deadline(MxContext *cx) {
 
 TASK(doze) { mx_sleep(cx, frame->number); }
 
-static void a_dropped_sleeper_wakes_early(MxContext *cx) {
-    MxPromise *started = mx_async(cx, frame_of(cx, &nap, 3600000, NULL));
-    CHECK(!mx_await_within(cx, started, 1, NULL));
+TASK(pause_long) { say(cx, mx_pause(cx, 3600000) ? "slept " : "cancelled "); }
+
+static void a_cancel_ends_a_pause_but_no_sleep(MxContext *cx) {
+    MxPromise *sleeper = mx_async(cx, frame_of(cx, &nap, 3600000, NULL));
+    MxPromise *pauser = mx_async(cx, frame_of(cx, &pause_long, 0, NULL));
+    CHECK(!mx_await_within(cx, sleeper, 1, NULL));
     mx_promise_release(cx, mx_async(cx, frame_of(cx, &nap, 1, NULL)));
-    mx_promise_release(cx, started);
+    mx_promise_release(cx, sleeper);
+    mx_promise_release(cx, pauser);
+    mx_sleep(cx, 5);
 }
 
 static void shutdown_answers_later_messages(MxContext *cx) {
@@ -166,7 +171,7 @@ static void an_hour_passes(MxContext *cx) {
 const Scenario scheduling_scenarios[] = {
     {"messages keep their order", messages_keep_their_order},
     {"sleepers wake by deadline", sleepers_wake_by_deadline},
-    {"a dropped sleeper wakes early", a_dropped_sleeper_wakes_early},
+    {"a cancel ends a pause but no sleep", a_cancel_ends_a_pause_but_no_sleep},
     {"shutdown answers later messages", shutdown_answers_later_messages},
     {"services drain after main", services_drain_after_main},
     {"a busy service is preempted", a_busy_service_is_preempted},

@@ -99,6 +99,10 @@ impl Inbox {
         self.0.load(Relaxed) & WAKE != 0
     }
 
+    pub fn is_held(&self) -> bool {
+        self.0.load(Relaxed) & ACTIVE != 0
+    }
+
     pub fn backlog(&self) -> u16 {
         (self.0.load(Relaxed) >> 48) as u16
     }

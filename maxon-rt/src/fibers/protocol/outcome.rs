@@ -11,7 +11,7 @@ const DISOWNED: usize = 2;
 #[derive(PartialEq, Debug)]
 pub enum State {
     Pending,
-    /// Pending, and the fiber at this address wants to be woken.
+    /// Pending, and the watcher that this word stands for wants to be told.
     Watched(usize),
     Finished,
     Disowned,
@@ -41,7 +41,13 @@ impl Outcome {
         decode(self.0.swap(DISOWNED, AcqRel))
     }
 
-    /// For the consumer: makes `waiter`, an aligned address, the one to wake, unless the task has finished.
+    /// For the consumer, on the producer's thread and before the task has finished: removes the watcher.
+    #[inline]
+    pub fn unwatch(&self) {
+        self.0.swap(PENDING, AcqRel);
+    }
+
+    /// For the consumer: makes `waiter`, a word above 2, the one to tell, unless the task has finished.
     #[inline]
     pub fn watch(&self, waiter: usize) -> State {
         let watched = |old| (old != FINISHED && old != waiter).then_some(waiter);

@@ -3,18 +3,22 @@
 //! Cancelling never interrupts a coroutine. It sets a flag and wakes the coroutine's fiber, and a wait that can end
 //! early asks [`Context::check_cancelled`] before each park. [`Context::wait_until`] is that loop, ready made.
 
+use std::sync::atomic::Ordering::SeqCst;
+
 use super::{Context, Wait};
 use crate::green::process::lifecycle;
+use crate::green::tasks::task::Task;
+use crate::green::thread::queue::Kind;
 
 /// The waiting coroutine's promise has been cancelled or dropped.
 pub struct Cancelled;
 
 impl Context {
-    /// Whether this is a coroutine whose promise has been cancelled or dropped. Unlike `check_cancelled`, it never
-    /// pauses, and may be asked of any fiber of the same green thread.
+    /// Whether this is a coroutine whose promise has been cancelled or dropped, or any fiber that is unwinding.
+    /// Unlike `check_cancelled`, it never pauses, and may be asked of any fiber of the same green thread.
     #[inline]
     pub(crate) fn is_cancelled(&self) -> bool {
-        self.coroutine.get().is_some_and(|task| task.is_disowned())
+        self.is_unwinding() || self.with_coroutine(|task| task.node.cancelled.load(SeqCst)) == Some(true)
     }
 
     /// For a wait that is about to park, or to fail because of a cancel. The caller has no operation outstanding.
@@ -28,13 +32,26 @@ impl Context {
 
     #[cold]
     fn report_cancel(&self) -> Cancelled {
-        if self.coroutine.get().is_some_and(|task| task.node.knows_of_cancel.replace(true)) {
+        if !self.is_unwinding() && self.with_coroutine(|task| task.node.knows_of_cancel.replace(true)) == Some(true) {
             self.yield_now();
-            while lifecycle::has_main_returned() {
-                self.park(Wait::Quiet);
-            }
+            self.stop_if_abandoned();
         }
         Cancelled
+    }
+
+    /// Never returns if this is a dropped coroutine and `main` has returned. The program then ends without it.
+    #[inline]
+    pub(crate) fn stop_if_abandoned(&self) {
+        // A handler may yet wait for the members of a group that it has cancelled, but `main` no longer can.
+        let is_dropped =
+            |task: &Task| task.node.kind.get() == Kind::Started && (task.is_disowned() || self.green.get().is_main);
+        while self.is_cancelled()
+            && !self.is_unwinding()
+            && lifecycle::has_main_returned()
+            && self.with_coroutine(is_dropped) == Some(true)
+        {
+            self.park(Wait::Quiet);
+        }
     }
 
     /// Parks until `ready` gives a value, which whoever makes it so must follow with a `wake`. A cancel comes first:

@@ -1,9 +1,11 @@
 //! `MxContext`: a fiber, together with what it is doing for a green thread.
 //!
 //! A fiber is lent to a green thread for one job (`main`, a run of handlers, a coroutine or a parallel task) and then
-//! goes back to a pool. Its context is never freed, so a stale reference to one can do no worse than wake it for
-//! nothing. Apart from its atomics, only the worker that holds its green thread touches it.
+//! goes back to a pool. The memory of a context is never used for anything else, so a stale reference can do no worse
+//! than wake one for nothing.
+//! Apart from its atomics, only the worker that holds its green thread touches it.
 
+mod arena;
 mod cancel;
 pub mod pool;
 mod wait;
@@ -17,8 +19,8 @@ pub use self::cancel::Cancelled;
 pub use self::wait::Wait;
 use super::descriptors::Callback;
 use super::tasks::parallel::Scope;
-use super::tasks::task::TaskRef;
-use super::thread::GreenRef;
+use super::tasks::task::Task;
+use super::thread::Green;
 use super::thread::queue::{Kind, Node};
 use super::thread::turn::{self, Job};
 use super::thread::visit::{self, Visit};
@@ -35,9 +37,9 @@ pub struct Context {
     pub(crate) fiber: Fiber<Worker>,
     pub(crate) node: Node,
     /// Whose code is running. An inline call changes it.
-    pub(crate) green: Cell<GreenRef>,
-    /// `None` for the owner of a green thread: `main`, a handler or a parallel task.
-    pub(crate) coroutine: Cell<Option<TaskRef>>,
+    pub(crate) green: Workplace,
+    /// `None` for the owner of a green thread: `main`, a plain handler or a parallel task.
+    pub(super) coroutine: Cell<Option<NonNull<Task>>>,
     /// The innermost inline call.
     pub(crate) visit: Cell<Option<NonNull<Visit>>>,
     /// The parallel task that is running.
@@ -47,15 +49,43 @@ pub struct Context {
     /// The result of its I/O operation.
     pub(crate) io_result: AtomicI64,
     job: Cell<Option<Job>>,
+    /// Its place among the parked fibers of a supervised service.
+    pub(super) parked_index: Cell<u32>,
+    /// Whether it is waiting its turn in a line of `Waiters`.
+    pub(super) is_in_line: Cell<bool>,
+}
+
+/// The green thread in which a fiber has a job. That keeps the record alive, and an idle fiber's is never asked for.
+pub(crate) struct Workplace(Cell<NonNull<Green>>);
+
+impl Workplace {
+    #[inline]
+    pub fn get(&self) -> &Green {
+        // SAFETY: a green thread is not freed while a fiber has a job in it.
+        unsafe { self.0.get().as_ref() }
+    }
+
+    #[inline]
+    pub(super) fn as_ptr(&self) -> NonNull<Green> {
+        self.0.get()
+    }
+
+    /// # Safety
+    /// The fiber has a job in `green`, or is about to be given one.
+    #[inline]
+    pub(super) unsafe fn replace(&self, green: NonNull<Green>) -> NonNull<Green> {
+        self.0.replace(green)
+    }
 }
 
 // SAFETY: see the module comment. The inbox and the scheduler's queues order one holder's accesses before the next's.
 unsafe impl Sync for Context {}
 
 /// Why a fiber has gone back to its worker.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub enum Pause {
     /// The job is over.
+    #[default]
     Done,
     /// It will be woken through its green thread's inbox.
     Parked,
@@ -68,28 +98,31 @@ pub enum Pause {
     /// Its green thread goes behind all others.
     Preempted,
     /// An inline call that had to wait is over, and the fiber goes back to this caller.
-    Returned(GreenRef),
+    Returned(NonNull<Green>),
 }
 
 impl Context {
-    fn create(worker: &'static Worker, green: GreenRef) -> Cx {
-        worker.heap.place_for_good(Context {
+    fn new(worker: &'static Worker) -> Context {
+        Context {
             fiber: Fiber::new(worker),
             node: Node::new(Kind::Fiber),
-            green: Cell::new(green),
+            green: Workplace(Cell::new(NonNull::dangling())),
             coroutine: Cell::new(None),
             visit: Cell::new(None),
             scope: Cell::new(None),
             wait: Cell::new(None),
             io_result: AtomicI64::new(0),
             job: Cell::new(None),
-        })
+            parked_index: Cell::new(0),
+            is_in_line: Cell::new(false),
+        }
     }
 
     /// What the fiber runs each time that it is taken from the pool.
     #[inline]
     fn do_job(&'static self) -> Pause {
-        self.job.take().inspect(|&job| turn::perform(self, job));
+        self.job.take().into_iter().for_each(|job| turn::perform(self, job));
+        self.fiber.unwinding.set(false);
         Pause::Done
     }
 
@@ -126,6 +159,23 @@ impl Context {
         }
         // SAFETY: the runtime pauses only the context that generated code has passed to it, which is the running one.
         unsafe { self.fiber.suspend(why) };
+        if self.green.get().is_ending() {
+            self.fiber.unwinding.set(true);
+        }
+    }
+
+    /// Whether a panic has ended the life of this fiber's service. Every wait then ends at once, and generated code
+    /// returns from each function after releasing what it holds.
+    #[inline]
+    pub(crate) fn is_unwinding(&self) -> bool {
+        self.fiber.unwinding.get()
+    }
+
+    /// Looks at the coroutine that the fiber is running, if it is running one.
+    #[inline]
+    pub(crate) fn with_coroutine<T>(&self, look: impl FnOnce(&Task) -> T) -> Option<T> {
+        // SAFETY: the task's producer is on this fiber's stack for as long as the field is set.
+        self.coroutine.get().map(|task| look(unsafe { task.as_ref() }))
     }
 
     /// Runs generated code on a frame or an object, if there is any to run.

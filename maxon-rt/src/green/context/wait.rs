@@ -6,6 +6,8 @@ use super::{Context, Cx, Pause};
 use crate::fibers::protocol::parker::Parked;
 use crate::green::Worker;
 use crate::green::reports::trace;
+use crate::green::services::supervision;
+use crate::green::thread::Held;
 use crate::seams::scheduler::{Place, Turn};
 use crate::values::{At, Site, Text};
 
@@ -16,6 +18,8 @@ pub enum Wait {
     Task(Text, Option<&'static Site>),
     /// Any of so many promises.
     Any(usize, Option<&'static Site>),
+    /// Something that only another coroutine of the same green thread can bring about.
+    Sibling(&'static str),
     /// The end of all other work, once `main` has returned.
     Quiet,
     /// A timer, the reactor or a helper thread: something that comes whatever the program does.
@@ -28,7 +32,7 @@ impl fmt::Display for Wait {
             Wait::Task(name, site) => write!(out, "'{name}'{}", At(site)),
             Wait::Any(count, site) => write!(out, "any of {count} promises{}", At(site)),
             Wait::Quiet => out.write_str("services to drain"),
-            Wait::Outside(what) => out.write_str(what),
+            Wait::Sibling(what) | Wait::Outside(what) => out.write_str(what),
         }
     }
 }
@@ -44,7 +48,8 @@ impl Context {
         // A holding fiber is marked parked by its worker, once it is off the stack.
         if how == Parked::Holding || self.fiber.parker.park(how) {
             let outside = i64::from(matches!(wait, Wait::Outside(_)));
-            let holds_exit = i64::from(how == Parked::Holding || self.coroutine.get().is_none());
+            let holds_exit =
+                i64::from(how == Parked::Holding || self.with_coroutine(|task| task.kind.overlaps) != Some(false));
             let count = |sign: i64| {
                 self.worker().counts.outside_waits.add(sign * outside);
                 self.worker().counts.exit_holds.add(sign * holds_exit);
@@ -52,7 +57,13 @@ impl Context {
             trace::event(self, "wait", &wait);
             self.wait.set(Some(wait));
             count(1);
-            self.pause(if how == Parked::Holding { Pause::Holding } else { Pause::Parked });
+            if how == Parked::Holding {
+                self.pause(Pause::Holding);
+            } else if self.green.get().supervised.get() {
+                supervision::pause_parked(self);
+            } else {
+                self.pause(Pause::Parked);
+            }
             count(-1);
             self.wait.set(None);
         }
@@ -70,10 +81,14 @@ impl Context {
     /// As `wake`, but leaves it to the caller to schedule the fiber's green thread, if that is needed.
     #[inline]
     pub(crate) fn wake_for_turn(&'static self) -> Option<Turn> {
-        match self.fiber.parker.wake()? {
-            Parked::Sharing => self.green.get().post_wake(self),
-            Parked::Holding => Some(self.green.get().into_turn()),
-        }
+        // SAFETY: the parker has chosen us to queue the fiber, or to take the hold with which it parked.
+        let held = unsafe {
+            match self.fiber.parker.wake()? {
+                Parked::Sharing => Held::post_wake(self)?,
+                Parked::Holding => Held::from_raw(self.green.as_ptr()),
+            }
+        };
+        Some(held.into_turn())
     }
 
     /// Goes behind the coroutines that are ready, if there are any.

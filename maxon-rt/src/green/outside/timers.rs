@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 use std::time::SystemTime;
 
-use crate::green::{Cx, Wait, Worker, runtime};
+use crate::green::{Cancelled, Cx, Wait, Worker, runtime};
 use crate::platform::clock::{MILLISECOND, NEVER};
 use crate::platform::memory::prefetch;
 use crate::platform::sync::Lock;
@@ -136,13 +136,20 @@ impl Drop for Timer {
     }
 }
 
-/// A coroutine that is dropped while it sleeps wakes early. One that was dropped before sleeps in full.
+/// A cancel does not cut this short.
 #[inline]
 pub fn sleep(cx: Cx, milliseconds: u64) {
-    let (timer, was_dropped) = (Timer::after(cx, milliseconds), cx.is_cancelled());
-    while !timer.has_fired() && cx.is_cancelled() == was_dropped {
+    let timer = Timer::after(cx, milliseconds);
+    while !timer.has_fired() && !cx.is_unwinding() {
         cx.park(Wait::Outside("a timer"));
     }
+    cx.stop_if_abandoned();
+}
+
+/// As `sleep`, but a cancel ends it.
+pub fn pause(cx: Cx, milliseconds: u64) -> Result<(), Cancelled> {
+    let timer = Timer::after(cx, milliseconds);
+    cx.wait_until(Wait::Outside("a timer"), || timer.has_fired().then_some(()))
 }
 
 #[inline]

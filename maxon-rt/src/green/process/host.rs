@@ -23,14 +23,15 @@ impl Host for RuntimeHost {
     }
 
     fn sleep(&self, processor: Option<&mut Processor>, limit: Option<Duration>) {
-        runtime::get().driver.sleep(processor.map(worker), limit);
+        runtime::get().driver.sleep(processor.map(worker).inspect(|worker| worker.tidy()), limit);
     }
 
     fn interrupt(&self) {
         runtime::get().driver.interrupt();
     }
 
-    fn flush(&self) {
+    fn flush(&self, processor: &mut Processor) {
+        worker(processor).tidy();
         runtime::get().driver.flush();
     }
 

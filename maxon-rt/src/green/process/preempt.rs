@@ -66,7 +66,7 @@ impl Monitor {
 pub fn give_way(cx: Cx) {
     cx.fiber.reset_limit();
     if cx.runtime().simulation.is_none_or(|it| it.is_slice_over()) {
-        trace::event(cx, "preempt", &cx.green.get());
+        trace::event(cx, "preempt", cx.green.get());
         cx.runtime().driver.check(cx.worker());
         cx.pause(Pause::Preempted);
     }

@@ -10,9 +10,10 @@ use crate::values::Text;
 
 /// Only a program that needs the count pays for reading the CPU mask and the cgroup's quota.
 static PROCESSORS: LazyLock<usize> = LazyLock::new(|| {
-    let cpus = std::thread::available_parallelism().map_or(1, NonZero::get);
-    let asked = variable("MAXON_MAX_PROCS").and_then(|text| text.parse::<NonZero<usize>>().ok());
-    asked.map_or(cpus, |asked| asked.get().min(cpus))
+    let count = |name| variable(name)?.parse::<NonZero<usize>>().ok();
+    // The runtime's own tests pretend to have more processors than the machine does.
+    let cpus = count("MAXON_TEST_CPUS").or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
+    count("MAXON_MAX_PROCS").map_or(cpus, |asked| asked.get().min(cpus))
 });
 
 pub struct Settings {

@@ -41,6 +41,7 @@ pub struct Counts {
     pub fibers: Counter,
     pub promises: Counter,
     pub services: Counter,
+    pub restarts: Counter,
     /// Fibers that wait for a timer, the reactor or a helper thread.
     pub outside_waits: Counter,
     /// Parked fibers that the program's exit waits for.
@@ -106,6 +107,15 @@ impl Worker {
     #[inline]
     pub fn preempting_simulation(&self) -> Option<&'static dyn Simulation> {
         if self.limit_mask == 0 { None } else { self.runtime().simulation }
+    }
+
+    /// Due as the worker goes idle: gives up the memory that a burst has left with it.
+    #[inline]
+    pub fn tidy(&self) {
+        self.segments.tidy();
+        if self.heap.tidy() {
+            self.fibers.empty();
+        }
     }
 
     /// Counts a step. True once in [`FAIRNESS`].

@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use crate::green::runtime;
+use crate::green::services::supervision;
+use crate::green::{Cx, runtime};
 use crate::platform::backtrace;
 use crate::platform::fatal::{self, Exit};
 use crate::values::{At, Site};
@@ -13,6 +14,12 @@ const MAX_FRAMES: usize = 100;
 #[cold]
 pub fn raise(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> ! {
     fatal::exit(Exit::Failure as i32, &describe(place, innermost, text))
+}
+
+/// As `raise`, but in a supervised service it ends only the present life, and returns so that the caller can unwind.
+#[cold]
+pub fn raise_or_unwind(cx: Cx, place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) {
+    supervision::contain(cx, Exit::Failure, &describe(place, innermost, text));
 }
 
 fn describe(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> Vec<u8> {

@@ -3,13 +3,15 @@
 //! A task gets a green thread only when a scheduler starts it. If its parent awaits it first, the parent claims it
 //! and runs it as a plain call, so a recursive fan-out needs about as many stacks as there are processors.
 
+use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Arc, LazyLock, Mutex, Weak};
 
 use super::promise::Promise;
-use super::task::{Frame, TaskRef, Watch};
+use super::task::{Frame, Producer, Task};
+use super::watch::Watch;
 use crate::green::reports::trace;
 use crate::green::thread::queue::Kind;
 use crate::green::thread::turn;
@@ -27,7 +29,7 @@ pub struct Scope {
     parent: Option<Arc<Scope>>,
     children: Mutex<Vec<Weak<Scope>>>,
     /// For whoever claims it.
-    task: Option<TaskRef>,
+    task: Cell<Option<Producer>>,
     claimed: AtomicBool,
     cancelled: AtomicBool,
     /// Whether the task has been told to give up, or never ran.
@@ -109,18 +111,18 @@ fn must_give_up(cx: Cx) -> bool {
     cx.scope.get().is_some_and(|scope| unsafe { scope.as_ref() }.must_give_up())
 }
 
-fn scope_of(task: TaskRef) -> Arc<Scope> {
+fn scope_of(task: &Task) -> Arc<Scope> {
     // SAFETY: a parallel task has a count of its scope until `take_scope`.
-    unsafe { share(std::ptr::with_exposed_provenance(task.runner.get())) }
+    unsafe { share(std::ptr::with_exposed_provenance(task.runner.load(Relaxed))) }
 }
 
-/// For the last user of a finished parallel task.
-pub fn take_scope(task: TaskRef) -> Arc<Scope> {
+/// For the last owner of a finished parallel task, once.
+pub(super) fn take_scope(task: &Task) -> Arc<Scope> {
     // SAFETY: this is the count that `spawn` stored.
-    unsafe { Arc::from_raw(std::ptr::with_exposed_provenance(task.runner.replace(0))) }
+    unsafe { Arc::from_raw(std::ptr::with_exposed_provenance(task.runner.load(Relaxed))) }
 }
 
-pub fn cancel(cx: Cx, task: TaskRef) {
+pub fn cancel(cx: Cx, task: &Task) {
     scope_of(task).cancel_subtree(cx);
 }
 
@@ -140,10 +142,10 @@ pub fn run_alone(cx: Cx, scope: &Arc<Scope>) {
 
 /// A task starts even if it has been cancelled, since it is only at a wait that one stops.
 fn run(cx: Cx, scope: &Arc<Scope>) {
-    let Some(task) = scope.task else { return };
+    let Some(task) = scope.task.take() else { return };
     let outer = cx.scope.replace(NonNull::new(Arc::as_ptr(scope).cast_mut()));
     scope.fiber.store(cx.address(), SeqCst);
-    cx.fiber.with_room(|| (task.kind.run)(cx, std::ptr::null_mut(), task.frame().as_ptr()));
+    cx.fiber.with_room(|| (task.kind.run)(cx, std::ptr::null_mut(), task.frame()));
     scope.fiber.store(0, Relaxed);
     cx.scope.set(outer);
     task.finish(cx);
@@ -151,13 +153,13 @@ fn run(cx: Cx, scope: &Arc<Scope>) {
 
 #[inline]
 pub fn spawn(cx: Cx, frame: Frame) -> Owned<Promise> {
-    let task = frame.task();
+    let (producer, task) = frame.split(Kind::Parallel);
     cx.runtime().go_parallel();
     trace::event(cx, "spawn", &task.kind.name);
     // SAFETY: the running task's scope is alive, and so is the root.
     let parent = unsafe { share(current(cx)) };
     let mut scope = Scope::default();
-    (scope.parent, scope.task) = (Some(parent), Some(task));
+    (scope.parent, scope.task) = (Some(parent), Cell::new(Some(producer)));
     let scope = Arc::new(scope);
     if let Some(parent) = &scope.parent {
         let mut siblings = parent.children.locked();
@@ -170,17 +172,16 @@ pub fn spawn(cx: Cx, frame: Frame) -> Owned<Promise> {
         // Under the lock, so that a cancellation either finds the child or is found here.
         scope.cancelled.store(parent.cancelled.load(SeqCst), Relaxed);
     }
-    task.node.kind.set(Kind::Parallel);
-    task.runner.set(Arc::into_raw(Arc::clone(&scope)).expose_provenance());
+    task.runner.store(Arc::into_raw(Arc::clone(&scope)).expose_provenance(), Relaxed);
     cx.runtime().scheduler.schedule_task(cx.worker().caller(), turn::of_task(scope));
     cx.offer_race();
-    Promise::create(cx, task)
+    Promise::create(cx, Some(task))
 }
 
 #[inline]
 pub fn wait(cx: Cx, promise: Option<&Promise>, site: Option<&'static Site>) -> Option<Frame> {
     let task = Promise::consume(promise, cx, site);
-    let scope = scope_of(task);
+    let scope = scope_of(&task);
     // Only a child is sure to be cancelled along with the caller, which cannot give up while it runs one.
     let is_child = scope.parent.as_ref().is_some_and(|parent| Arc::as_ptr(parent) == current(cx));
     if is_child && cx.may_run_inline() && scope.claim() {
@@ -189,11 +190,11 @@ pub fn wait(cx: Cx, promise: Option<&Promise>, site: Option<&'static Site>) -> O
     }
     let mut watch = Watch::new(cx);
     while !must_give_up(cx) {
-        if !watch.is_finished(task) {
+        if !watch.is_finished(&task) {
             cx.park(Wait::Task(task.kind.name, site));
         } else if scope.has_result() {
-            drop(take_scope(task));
-            return Some(task.frame());
+            drop(take_scope(&task));
+            return task.into_frame().ok();
         } else {
             // SAFETY: as in `must_give_up`.
             unsafe { &*current(cx) }.gave_up.store(true, Release);

@@ -1,35 +1,54 @@
 //! `MxPromise`: the cell through which one green thread consumes a task, and the ways to wait on it.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr::NonNull;
+use std::sync::Arc;
 
-use super::task::{Frame, TaskRef, Watch};
+use super::select::Entry;
+use super::task::{Consumer, Frame, Task};
+use super::watch::Watch;
 use crate::green::thread::queue::Kind;
 use crate::green::{Cx, Timer, Wait};
 use crate::platform::fatal::{self, Exit};
-use crate::values::{Array, At, Count, Owned, Site};
+use crate::values::{At, Count, Owned, Site};
 
 #[repr(C)]
 pub struct Promise {
     pub(crate) count: Count,
-    pub(crate) task: Cell<Option<TaskRef>>,
+    pub(crate) task: Cell<Option<Consumer>>,
+    /// Set once `awaitAny` has been given an array that holds the cell.
+    pub(super) entry: RefCell<Option<Arc<Entry>>>,
 }
 
 impl Promise {
     #[inline]
-    pub fn create(cx: Cx, task: TaskRef) -> Owned<Promise> {
-        cx.worker().counts.promises.add(1);
-        Owned::new(cx.heap(), Promise { count: Count::one(), task: Cell::new(Some(task)) })
+    pub fn create(cx: Cx, task: Option<Consumer>) -> Owned<Promise> {
+        cx.worker().counts.promises.add(task.is_some().into());
+        Owned::new(cx.heap(), Promise { count: Count::one(), task: Cell::new(task), entry: RefCell::new(None) })
+    }
+
+    /// Looks at the task, unless the cell is empty.
+    #[inline]
+    pub fn with_task<T>(&self, look: impl FnOnce(&Task) -> T) -> Option<T> {
+        let task = self.task.take();
+        let seen = task.as_deref().map(look);
+        self.task.set(task);
+        seen
     }
 
     #[inline]
-    fn take(&self, cx: Cx) -> Option<TaskRef> {
-        self.task.take().inspect(|_| cx.worker().counts.promises.add(-1))
+    pub fn take(&self, cx: Cx) -> Option<Consumer> {
+        let task = self.task.take()?;
+        cx.worker().counts.promises.add(-1);
+        if let Some(entry) = self.entry.take() {
+            entry.retire(cx);
+        }
+        Some(task)
     }
 
     /// Empties the cell, or ends the program if it is empty.
     #[inline]
-    pub fn consume(promise: Option<&Promise>, cx: Cx, site: Option<&'static Site>) -> TaskRef {
+    pub fn consume(promise: Option<&Promise>, cx: Cx, site: Option<&'static Site>) -> Consumer {
         promise.and_then(|promise| promise.take(cx)).unwrap_or_else(|| consumed_twice(site))
     }
 }
@@ -40,69 +59,53 @@ fn consumed_twice(site: Option<&'static Site>) -> ! {
     fatal::stop(Exit::EmptyPromise, format_args!("the promise{} {reason}", At(site)))
 }
 
+/// Queues a coroutine behind those of the calling green thread that are ready.
 #[inline]
 pub fn start_coroutine(cx: Cx, frame: Frame) -> Owned<Promise> {
-    let (task, green) = (frame.task(), cx.green.get());
-    task.node.kind.set(Kind::Coroutine);
+    let ((producer, consumer), green) = (frame.split(Kind::Coroutine), cx.green.get());
     green.absorb_wakes();
-    green.ready.push_back(task.as_node());
-    green.coroutines.set(green.coroutines.get() + 1);
-    Promise::create(cx, task)
+    green.ready.push_back(producer.into_node());
+    green.count_coroutines(1);
+    Promise::create(cx, Some(consumer))
 }
 
-#[inline]
-pub fn wait(cx: Cx, promise: Option<&Promise>, site: Option<&'static Site>) -> Frame {
-    let task = Promise::consume(promise, cx, site);
-    task.join(cx, site);
-    task.frame()
-}
-
-#[inline]
-pub fn wait_for_any(cx: Cx, promises: &Array<Option<&Promise>>, site: Option<&'static Site>) -> usize {
-    let mut watch = Watch::new(cx);
-    loop {
-        let tasks = || promises.elements().iter().map(|cell| cell.and_then(|cell| cell.task.get()));
-        let finished = tasks().position(|task| task.is_some_and(TaskRef::is_finished));
-        if let Some(index) = finished.or_else(|| tasks().position(|task| task.is_some_and(|t| watch.is_finished(t)))) {
-            return index;
-        }
-        cx.park(Wait::Any(tasks().flatten().count(), site));
-        watch.pass_on();
-    }
-}
-
+/// Whether the promise finished in time.
 #[inline]
 pub fn wait_within(cx: Cx, promise: Option<&Promise>, milliseconds: u64, site: Option<&'static Site>) -> bool {
-    let task = || promise.and_then(|promise| promise.task.get()).unwrap_or_else(|| consumed_twice(site));
     let (mut watch, timer) = (Watch::new(cx), Timer::after(cx, milliseconds));
-    while !watch.is_finished(task()) {
-        if timer.has_fired() {
-            return false;
+    while !cx.is_unwinding() {
+        let is_finished = promise.and_then(|promise| promise.with_task(|task| watch.is_finished(task)));
+        if is_finished.unwrap_or_else(|| consumed_twice(site)) {
+            return true;
+        } else if timer.has_fired() {
+            break;
         }
         cx.park(Wait::Outside("a promise or a timer"));
     }
-    true
+    false
 }
 
 #[inline]
 pub fn cancel(cx: Cx, promise: Option<&Promise>, site: Option<&'static Site>) {
     let task = Promise::consume(promise, cx, site);
     if task.node.kind.get() == Kind::Parallel {
-        super::parallel::cancel(cx, task);
+        super::parallel::cancel(cx, &task);
     }
     task.disown(cx);
 }
 
+/// A number that tells the task from all others, or 0 for an empty cell.
 #[inline]
 pub fn token(promise: Option<&Promise>) -> usize {
-    promise.and_then(|promise| promise.task.get()).map_or(0, |task| task.0.addr().get())
+    promise.and_then(|promise| promise.with_task(|task| std::ptr::from_ref(task).addr())).unwrap_or(0)
 }
 
+/// A cell with the same task and no other owner.
 #[inline]
 pub fn transfer(cx: Cx, promise: Owned<Promise>) -> Owned<Promise> {
     let Some(owners @ 2..) = promise.count.plain_owners() else { return promise };
     promise.count.set_plain_owners(owners - 1);
-    Owned::new(cx.heap(), Promise { count: Count::one(), task: Cell::new(promise.task.take()) })
+    Promise::create(cx, promise.take(cx))
 }
 
 /// # Safety
@@ -110,7 +113,7 @@ pub fn transfer(cx: Cx, promise: Owned<Promise>) -> Owned<Promise> {
 #[inline]
 pub unsafe fn destroy(cx: Cx, promise: Option<NonNull<Promise>>) {
     let Some(promise) = promise else { return };
-    // SAFETY: the last owner has gone, so the cell is ours to empty and free.
+    // SAFETY: the cell is ours to empty and free. An empty one has no entry.
     let task = unsafe {
         let task = promise.as_ref().take(cx);
         cx.heap().free(promise.cast(), size_of::<Promise>());

@@ -3,9 +3,9 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicBool;
 
 use crate::fibers::protocol::inbox::Link;
-use crate::green::tasks::task::TaskRef;
 use crate::green::{Context, Cx};
 use crate::platform::memory::prefetch;
 
@@ -20,77 +20,94 @@ pub enum Kind {
     Started,
     /// A coroutine that was dropped before it started, and is still queued.
     Abandoned,
+    /// A coroutine that a panic has ended, so that it has no result.
+    Unwound,
     Parallel,
     /// A `shutdown()`. The node is a block of its own.
     Shutdown,
+    /// A panic has ended a supervised service's life. The node is a block of its own.
+    Restart,
     /// The last handle has gone. The node is part of the service's record.
     Close,
 }
 
+/// The head of whatever can be queued. The flags are a task's, and fit in what would be padding.
 #[repr(C)]
 pub struct Node {
     link: Link,
     pub kind: Cell<Kind>,
-    /// For a coroutine: whether one of its waits has failed because it was cancelled.
+    pub cancelled: AtomicBool,
+    /// Whether one of the task's waits has failed because it was cancelled.
     pub knows_of_cancel: Cell<bool>,
 }
 
 impl Node {
+    #[inline]
     pub fn new(kind: Kind) -> Node {
-        Node { link: Link::default(), kind: Cell::new(kind), knows_of_cancel: Cell::new(false) }
+        let (link, cancelled, knows_of_cancel) = Default::default();
+        Node { link, kind: Cell::new(kind), cancelled, knows_of_cancel }
     }
 }
 
-/// A node that is alive: one that its holder may queue, or has just taken from a queue.
-#[derive(Clone, Copy)]
-pub struct NodeRef(pub NonNull<Link>);
+/// The right to put a node in a queue, which taking it out gives back. The node lives at least that long.
+#[must_use]
+pub struct Queued(NonNull<Link>);
 
-impl NodeRef {
+impl Queued {
+    /// # Safety
+    /// `node` is a [`Node`] that is in no queue, and lives until whoever takes it from a queue is done with it.
     #[inline]
-    pub fn of_fiber(fiber: Cx) -> NodeRef {
-        // SAFETY: the offset is that of a field.
-        NodeRef(unsafe { NonNull::from(fiber).byte_add(offset_of!(Context, node)) }.cast())
+    pub unsafe fn from_raw(node: NonNull<Link>) -> Queued {
+        Queued(node)
     }
 
     #[inline]
-    pub fn kind(self) -> Kind {
-        self.node().kind.get()
-    }
-
-    #[inline]
-    pub fn fiber(self) -> Option<Cx> {
-        // SAFETY: a node of this kind is that field of a fiber, and fibers are never freed.
-        (self.kind() == Kind::Fiber).then(|| unsafe { self.0.byte_sub(offset_of!(Context, node)).cast().as_ref() })
+    pub fn into_raw(self) -> NonNull<Link> {
+        self.0
     }
 
     /// # Safety
-    /// The node's kind is that of a message or a coroutine.
+    /// The fiber is not running, and is in no queue.
     #[inline]
-    pub unsafe fn task(self) -> TaskRef {
-        TaskRef(self.0.cast())
+    pub unsafe fn of_fiber(fiber: Cx) -> Queued {
+        // SAFETY: the offset is that of a field.
+        Queued(unsafe { NonNull::from(fiber).byte_add(offset_of!(Context, node)) }.cast())
     }
 
     #[inline]
-    pub fn next(self) -> Option<NodeRef> {
-        self.node().link.0.get().map(NodeRef)
+    pub fn kind(&self) -> Kind {
+        // SAFETY: the type's invariant.
+        unsafe { node(self.0) }.kind.get()
     }
 
     #[inline]
-    fn set_next(self, next: Option<NodeRef>) {
-        self.node().link.0.set(next.map(|next| next.0));
-    }
-
-    #[inline]
-    fn node(&self) -> &Node {
-        // SAFETY: the type's invariant; a link is the first field of its node.
-        unsafe { self.0.cast().as_ref() }
+    pub fn fiber(&self) -> Option<Cx> {
+        // SAFETY: the type's invariant.
+        unsafe { fiber(self.0) }
     }
 }
 
+/// # Safety
+/// The link is that of a node which is alive for `'a`.
+#[inline]
+unsafe fn node<'a>(link: NonNull<Link>) -> &'a Node {
+    // SAFETY: the caller's promise; a link is the first field of its node.
+    unsafe { link.cast().as_ref() }
+}
+
+/// # Safety
+/// As for `node`.
+#[inline]
+unsafe fn fiber(link: NonNull<Link>) -> Option<Cx> {
+    // SAFETY: the caller's promise, and a node of this kind is that field of a context.
+    unsafe { (node(link).kind.get() == Kind::Fiber).then(|| link.byte_sub(offset_of!(Context, node)).cast().as_ref()) }
+}
+
+/// Every node in it is alive, since it was put there as a [`Queued`].
 #[derive(Default)]
 pub struct Queue {
-    first: Cell<Option<NodeRef>>,
-    last: Cell<Option<NodeRef>>,
+    first: Cell<Option<NonNull<Link>>>,
+    last: Cell<Option<NonNull<Link>>>,
 }
 
 impl Queue {
@@ -100,42 +117,50 @@ impl Queue {
     }
 
     #[inline]
-    pub fn push_back(&self, node: NodeRef) {
-        node.set_next(None);
-        match self.last.replace(Some(node)) {
-            Some(last) => last.set_next(Some(node)),
-            None => self.first.set(Some(node)),
+    pub fn push_back(&self, Queued(link): Queued) {
+        // SAFETY: both nodes are alive.
+        unsafe {
+            link.as_ref().0.set(None);
+            match self.last.replace(Some(link)) {
+                Some(last) => last.as_ref().0.set(Some(link)),
+                None => self.first.set(Some(link)),
+            }
         }
     }
 
     #[inline]
-    pub fn push_front(&self, node: NodeRef) {
-        node.set_next(self.first.replace(Some(node)));
-        self.last.set(self.last.get().or(Some(node)));
+    pub fn push_front(&self, Queued(link): Queued) {
+        // SAFETY: the node is alive.
+        unsafe { link.as_ref() }.0.set(self.first.replace(Some(link)));
+        self.last.set(self.last.get().or(Some(link)));
     }
 
     /// Readies the cache for the next three fibers. Each stage reads what an earlier call has fetched.
     #[inline]
     pub fn prefetch(&self) {
-        let Some(first) = self.first.get() else { return };
-        first.fiber().inspect(|fiber| fiber.fiber.prefetch_inner_frames());
-        let Some(second) = first.next() else { return };
-        second.fiber().inspect(|fiber| {
-            fiber.fiber.prefetch_frames();
-            fiber.coroutine.get().inspect(|task| task.prefetch());
-        });
-        if let Some(third) = second.next() {
-            prefetch(third.0.as_ptr().wrapping_byte_sub(offset_of!(Context, node)), size_of::<Context>());
+        // SAFETY: every node in the queue is alive.
+        unsafe {
+            let Some(first) = self.first.get() else { return };
+            fiber(first).inspect(|it| it.fiber.prefetch_inner_frames());
+            let Some(second) = first.as_ref().0.get() else { return };
+            if let Some(it) = fiber(second) {
+                it.fiber.prefetch_frames();
+                it.coroutine.get().inspect(|task| prefetch(task.as_ptr(), size_of_val(task.as_ref())));
+            }
+            if let Some(third) = second.as_ref().0.get() {
+                prefetch(third.as_ptr().wrapping_byte_sub(offset_of!(Context, node)), size_of::<Context>());
+            }
         }
     }
 
     #[inline]
-    pub fn pop(&self) -> Option<NodeRef> {
-        let node = self.first.get()?;
-        self.first.set(node.next());
+    pub fn pop(&self) -> Option<Queued> {
+        let link = self.first.get()?;
+        // SAFETY: every node in the queue is alive.
+        self.first.set(unsafe { link.as_ref() }.0.get());
         if self.is_empty() {
             self.last.set(None);
         }
-        Some(node)
+        Some(Queued(link))
     }
 }

@@ -3,25 +3,23 @@
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::GreenRef;
-use super::queue::{Kind, NodeRef};
+use super::Held;
+use super::queue::{Kind, Queued};
 use crate::fibers::protocol::parker::Parked;
 use crate::green::process::lifecycle;
 use crate::green::reports::trace;
 use crate::green::tasks::parallel::{self, Scope};
-use crate::green::tasks::task::TaskRef;
+use crate::green::tasks::task::Producer;
 use crate::green::{Cx, Pause, Worker, services};
 use crate::seams::scheduler::{Place, Turn};
 
 /// What a fiber is lent for.
-#[derive(Clone, Copy)]
 pub enum Job {
     Main,
     /// Queued messages, for as long as there is nothing else to do.
     Serve,
-    Coroutine(TaskRef),
-    /// A parallel task, with one count of its scope.
-    Parallel(NonNull<Scope>),
+    Coroutine(Producer),
+    Parallel(Arc<Scope>),
 }
 
 /// The body of every fiber.
@@ -31,8 +29,7 @@ pub fn perform(cx: Cx, job: Job) {
         Job::Main => lifecycle::run_main(cx),
         Job::Serve => services::serve(cx),
         Job::Coroutine(task) => task.run_coroutine(cx),
-        // SAFETY: the job came with this count.
-        Job::Parallel(scope) => parallel::run_alone(cx, &unsafe { Arc::from_raw(scope.as_ptr()) }),
+        Job::Parallel(scope) => parallel::run_alone(cx, &scope),
     }
 }
 
@@ -69,8 +66,12 @@ pub fn unless_spent(turn: Turn) -> Option<Turn> {
 /// Runs a turn on the calling thread, which alone is using `worker`.
 #[inline]
 pub fn run(worker: &'static Worker, turn: Turn) {
-    let green =
-        if turn.id() & (TASK | MAIN) == 0 { Some(GreenRef(turn.into_raw().cast())) } else { start(worker, turn) };
+    let green = if turn.id() & (TASK | MAIN) == 0 {
+        // SAFETY: such a turn was made from a hold.
+        Some(unsafe { Held::from_raw(turn.into_raw().cast()) })
+    } else {
+        start(worker, turn)
+    };
     if let Some(green) = green {
         worker.begin_turn();
         let requeue = take_turn(worker, green);
@@ -82,57 +83,59 @@ pub fn run(worker: &'static Worker, turn: Turn) {
 }
 
 /// Makes a green thread for a first turn, unless that is a task which its parent has run in the meantime.
-fn start(worker: &'static Worker, turn: Turn) -> Option<GreenRef> {
+fn start(worker: &'static Worker, turn: Turn) -> Option<Held> {
     let job = match into_scope(turn) {
-        Ok(scope) => Job::Parallel(NonNull::new(scope.claim().then(|| Arc::into_raw(scope).cast_mut())?)?),
+        Ok(scope) => Job::Parallel(scope.claim().then_some(scope)?),
         Err(_main) => Job::Main,
     };
-    let green = GreenRef::for_job(worker, matches!(job, Job::Main));
-    green.held.set(Some(worker.fibers.take(worker, green, job)));
+    let green = Held::for_job(worker, matches!(job, Job::Main));
+    green.interrupted.set(Some(worker.fibers.take(worker, &green, job)));
     Some(green)
 }
 
 /// Returns the green thread that is still held, and its place, if it has to go behind the others.
 #[inline]
-fn take_turn(worker: &'static Worker, mut green: GreenRef) -> Option<(GreenRef, Place)> {
+fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> {
     loop {
-        let Some(fiber) = next_fiber(worker, green) else {
-            if green.rest(worker) {
-                return None;
-            }
+        let Some(fiber) = next_fiber(worker, &green) else {
+            green = green.rest(worker)?;
             green.absorb();
             continue;
         };
         trace::begin(worker, fiber);
         let pause = fiber.resume(worker);
         trace::end(worker);
-        // If the fiber paused in an inline call, the turn has passed to the service that it called.
-        green = fiber.green.get();
+        // SAFETY: the fiber had the hold while it ran. If it paused in an inline call, it has let go of ours, and
+        // leaves us that of the service which it called.
+        green = unsafe { Held::from_raw(fiber.green.as_ptr()) };
         match pause {
-            Pause::Done => worker.fibers.give(worker, fiber),
+            Pause::Done => worker.fibers.give(worker, &green, fiber),
             Pause::Parked => {}
             Pause::Deferred | Pause::Yielded => {
                 green.absorb();
-                green.ready.push_back(NodeRef::of_fiber(fiber));
+                // SAFETY: the fiber has just stopped running.
+                green.ready.push_back(unsafe { Queued::of_fiber(fiber) });
                 if let Pause::Yielded = pause {
                     return Some((green, Place::Last));
                 }
             }
             Pause::Preempted => {
-                green.held.set(Some(fiber));
+                green.interrupted.set(Some(fiber));
                 return Some((green, Place::Last));
             }
             Pause::Holding => {
-                green.held.set(Some(fiber));
+                green.interrupted.set(Some(fiber));
                 if fiber.fiber.parker.park(Parked::Holding) {
                     return None;
                 }
             }
             Pause::Returned(caller) => {
-                fiber.green.set(caller);
-                if let Some(turn) = caller.post_wake(fiber) {
-                    Worker::schedule(Some(worker), turn, Place::Next);
-                }
+                // SAFETY: the fiber has just stopped running, and has a job in the caller still.
+                let woken = unsafe {
+                    fiber.green.replace(caller);
+                    Held::post_wake(fiber)
+                };
+                woken.into_iter().for_each(|caller| caller.schedule(Some(worker), Place::Next));
             }
         }
         // Steady I/O refills a green thread as fast as it runs, so it would keep the worker for whole time slices.
@@ -144,8 +147,8 @@ fn take_turn(worker: &'static Worker, mut green: GreenRef) -> Option<(GreenRef, 
 
 /// Handlers and coroutines take steps alternately, so that neither starves the other.
 #[inline]
-fn next_fiber(worker: &'static Worker, green: GreenRef) -> Option<Cx> {
-    if let Some(fiber) = green.held.take() {
+fn next_fiber(worker: &'static Worker, green: &Held) -> Option<Cx> {
+    if let Some(fiber) = green.interrupted.take() {
         return Some(fiber);
     }
     if green.messages.is_empty() {
@@ -154,8 +157,7 @@ fn next_fiber(worker: &'static Worker, green: GreenRef) -> Option<Cx> {
         green.absorb_wakes()
     }
     loop {
-        let can_serve = !green.serving.get() && !green.messages.is_empty();
-        if can_serve && (green.ready.is_empty() || !green.just_served.get()) {
+        if green.can_serve() && (green.ready.is_empty() || !green.just_served.get()) {
             green.serving.set(true);
             return Some(worker.fibers.take(worker, green, Job::Serve));
         }
@@ -166,11 +168,11 @@ fn next_fiber(worker: &'static Worker, green: GreenRef) -> Option<Cx> {
             return Some(fiber);
         }
         // SAFETY: what is ready and is no fiber is a coroutine.
-        let task = unsafe { node.task() };
-        if node.kind() == Kind::Coroutine {
+        let task = unsafe { Producer::from_node(node) };
+        if task.node.kind.get() == Kind::Coroutine {
             return Some(worker.fibers.take(worker, green, Job::Coroutine(task)));
         }
-        green.coroutines.set(green.coroutines.get() - 1);
-        task.free(worker);
+        green.count_coroutines(-1);
+        task.free_abandoned(worker);
     }
 }

@@ -6,34 +6,35 @@
 use std::cell::Cell;
 use std::ptr::NonNull;
 
-use super::GreenRef;
-use crate::green::tasks::task::TaskRef;
+use super::{Green, Held};
+use crate::green::tasks::task::Task;
 use crate::green::{Context, Cx, Pause, Wait};
 
 /// One inline call. It lives on the fiber's stack.
 pub struct Visit {
-    pub caller: GreenRef,
-    pub coroutine: Option<TaskRef>,
+    /// Both outlive the call, since the fiber has a job there still.
+    pub caller: NonNull<Green>,
+    pub coroutine: Option<NonNull<Task>>,
     /// What the caller is, in effect, waiting for.
     pub wait: Wait,
     outer: Option<NonNull<Visit>>,
     holds_caller: Cell<bool>,
 }
 
-/// Runs `body` as the owner of `service`, which the caller has just acquired, and which has no owner running.
+/// Runs `body` in `service`, which has no plain handler running.
 #[inline]
-pub fn visit(cx: Cx, service: GreenRef, wait: Wait, body: impl FnOnce()) {
-    let (caller, coroutine, outer) = (cx.green.replace(service), cx.coroutine.take(), cx.visit.get());
+pub fn visit(cx: Cx, service: Held, wait: Wait, body: impl FnOnce()) {
+    let service = service.into_raw();
+    // SAFETY: the fiber has the hold on the service now, and gets the caller's back below.
+    let (caller, coroutine, outer) = (unsafe { cx.green.replace(service) }, cx.coroutine.take(), cx.visit.get());
     let visit = Visit { caller, coroutine, wait, outer, holds_caller: Cell::new(true) };
     cx.visit.set(Some(NonNull::from(&visit)));
-    service.serving.set(true);
     body();
-    service.serving.set(false);
     cx.visit.set(outer);
     cx.coroutine.set(coroutine);
     if visit.holds_caller.get() {
-        cx.green.set(caller);
-        service.leave(cx.worker());
+        // SAFETY: the fiber has not paused, so it has both holds still.
+        unsafe { Held::from_raw(cx.green.replace(caller)) }.leave(cx.worker());
     } else {
         cx.pause(Pause::Returned(caller));
     }
@@ -43,7 +44,8 @@ pub fn visit(cx: Cx, service: GreenRef, wait: Wait, body: impl FnOnce()) {
 #[cold]
 pub fn release_callers(cx: &Context) {
     for visit in visits(cx).take_while(|visit| visit.holds_caller.replace(false)) {
-        visit.caller.leave(cx.worker());
+        // SAFETY: the flag stood for this hold.
+        unsafe { Held::from_raw(visit.caller) }.leave(cx.worker());
     }
 }
 

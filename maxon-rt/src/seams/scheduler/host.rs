@@ -88,8 +88,8 @@ pub trait Host: Sync {
     /// Ends the current `sleep`, or else the next.
     fn interrupt(&self);
 
-    /// Hands batched I/O to the system. Due before a processor goes idle other than in `sleep`.
-    fn flush(&self);
+    /// Hands batched I/O to the system, and spare memory too. Due before a processor goes idle other than in `sleep`.
+    fn flush(&self, processor: &mut Processor);
 
     /// For when no turn is running and none is queued, which the scheduler must keep so during the call. Ends the
     /// program if it is deadlocked. A turn that it returns is run like any other.

@@ -59,7 +59,7 @@ impl May {
                 flushed = false;
             } else if !std::mem::replace(&mut flushed, true) {
                 drop(state);
-                self.host.flush();
+                self.host.flush(&mut processor);
             } else {
                 return state.idle.push(processor);
             }

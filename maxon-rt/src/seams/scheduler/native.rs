@@ -204,7 +204,7 @@ impl Native {
         let mut idle = self.idle.locked();
         if idle.driver_taken {
             drop(idle);
-            self.host.flush();
+            self.host.flush(worker);
             idle = self.idle.locked();
         }
         // Whoever queues a turn looks at `sleepers` afterwards, so either it sees this step or we see the turn.

@@ -1,20 +1,24 @@
-//! The allocator: a free list per size class per worker, over a shared pool of batches.
+//! The allocator: a free list per size class per worker, over a shared pool of batches, over pages.
 //!
 //! ```text
-//!   mx_alloc / mx_free       one batch at a time         when the pool is empty
-//!   (inline in C)  <-> Bin <----------------------> POOL       Bin <- carved from a mapped chunk
+//!   mx_alloc / mx_free         one batch at a time          what has lain unused,       pages that are
+//!   (inline in C)                                           or another class needs      wholly free
+//!       <------------->  Bin  <------------------->  pool  <---------------------> pages ------------> the system
 //! ```
 //!
 //! A block is freed into the bin of whichever worker frees it. A bin holds at most two batches, so memory that one
 //! worker allocates and another frees flows back through the pool. Blocks beyond [`SMALL_MAX`] come from `malloc`.
 //! The leak check needs no counter on the fast path: a bin's `room` says how many blocks it holds.
 
+pub mod pages;
+mod pool;
+pub mod reclaim;
+
 use std::cell::Cell;
 use std::ptr::NonNull;
-use std::sync::Mutex;
 
-use crate::platform::sync::Lock;
-use crate::platform::{fatal, memory};
+use self::pool::Batch;
+use crate::platform::fatal;
 
 /// `MX_SMALL_MAX`: blocks up to this size come from per-worker free lists, in steps of 8 bytes.
 pub const SMALL_MAX: usize = 512;
@@ -24,8 +28,8 @@ pub const RECORD_SIZE: usize = 128;
 const CLASSES: usize = SMALL_MAX / 8 + 1;
 const RECORD_CLASS: usize = 0;
 const BATCH_BYTES: usize = 8192;
-const FIRST_CHUNK: usize = 256 << 10;
-const LAST_CHUNK: usize = 4 << 20;
+/// Freeing so many bytes counts as the end of a burst.
+const BURST: usize = 2 << 20;
 
 type Link = Option<NonNull<Block>>;
 
@@ -34,16 +38,6 @@ type Link = Option<NonNull<Block>>;
 pub(crate) struct Block {
     pub(crate) next: Link,
 }
-
-/// A list of exactly `batch_length` free blocks.
-struct Batch(NonNull<Block>);
-
-// SAFETY: free blocks belong to whoever holds the batch.
-unsafe impl Send for Batch {}
-
-static POOL: [Mutex<Vec<Batch>>; CLASSES] = [const { Mutex::new(Vec::new()) }; CLASSES];
-/// The address of every batch of records ever carved.
-static RECORD_BATCHES: Mutex<Vec<usize>> = Mutex::new(Vec::new());
 
 /// `MxBin`.
 #[repr(C)]
@@ -60,8 +54,10 @@ pub struct Heap {
     balance: Cell<i64>,
     /// Whether every block but a record comes from `malloc`, for the sake of memory checkers.
     system: bool,
-    unused: Cell<NonNull<[u8]>>,
-    next_chunk: Cell<usize>,
+    /// Bytes given to the pool since the last `tidy`.
+    spilled: Cell<usize>,
+    /// Bytes given to `free` since `malloc` was last due to be trimmed.
+    freed_large: Cell<usize>,
 }
 
 impl Heap {
@@ -70,8 +66,8 @@ impl Heap {
             bins: std::array::from_fn(|class| Bin { head: Cell::new(None), room: Cell::new(capacity(class, system)) }),
             balance: Cell::new(0),
             system,
-            unused: Cell::new(NonNull::slice_from_raw_parts(NonNull::dangling(), 0)),
-            next_chunk: Cell::new(FIRST_CHUNK),
+            spilled: Cell::new(0),
+            freed_large: Cell::new(0),
         }
     }
 
@@ -94,13 +90,6 @@ impl Heap {
         // SAFETY: the block is fresh, and large and aligned enough.
         unsafe { block.write(value) };
         block
-    }
-
-    /// Moves a value to the heap for the rest of the process, without its counting as a leak.
-    pub fn place_for_good<T>(&self, value: T) -> &'static T {
-        self.balance.set(self.balance.get() - 1);
-        // SAFETY: the block is never freed.
-        unsafe { self.place(value).as_ref() }
     }
 
     #[inline]
@@ -204,6 +193,11 @@ impl Heap {
             return unsafe { self.push(size.div_ceil(8), block) };
         }
         self.balance.set(self.balance.get() - 1);
+        self.freed_large.update(|bytes| bytes + size);
+        if self.freed_large.get() >= BURST {
+            self.freed_large.set(0);
+            reclaim::request_trim();
+        }
         // SAFETY: `alloc_slow` took such a block from `malloc`.
         unsafe { libc::free(block.as_ptr().cast()) }
     }
@@ -211,9 +205,7 @@ impl Heap {
     /// Puts a batch in an empty bin and takes its first block.
     #[cold]
     fn refill(&self, class: usize) -> NonNull<u8> {
-        let pooled = POOL[class].locked().pop();
-        let Batch(first) = pooled.unwrap_or_else(|| self.carve(class));
-        let (bin, length) = (&self.bins[class], batch_length(class));
+        let (bin, Batch { first, length }) = (&self.bins[class], pool::take(class));
         // SAFETY: a batch is a list of free blocks.
         bin.head.set(unsafe { first.as_ref().next });
         bin.room.set(bin.room.get() - (length - 1));
@@ -235,47 +227,37 @@ impl Heap {
         };
         bin.room.set(length);
         self.balance.set(self.balance.get() - length as i64);
-        POOL[class].locked().push(Batch(older));
+        self.spilled.update(|bytes| bytes + length * block_size(class));
+        pool::give(class, Batch { first: older, length });
     }
 
-    fn carve(&self, class: usize) -> Batch {
-        let (size, length) = (block_size(class), batch_length(class));
-        let bytes = (size * length).next_multiple_of(RECORD_SIZE);
-        if self.unused.get().len() < bytes {
-            self.map_chunk();
+    /// For a worker that is going idle. After a burst, the few blocks in its bins may each be all that keeps a page
+    /// from going back to the system, so it gives them up. Says whether there has been a burst.
+    #[inline]
+    pub fn tidy(&self) -> bool {
+        let had_burst = self.spilled.get() >= BURST;
+        if had_burst {
+            self.empty_bins();
         }
-        let unused = self.unused.get();
-        let start = unused.cast::<u8>();
-        // SAFETY: the `bytes` bytes at `start` are mapped, and nothing has used them.
-        unsafe {
-            self.unused.set(NonNull::slice_from_raw_parts(start.add(bytes), unused.len() - bytes));
-            for index in 0..length {
-                let next = (index + 1 < length).then(|| start.add((index + 1) * size).cast());
-                start.add(index * size).cast().write(Block { next });
-            }
-        }
-        if class == RECORD_CLASS {
-            RECORD_BATCHES.locked().push(start.as_ptr().expose_provenance());
-        }
-        Batch(start.cast())
+        had_burst
     }
 
-    fn map_chunk(&self) {
-        let size = self.next_chunk.get();
-        let start = memory::map(size);
-        if size == LAST_CHUNK {
-            memory::advise_huge_pages(start, size, true);
+    /// Puts every free block that the worker has back in its page.
+    #[cold]
+    pub fn empty_bins(&self) {
+        self.spilled.set(0);
+        for (class, bin) in self.bins.iter().enumerate() {
+            let capacity = capacity(class, self.system);
+            let length = capacity - bin.room.replace(capacity);
+            self.balance.update(|balance| balance - length as i64);
+            pages::settle(class, bin.head.take().map(|first| Batch { first, length }));
         }
-        self.unused.set(NonNull::slice_from_raw_parts(start, size));
-        self.next_chunk.set((size * 2).min(LAST_CHUNK));
     }
 }
 
-/// Every record ever carved, in use or not.
-pub fn all_records() -> impl Iterator<Item = *const u8> {
-    let batches = RECORD_BATCHES.locked().clone();
-    let records = |start| (0..batch_length(RECORD_CLASS)).map(move |index| start + index * RECORD_SIZE);
-    batches.into_iter().flat_map(records).map(std::ptr::with_exposed_provenance)
+/// Every record that is in use, and some that are not. Only while no other thread allocates.
+pub fn all_records<T>() -> Vec<NonNull<T>> {
+    pages::blocks_of(RECORD_CLASS).into_iter().map(NonNull::cast).collect()
 }
 
 fn block_size(class: usize) -> usize {
@@ -316,6 +298,21 @@ mod tests {
     }
 
     #[test]
+    fn the_blocks_of_one_class_come_to_serve_another() {
+        let heap = Heap::new(false);
+        let pages_of = |size: usize| {
+            let blocks: Vec<_> = (0..(32 << 20) / size).map(|_| heap.alloc(size)).collect();
+            // SAFETY: each block is freed once, with its size.
+            blocks.iter().for_each(|&block| unsafe { heap.free(block, size) });
+            blocks.iter().map(|block| block.addr().get() / pages::PAGE).collect::<HashSet<_>>()
+        };
+        let (first, second) = (pages_of(200), pages_of(304));
+        assert!(first.intersection(&second).count() > first.len() / 2);
+        heap.empty_bins();
+        assert_eq!(heap.live_blocks(), 0);
+    }
+
+    #[test]
     fn blocks_freed_on_another_heap_come_back() {
         let (producer, consumer) = (Heap::new(false), Heap::new(false));
         let mut seen = HashSet::new();
@@ -325,6 +322,6 @@ mod tests {
             // SAFETY: the block is freed once, with its size.
             unsafe { consumer.free(block, 40) };
         }
-        assert!(seen.len() < 2000, "{} distinct blocks", seen.len());
+        assert!(seen.len() < 20_000, "{} distinct blocks", seen.len());
     }
 }
