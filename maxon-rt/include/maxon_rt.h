@@ -394,9 +394,15 @@ void mx_promise_destroy(MxContext *cx, MxPromise *promise);
 MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
 /* Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all. */
 MX_COLD void mx_grow(MxContext *cx, size_t need, MxCallback thunk, void *frame);
-/* Gives up the processor if that is due (waits), and returns the heap to go on with. No sibling runs meanwhile and no
- * other green thread can write the caller's data, so that heap is all that it changes. Saying so lets a loop keep its
- * values in registers. The result must be stored in `cx->heap`. */
+/* Gives up the processor if that is due (waits), and returns the heap to go on with, which the caller must store in
+ * `cx->heap`. Only `mx_poll` calls it.
+ * 
+ * It is declared pure, so that a loop keeps its values in registers. That allows a C compiler to do three things, and
+ * none does harm. It may keep what it has read from memory across the call: no sibling runs meanwhile and no other
+ * green thread can write the caller's data, the stack limit is volatile, and the bins are reached only through the
+ * pointer that the call returns. It may merge two calls with no store between them, or leave out one whose result is
+ * unused: each is followed by the store to `cx->heap`, and a preemption that is left out is asked for again. It may
+ * not delay a store to a bin until after the call, since a pure function may read any memory. */
 MX_COLD MX_PURE MX_FRESH MxHeap *mx_preempt(MxContext *cx);
 /* The duration is read as unsigned, as all are. Waits. */
 void mx_sleep(MxContext *cx, int64_t milliseconds);

@@ -75,6 +75,12 @@ fn a_busy_service_is_preempted() {
     on_every_scheduler("a busy service is preempted", "woke");
 }
 
+/// `mx_preempt` is declared pure, although the caller goes on with another worker's heap.
+#[test]
+fn a_loop_that_allocates_survives_changing_workers() {
+    assert_eq!(output("a loop changes workers", &[("MAXON_TEST_CPUS", "2")]), "moved");
+}
+
 #[test]
 fn a_flood_is_held_back() {
     on_every_scheduler("a flood is held back", "bounded");

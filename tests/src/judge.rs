@@ -15,8 +15,13 @@ use wait_timeout::ChildExt;
 use crate::case::Case;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
-const OTHER_BACKENDS: [(&str, &str); 4] =
-    [("MAXON_SCHEDULER", "may"), ("MAXON_SCHEDULER", "sim"), ("MAXON_REACTOR", "polling"), ("MAXON_MAX_PROCS", "1")];
+const OTHER_BACKENDS: [(&str, &str); 5] = [
+    ("MAXON_TEST_CPUS", "16"),
+    ("MAXON_SCHEDULER", "may"),
+    ("MAXON_SCHEDULER", "sim"),
+    ("MAXON_REACTOR", "polling"),
+    ("MAXON_MAX_PROCS", "1"),
+];
 
 /// A way to build a case.
 pub enum Build {

@@ -1,6 +1,7 @@
 //! Compiles and runs every test program, example and documented snippet. `README.md` gives the format.
 
 mod case;
+mod declarations;
 mod expectations;
 mod explanations;
 mod judge;
@@ -26,7 +27,11 @@ fn main() -> ExitCode {
     cases.extend(markdown::snippets(&root.join("..")));
     let also = env::var("MAXON_TEST_ALSO").unwrap_or_default();
     let also: Vec<&str> = also.split(',').filter(|name| !["", "gdb"].contains(name)).collect();
-    let trials = cases.into_iter().flat_map(|case| trials(Arc::new(case), &also)).chain(explanations::trials(root));
+    let trials = cases
+        .into_iter()
+        .flat_map(|case| trials(Arc::new(case), &also))
+        .chain(explanations::trials(root))
+        .chain(declarations::trials(root));
     let corpus = env::var_os("MAXON_TEST_FORMAT")
         .map(|folder| Trial::test("formatting a corpus", move || judge::corpus(folder.as_ref())));
     libtest_mimic::run(&Arguments::from_args(), trials.chain(corpus).collect()).exit_code()

@@ -19,6 +19,8 @@
 mod children;
 mod counts;
 mod files;
+#[cfg(test)]
+mod layouts;
 mod memory;
 mod numbers;
 mod panics;

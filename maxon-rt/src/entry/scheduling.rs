@@ -24,9 +24,15 @@ extern "C" fn mx_grow(cx: Cx, need: usize, thunk: Callback, frame: *mut c_void) 
     cx.fiber.grow(need, || thunk(cx, frame));
 }
 
-/// Gives up the processor if that is due (waits), and returns the heap to go on with. No sibling runs meanwhile and no
-/// other green thread can write the caller's data, so that heap is all that it changes. Saying so lets a loop keep its
-/// values in registers. The result must be stored in `cx->heap`. Pure.
+/// Gives up the processor if that is due (waits), and returns the heap to go on with, which the caller must store in
+/// `cx->heap`. Only `mx_poll` calls it.
+///
+/// It is declared pure, so that a loop keeps its values in registers. That allows a C compiler to do three things, and
+/// none does harm. It may keep what it has read from memory across the call: no sibling runs meanwhile and no other
+/// green thread can write the caller's data, the stack limit is volatile, and the bins are reached only through the
+/// pointer that the call returns. It may merge two calls with no store between them, or leave out one whose result is
+/// unused: each is followed by the store to `cx->heap`, and a preemption that is left out is asked for again. It may
+/// not delay a store to a bin until after the call, since a pure function may read any memory. Pure.
 #[cold]
 #[unsafe(no_mangle)]
 extern "C" fn mx_preempt(cx: Cx) -> &'static Heap {

@@ -72,6 +72,41 @@ static void a_busy_service_is_preempted(MxContext *cx) {
     say(cx, "woke");
 }
 
+static atomic_int moves;
+
+/* The loop has no call but the poll's, so the C compiler keeps all that it may in registers. If that included a bin, two
+ * workers would soon hand out one block, and a marker would be overwritten. */
+static void churn_until_moved(MxContext *cx, int64_t marker) {
+    int64_t *held[8] = {0};
+    for (int64_t round = 0; moves < 24 && round < 2000000000; round++) {
+        int64_t **slot = &held[round % 8];
+        if (*slot != NULL) {
+            CHECK((*slot)[0] == marker && (*slot)[1] == round - 8);
+            mx_free(cx, *slot, 16);
+        }
+        *slot = mx_alloc(cx, 16);
+        (*slot)[0] = marker;
+        (*slot)[1] = round;
+        MxHeap *before = cx->heap;
+        mx_poll(cx);
+        if (cx->heap != before) moves++;
+    }
+    for (int index = 0; index < 8; index++)
+        if (held[index] != NULL) mx_free(cx, held[index], 16);
+}
+
+TASK(churn) { churn_until_moved(cx, frame->number); }
+
+static void a_loop_changes_workers(MxContext *cx) {
+    for (int marker = 0; marker < 5; marker++) {
+        MxService *service = spawn(cx);
+        mx_send(cx, service, frame_of(cx, &churn, marker, NULL));
+        mx_service_release(cx, service);
+    }
+    while (moves < 24) mx_sleep(cx, 1);
+    say(cx, "moved");
+}
+
 static atomic_long handled;
 
 TASK(slow_count) {
@@ -175,6 +210,7 @@ const Scenario scheduling_scenarios[] = {
     {"shutdown answers later messages", shutdown_answers_later_messages},
     {"services drain after main", services_drain_after_main},
     {"a busy service is preempted", a_busy_service_is_preempted},
+    {"a loop changes workers", a_loop_changes_workers},
     {"a flood is held back", a_flood_is_held_back},
     {"a stalled receiver blocks nobody", a_stalled_receiver_blocks_nobody},
     {"many wait at once", many_wait_at_once},

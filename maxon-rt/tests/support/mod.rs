@@ -20,7 +20,7 @@ static PROGRAM: LazyLock<PathBuf> = LazyLock::new(|| {
     let modified = |path: &PathBuf| path.metadata().and_then(|it| it.modified()).ok();
     if inputs.iter().any(|input| modified(input) >= modified(&program)) {
         let mut cc = Command::new("cc");
-        cc.args(["-std=c11", "-O1", "-Wall", "-Wextra", "-Werror", "-I"]).arg(root.join("include"));
+        cc.args(["-std=c11", "-O3", "-Wall", "-Wextra", "-Werror", "-I"]).arg(root.join("include"));
         cc.args(inputs.iter().filter(|input| input.extension().is_some_and(|it| it != "h")));
         succeed(cc.args(["-Wl,--gc-sections", "-lm", "-lpthread", "-ldl", "-o"]).arg(&program));
     }

@@ -15,8 +15,8 @@ use crate::values::{Count, Owned};
 /// It starts as `MxResource` does, and stays on one green thread while it has members.
 #[repr(C)]
 pub struct Group {
-    count: Count,
-    destroy: unsafe extern "C" fn(Cx, NonNull<Group>),
+    pub(crate) count: Count,
+    pub(crate) destroy: unsafe extern "C" fn(Cx, NonNull<Group>),
     members: RefCell<Vec<NonNull<Member>>>,
     waiters: Waiters,
     /// How many members have ever been added.

@@ -2,8 +2,9 @@
 //!
 //! The runtime gives a scheduler turns, and the scheduler gives each back through [`Host::run`]. Mailboxes, stacks,
 //! timers and deadlock detection lie behind the [`Host`], and exist once. `examples/fifo_scheduler.rs` is a whole
-//! scheduler in one page.
+//! scheduler in one page, and [`contract::check`] tests one without a program.
 
+pub mod contract;
 mod host;
 #[cfg(feature = "may")]
 mod may;
