@@ -193,6 +193,9 @@ codes! {
     3164 SPAWN_BEFORE_MAIN             "`spawn` before `main`"
     3165 GLOBAL_LET_FROM_VAR           "Global `let` built from a global `var`"
     3166 GLOBAL_VAR_FROM_LET           "Global `var` takes a global `let`'s record"
+    3178 WIDER_THAN_PARENT             "Subtype outside its parent's range"
+    3179 NOTHING_TO_INFER_FROM         "Type parameter cannot be inferred"
+    3180 INFERENCE_CONFLICT            "Arguments disagree on a type parameter"
 
     // Members and layout.
     4006 NO_SUCH_MEMBER                "No such member"

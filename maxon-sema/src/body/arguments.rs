@@ -8,7 +8,7 @@ use maxon_syntax::{Code, Diagnostic, Span};
 use smallvec::SmallVec;
 
 use super::Checker;
-use super::coerce::Slot;
+use super::coerce::{Slot, UNNAMED};
 use super::methods::{Candidate, Candidates};
 use crate::decl::{DefaultValue, Item};
 use crate::findings::{counted, error, quoted_list, suggest};
@@ -49,23 +49,25 @@ impl<'d> Checker<'d, '_> {
                 return None;
             }
         };
-        let mut values: SmallVec<[ExprId; 4]> = SmallVec::new();
-        for (index, arg) in site.args.iter().enumerate() {
-            let hint = self.common_hint(&contenders, index, arg.value);
-            let value = self.argument_value(arg.value, hint.as_ref());
-            for Contender { callee, positions } in &mut contenders {
-                learn(callee, &callee.params[positions[index]].ty, self.ty(value));
-            }
-            values.push(value);
-        }
+        let values = self.argument_values(&mut contenders, site);
         let chosen = if contenders.len() == 1 { 0 } else { self.best(&contenders, &values, site)? };
         let Contender { mut callee, positions } = contenders.swap_remove(chosen);
-        if callee.is_inferred && !self.scope.params.is_empty() && self.infers_own_parameter(&callee, site) {
+        if callee.own_type_params > 0 {
+            self.settle_inference(&mut callee, &positions, &values, site)?;
+        }
+        if callee.is_inferred
+            && self.scope.outer.is_none()
+            && !self.scope.params.is_empty()
+            && self.infers_own_parameter(&callee, site)
+        {
             return None;
         }
         if let Some(hint) = site.hint {
             let result = callee.declared_result();
             learn(&mut callee, result, hint);
+        }
+        if self.scope.outer.is_some() {
+            self.take_same_named_args(&mut callee);
         }
         let first = u32::from(callee.has_receiver);
         let mut args = Vec::with_capacity(callee.params.len() + 1);
@@ -77,6 +79,51 @@ impl<'d> Checker<'d, '_> {
             args.push(hir::Arg { position: first + position as u32, value });
         }
         Some(Selected { callee, args })
+    }
+
+    /// Checks each argument once, and lets every contender learn from it.
+    fn argument_values(&mut self, contenders: &mut [Contender<'_>], site: &Site<'_>) -> SmallVec<[ExprId; 4]> {
+        let mut order: SmallVec<[usize; 4]> = (0..site.args.len()).collect();
+        if contenders.iter().any(|it| it.callee.own_type_params > 0) {
+            // A closure's parameters take their types from the other arguments, even from later ones.
+            let wants_function = |index: usize| {
+                contenders.iter().any(|it| matches!(it.callee.params[it.positions[index]].ty, Type::Function(..)))
+            };
+            order.sort_by_key(|&index| wants_function(index));
+        }
+        let mut checked: SmallVec<[(usize, ExprId); 4]> = SmallVec::new();
+        for index in order {
+            let hint = self.common_hint(contenders, index, site.args[index].value);
+            let value = self.argument_value(site.args[index].value, hint.as_ref());
+            checked.push((index, value));
+            for Contender { callee, positions } in &mut *contenders {
+                learn(callee, &callee.params[positions[index]].ty, self.ty(value));
+                if callee.own_type_params > 0 {
+                    self.infer_own(callee, checked.iter().map(|&(index, value)| (positions[index], value)));
+                }
+            }
+        }
+        checked.sort_by_key(|&(index, _)| index);
+        checked.into_iter().map(|(_, value)| value).collect()
+    }
+
+    /// In a generic function, what `Box.of(value)` does not infer means the type parameter of the same name.
+    fn take_same_named_args(&mut self, callee: &mut Candidate<'_>) {
+        let (decls, Item::Function(id)) = (self.decls, callee.item) else { return };
+        let Some(adt) = decls.program.functions[id]
+            .owner
+            .filter(|_| !callee.has_receiver && callee.outer_args().contains(&Type::Unbound))
+        else {
+            return;
+        };
+        let named = self.resolver().same_named_args(&decls.scopes[decls.adts[adt].scope].params);
+        callee
+            .type_args
+            .iter_mut()
+            .zip(named)
+            .filter(|(arg, _)| **arg == Type::Unbound)
+            .for_each(|(arg, named)| *arg = named);
+        callee.is_inferred = true;
     }
 
     /// Refuses a bare generic whose parameter would be fixed by one of another name in the enclosing type.
@@ -236,10 +283,19 @@ impl<'d> Checker<'d, '_> {
     fn common_hint(&self, contenders: &[Contender<'_>], index: usize, written: ast::ExprId) -> Option<Type> {
         let arity =
             if let ast::ExprKind::Closure(params, _) = &self.ast[written].kind { Some(params.len()) } else { None };
-        let wanted = contenders.iter().map(|it| it.callee.param_type(it.positions[index]));
+        let is_literal =
+            matches!(self.ast[written].kind, ast::ExprKind::Array(_) | ast::ExprKind::Map(_) | ast::ExprKind::Tuple(_));
+        let wanted = contenders.iter().map(|it| it.callee.hint(it.positions[index], is_literal));
         let mut wanted = wanted.filter(|ty| arity.is_none() || matches!(ty, Type::Function(..) | Type::Error));
         let first = wanted.next()?;
-        wanted.all(|other| other == first).then_some(first)
+        wanted.try_fold(first, |common, other| match (common.args().split_last(), other.args().split_last()) {
+            _ if other == common => Some(common),
+            // A closure needs only the types of its parameters.
+            (Some((_, inputs)), Some((_, others))) if arity.is_some() && inputs == others => {
+                Some(Type::Function([inputs, &[Type::Unbound]].concat().into(), hir::Brand::NONE))
+            }
+            _ => None,
+        })
     }
 
     /// The index of the contender that fits best.
@@ -249,13 +305,23 @@ impl<'d> Checker<'d, '_> {
         }
         let cost = |Contender { callee, positions }: &Contender<'_>| {
             let wanted = |at| if callee.is_index(at) { Type::INT } else { callee.param_type(at) };
-            let costs = positions.iter().zip(values).map(|(&at, &value)| self.fit(value, &wanted(at)));
-            Some((costs.sum::<Option<u32>>()?, callee.rank, callee.params.len() > values.len()))
+            // A bare type parameter takes anything, so it is no better a fit than an alias is for a literal.
+            let least = |at: usize| if callee.is_own_parameter(&callee.params[at].ty) { UNNAMED } else { 0 };
+            let costs =
+                positions.iter().zip(values).map(|(&at, &value)| Some(self.fit(value, &wanted(at))?.max(least(at))));
+            let total = costs.sum::<Option<u32>>().filter(|_| self.unmet_own_bound(callee).is_none())?;
+            let vagueness = callee.params.iter().filter(|param| callee.is_own_parameter(&param.ty)).count();
+            Some((total, callee.own_type_params > 0, vagueness, callee.rank, callee.params.len() > values.len()))
         };
         let costs: Vec<_> = contenders.iter().map(cost).collect();
         let least = costs.iter().flatten().min().copied();
         let tied: Vec<usize> = (0..costs.len()).filter(|&index| costs[index] == least).collect();
         if let [only] = tied[..] {
+            return Some(only);
+        }
+        // If nothing fits, the only generic contender can say best why not.
+        let generic: Vec<_> = tied.iter().filter(|&&index| contenders[index].callee.own_type_params > 0).collect();
+        if let (None, &[&only]) = (least, &generic[..]) {
             return Some(only);
         }
         let (name, span, rivals) =
@@ -290,10 +356,11 @@ impl<'d> Checker<'d, '_> {
     }
 }
 
-/// Fixes the open type arguments of a static function from one of its declared types and the type found there.
+/// Fixes the open type arguments of a static function's type from one of its declared types and the type found there.
 fn learn(callee: &mut Candidate<'_>, declared: &Type, actual: &Type) {
-    if !callee.has_receiver && (callee.is_inferred || callee.type_args.contains(&Type::Unbound)) {
+    if !callee.has_receiver && (callee.is_inferred || callee.outer_args().contains(&Type::Unbound)) {
         callee.is_inferred = true;
-        infer(declared, actual, &mut callee.type_args);
+        let outer = callee.outer_args().len();
+        infer(declared, actual, &mut callee.type_args[..outer]);
     }
 }

@@ -10,7 +10,7 @@ use super::{Checker, Operation, in_order};
 use crate::decl::{Item, member};
 use crate::findings::{counted, error};
 use crate::hir::{self, ExprId, ExprKind, Type};
-use crate::types::{Constant, identical, names_agree};
+use crate::types::{Constant, identical};
 
 impl Checker<'_, '_> {
     /// The values of a built-in call, whose arguments after the first have these labels; `""` is none.
@@ -54,15 +54,16 @@ impl Checker<'_, '_> {
             _ => self.builtin_arguments(site, ["", ""]).map(Vec::from),
         };
         let Some(values) = values else { return Some(self.faulty(site.span).into()) };
-        if let [a, b] = values[..]
-            && !names_agree(self.ty(a), self.ty(b))
-        {
-            return Some(self.mixed_aliases(a, b, site.span).into());
+        let mut named = self.ty(values[0]);
+        if let [a, b] = values[..] {
+            let Some(mixed) = self.decls.mixed(self.ty(a), self.ty(b)) else {
+                return Some(self.mixed_aliases(a, b, site.span).into());
+            };
+            named = mixed;
         }
+        let alias = if let Type::Float(alias) = *named { alias } else { None };
         let are_integers =
             values.iter().all(|&it| matches!(self.ty(it), Type::Int(_)) || self.marks(it).is_float_of_integers);
-        let alias =
-            values.iter().find_map(|&value| if let Type::Float(alias) = *self.ty(value) { alias } else { None });
         let values: Vec<_> = values.into_iter().map(|value| self.coerce(value, &Type::FLOAT, Slot::Result)).collect();
         let keeps_alias = values.len() == 2;
         if let Some(diagnostic) = self.why_not_an_initializer(callee, site) {

@@ -156,7 +156,13 @@ impl<'d> Checker<'d, '_> {
             self.report(self.not_in_namespace(Code::UNKNOWN_FUNCTION, path, site.name));
             return self.abandon(site.args, site.span).into();
         }
-        let ty = self.resolver().unapplied(head, site.span);
+        let ty = match head {
+            // A generic function may need any instance, which no alias could name, so the call decides.
+            Head::Generic(adt) if self.scope.outer.is_some() => {
+                Type::adt(adt, decls.program.adts[adt].type_params.iter().map(|_| Type::Unbound))
+            }
+            _ => self.resolver().unapplied(head, site.span),
+        };
         if let Some(builtin) = self.builtin_static(&ty, site) {
             return builtin.into();
         }
@@ -218,14 +224,16 @@ impl<'d> Checker<'d, '_> {
     /// Why the instance that a static call on a bare generic infers is not a valid one, if it is not.
     fn why_not_instantiated(&self, callee: &Candidate<'_>, site: &Site<'_>) -> Option<Diagnostic> {
         let Item::Function(id) = callee.item else { return None };
-        let adt =
-            self.decls.program.functions[id].owner.filter(|_| !callee.has_receiver && !callee.type_args.is_empty())?;
-        let instance = Type::adt(adt, callee.type_args.iter().cloned());
+        let adt = self.decls.program.functions[id]
+            .owner
+            .filter(|_| !callee.has_receiver && !callee.outer_args().is_empty())?;
+        let instance = Type::adt(adt, callee.outer_args().iter().cloned());
         let is_held = |position: u32| {
             let holds = |field: &hir::Field| field.ty.contains(&|ty| *ty == Type::Param(position));
             adt == self.decls.known.array || self.decls.fields(adt).iter().any(holds)
         };
-        let open = callee.type_args.iter().zip(0..).find(|&(arg, position)| *arg == Type::Unbound && is_held(position));
+        let open =
+            callee.outer_args().iter().zip(0..).find(|&(arg, position)| *arg == Type::Unbound && is_held(position));
         match open.filter(|_| callee.result().is_open()) {
             Some((_, position)) => Some(self.unbound_error(adt, position, site.name.span)),
             None if callee.is_inferred => self.decls.unmet_constraint(&instance, self.scope, site.name.span),

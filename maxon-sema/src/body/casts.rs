@@ -16,7 +16,13 @@ impl Checker<'_, '_> {
         let value = self.value(written, Some(&to).filter(|to| !to.is_number()));
         let value = if to.is_number() { self.as_number(value) } else { value };
         let from = self.ty(value).clone();
-        if from == to && (!to.is_number() || to.alias().is_some()) && !self.takes_hint(written) && to != Type::Error {
+        let is_inline = matches!(target.kind, TypeKind::Applied(_) | TypeKind::Function { .. });
+        if from == to
+            && !is_inline
+            && (!to.is_number() || to.alias().is_some())
+            && !self.takes_hint(written)
+            && to != Type::Error
+        {
             let diagnostic = error(Code::NEEDLESS_CAST, span, format!("this is already `{}`", self.show(&to)));
             let diagnostic = diagnostic.with_help(format!("remove `as {}`", self.quote(target.span)));
             match self.exprs[value].kind {

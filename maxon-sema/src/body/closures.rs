@@ -75,10 +75,15 @@ impl Checker<'_, '_> {
     ) -> ExprId {
         let (decls, name) = (self.decls, self.decls.sources.snippet(span));
         let function = |entry: &Entry| if let Item::Function(id) = entry.item { Some(id) } else { None };
-        let type_of = |id| decls.function_type(id).substitute(type_args);
+        let type_of = |id| {
+            decls.function_type(id).substitute(&self.type_args_as_value(id, type_args, hint, span).unwrap_or_default())
+        };
         let mut ids: Vec<_> = found.iter().filter_map(function).collect();
         if let Some(hint) = hint.filter(|hint| ids.iter().any(|&id| interchangeable(&type_of(id), hint))) {
             ids.retain(|&id| interchangeable(&type_of(id), hint));
+            if ids.iter().any(|&id| decls.own_type_params(id) == 0) {
+                ids.retain(|&id| decls.own_type_params(id) == 0);
+            }
         }
         let [id] = ids[..] else {
             return self.fail(match found.iter().all(|entry| entry.span.file == found[0].span.file) {
@@ -95,6 +100,11 @@ impl Checker<'_, '_> {
                     .with_help("wrap it in a function that catches the error"),
             );
         }
-        self.node(ExprKind::Function(id, type_args.to_vec().into()), type_of(id), span)
+        match self.type_args_as_value(id, type_args, hint, span) {
+            Ok(all) => {
+                self.node(ExprKind::Function(id, all.clone().into()), decls.function_type(id).substitute(&all), span)
+            }
+            Err(fault) => self.fail(*fault),
+        }
     }
 }

@@ -20,9 +20,10 @@ pub(super) enum Slot {
     Fallback,
 }
 
-/// What [`Checker::fit`] charges for a value that has no alias, and for one that changes its representation.
-const UNNAMED: u32 = 1;
-const CONVERTED: u32 = 2;
+/// What [`Checker::fit`] charges for a value that has no alias, and for one that changes its representation. A subtype
+/// as its ancestor lies between them, by how many steps apart they are.
+pub(super) const UNNAMED: u32 = 64;
+const CONVERTED: u32 = 2 * UNNAMED;
 
 impl Checker<'_, '_> {
     pub(super) fn coerce(&mut self, id: ExprId, to: &Type, slot: Slot) -> ExprId {
@@ -31,7 +32,7 @@ impl Checker<'_, '_> {
             (Type::Never | Type::Error, _) => id,
             (_, Type::Error) => self.faulty(self.span(id)),
             (from @ Type::Int(_), Type::Int(_)) | (from @ Type::Float(_), Type::Float(_))
-                if renames || names_agree(from, to) =>
+                if renames || names_agree(from, to) || self.decls.steps_up(from, to).is_some() =>
             {
                 self.confine(id, to, slot)
             }
@@ -68,9 +69,10 @@ impl Checker<'_, '_> {
         }
     }
 
-    fn type_fit(&self, from: &Type, to: &Type) -> Option<u32> {
+    pub(super) fn type_fit(&self, from: &Type, to: &Type) -> Option<u32> {
         match (from, to) {
             (Type::Never | Type::Error, _) | (_, Type::Error) => Some(0),
+            _ if let Some(steps) = self.decls.steps_up(from, to) => Some(UNNAMED + steps.min(UNNAMED - 1)),
             (Type::Int(_), Type::Int(_)) | (Type::Float(_), Type::Float(_)) => {
                 names_agree(from, to).then_some(if from.alias() == to.alias() { 0 } else { UNNAMED })
             }

@@ -149,6 +149,18 @@ impl<'d> Checker<'d, '_> {
                     error(Code::UNSUPPORTED, span, format!("the message `{}` cannot be overloaded", message.name));
                 return Some(diagnostic.with_label(first, "one").with_label(message.span, "another"));
             }
+            if message.type_param_count as usize > decls.scopes[declared.scope].params.len() {
+                let diagnostic = error(
+                    Code::UNSUPPORTED,
+                    span,
+                    format!("the message `{}` cannot have type parameters", message.name),
+                );
+                return Some(
+                    diagnostic
+                        .with_label(message.span, "declared here")
+                        .with_help("make the method private, so that it is no message"),
+                );
+            }
             let stays = |ty: &Type| {
                 matches!(ty, Type::Function(..) | Type::Param(_)) || ty.adt_id() == Some(decls.known.promise)
             };

@@ -22,7 +22,10 @@ pub(super) struct Candidate<'d> {
     pub has_receiver: bool,
     result: &'d Type,
     throws: Option<&'d Type>,
+    /// Those of the type or interface around it, then its own, which are [`Type::Unbound`] until they are inferred.
     pub type_args: Vec<Type>,
+    /// How many of `type_args` are its own.
+    pub own_type_params: usize,
     /// Whether the call's arguments gave some of `type_args`.
     pub is_inferred: bool,
     takes_any_index: bool,
@@ -36,7 +39,9 @@ pub(super) struct Candidate<'d> {
 pub(super) type Candidates<'d> = SmallVec<[Candidate<'d>; 1]>;
 
 impl<'d> Candidate<'d> {
-    pub fn function(decls: &'d Declarations<'_>, id: FunctionId, type_args: Vec<Type>, rank: u8) -> Self {
+    pub fn function(decls: &'d Declarations<'_>, id: FunctionId, mut type_args: Vec<Type>, rank: u8) -> Self {
+        let own_type_params = decls.own_type_params(id);
+        type_args.extend(std::iter::repeat_n(Type::Unbound, own_type_params));
         let function = &decls.program.functions[id];
         let receivers = usize::from(function.has_receiver);
         Candidate {
@@ -47,6 +52,7 @@ impl<'d> Candidate<'d> {
             result: &function.result,
             throws: function.throws.as_ref(),
             type_args,
+            own_type_params,
             is_inferred: false,
             takes_any_index: function.attributes.contains(&Attribute::TakesAnyIndex),
             brand: Brand::NONE,
@@ -65,6 +71,7 @@ impl<'d> Candidate<'d> {
             result: &requirement.result,
             throws: requirement.throws.as_ref(),
             type_args,
+            own_type_params: 0,
             is_inferred: false,
             takes_any_index: false,
             brand: Brand::NONE,
@@ -83,6 +90,7 @@ impl<'d> Candidate<'d> {
             result: &Type::Unit,
             throws: None,
             type_args: Vec::new(),
+            own_type_params: 0,
             is_inferred: false,
             takes_any_index: false,
             brand: Brand::NONE,
@@ -91,8 +99,28 @@ impl<'d> Candidate<'d> {
         }
     }
 
+    /// The type arguments of the type or interface around it.
+    pub fn outer_args(&self) -> &[Type] {
+        &self.type_args[..self.type_args.len() - self.own_type_params]
+    }
+
     pub fn param_type(&self, position: usize) -> Type {
         self.params[position].ty.instantiate(&self.type_args, self.brand)
+    }
+
+    /// The type that an argument is checked against. A literal takes the shape of its parameter but nothing that has
+    /// been inferred so far, since it may have more to say itself.
+    pub fn hint(&self, position: usize, is_literal: bool) -> Type {
+        if !is_literal || self.own_type_params == 0 {
+            return self.param_type(position);
+        }
+        let open = [self.outer_args(), &vec![Type::Unbound; self.own_type_params]].concat();
+        self.params[position].ty.instantiate(&open, self.brand)
+    }
+
+    /// Whether a declared type is one of the type parameters after `uses`.
+    pub fn is_own_parameter(&self, declared: &Type) -> bool {
+        matches!(*declared, Type::Param(position) if position as usize >= self.outer_args().len())
     }
 
     /// Whether the parameter at this position is an index, which may be given in any integer alias.
@@ -176,7 +204,7 @@ impl<'d, 'a> Checker<'d, 'a> {
 
     fn consider(&self, entry: &Entry, type_args: Vec<Type>, brand: Brand, rank: u8, methods: &mut Methods<'d>) {
         let (decls, Item::Function(id)) = (self.decls, entry.item) else { return };
-        let scope = decls.functions[id].scope;
+        let scope = decls.outer_scope(decls.functions[id].scope);
         let is_extension = decls.program.functions[id].owner.is_none_or(|adt| decls.adts[adt].scope != scope);
         let conditions = if is_extension { &decls.scopes[scope].conditions[..] } else { &[] };
         if let Some(bound) = conditions.iter().find(|bound| !decls.holds(bound, &type_args, &self.scope.assumptions)) {
@@ -207,6 +235,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         let Methods { usable, hidden, .. } = self.methods(ty, name);
         let fits = |candidate: &Candidate<'_>| {
             candidate.has_receiver == has_receiver
+                && candidate.own_type_params == 0
                 && candidate.params.len() == args.len()
                 && args.iter().enumerate().all(|(at, &arg)| self.fit(arg, &candidate.param_type(at)).is_some())
         };
@@ -258,7 +287,7 @@ impl<'d, 'a> Checker<'d, 'a> {
     /// Why a method cannot be called on an interface value or a type parameter, if it cannot.
     fn why_not_dispatched(&self, callee: &Candidate<'_>, span: Span) -> Option<Diagnostic> {
         let (decls, [receiver @ (Type::Interface(..) | Type::Param(_)), associated @ ..]) =
-            (self.decls, &callee.type_args[..])
+            (self.decls, callee.outer_args())
         else {
             return None;
         };

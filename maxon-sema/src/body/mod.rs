@@ -19,6 +19,7 @@ mod errors;
 mod expr;
 mod handlers;
 mod indexing;
+mod inference;
 mod literals;
 mod locals;
 mod loops;

@@ -21,7 +21,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         }
         let (decls, name) = (self.decls, self.decls.text(ident));
         let mut functions = decls.lookup(self.scope.file, name, Item::is_function);
-        if functions.is_empty() && self.scope.params.is_empty() {
+        if functions.is_empty() && decls.outer_param_count(self.scope_id) == 0 {
             functions = self.scope.owner.map(|owner| self.static_functions(owner, name)).unwrap_or_default();
         }
         if functions.is_empty() {

@@ -7,7 +7,7 @@ use super::{Checker, Operation};
 use crate::decl::Bounds;
 use crate::findings::error;
 use crate::hir::{BinaryOp, ExprId, ExprKind, Operands, Type, UnaryOp};
-use crate::types::{Constant, names_agree};
+use crate::types::Constant;
 
 impl Checker<'_, '_> {
     pub(super) fn unary(&mut self, op: ast::UnaryOp, written: ast::ExprId, span: Span) -> ExprId {
@@ -178,7 +178,7 @@ impl Checker<'_, '_> {
             (Type::Int(_), Type::Int(_)) => Operands::Int,
             _ => return None,
         };
-        names_agree(a, b).then(|| (self.ty(named).clone(), operands))
+        Some((self.decls.mixed(a, b)?.clone(), operands))
     }
 
     pub(super) fn mixed_aliases(&mut self, left: ExprId, right: ExprId, span: Span) -> ExprId {

@@ -6,7 +6,7 @@ use maxon_syntax::{Code, Span};
 use super::Checker;
 use super::coerce::Slot;
 use super::methods::Candidate;
-use crate::decl::member;
+use crate::decl::{Head, member};
 use crate::findings::{error, quoted_list, suggest};
 use crate::hir::{AdtId, Arg, ExprId, ExprKind, LocalId, Type};
 use crate::index::SymbolKind;
@@ -21,7 +21,16 @@ impl Checker<'_, '_> {
         span: Span,
     ) -> ExprId {
         let (decls, mut resolver) = (self.decls, self.resolver());
-        let ty = resolver.path(path).map_or(Type::Error, |head| resolver.unapplied(head, path.span));
+        let head = resolver.path(path);
+        let mut ty = head.clone().map_or(Type::Error, |head| resolver.unapplied(head, path.span));
+        // A generic method may return another instance of its own type.
+        if let (Some(Head::Generic(adt)), Some(function)) = (head, self.function())
+            && is_returned
+            && self.scope.outer.is_some()
+            && function.result.adt_id() == Some(adt)
+        {
+            ty = function.result.clone();
+        }
         let adt = match ty.adt_id().filter(|&adt| decls.is_record(adt)) {
             Some(adt) => adt,
             None if ty == Type::Error => return self.faulty(span),

@@ -99,8 +99,10 @@ impl Checker<'_, '_> {
         {
             let diagnostic =
                 error(Code::UNSUPPORTED, self.span(id), "an empty `[]` does not say what its elements are");
-            return self
-                .fail(diagnostic.with_help("declare `typealias Names = Array with …` and call `Names.create()`"));
+            return self.fail(diagnostic.with_help(match self.scope.outer {
+                Some(_) => "write `[] as Array with …`",
+                None => "declare `typealias Names = Array with …` and call `Names.create()`",
+            }));
         }
         id
     }

@@ -1,14 +1,14 @@
 //! Resolves every `typealias`, in dependency order, and keeps the bounds of the ranged ones.
 
-use maxon_syntax::Code;
 use maxon_syntax::ast::{self, Literal, TypeKind};
+use maxon_syntax::{Code, Diagnostic};
 use rustc_hash::FxHashMap;
 
-use super::{AliasDeclId, Declarations, Item, Resolver};
+use super::{AliasDeclId, Declarations, Item, Resolver, ScopeId};
 use crate::findings::{Findings, error};
 use crate::hir::{self, AliasId, Brand, IntType, Range, Type};
 use crate::order::{Dependencies, solve_in_order};
-use crate::types::{Constant, MAX_TYPE_SIZE, is_too_large};
+use crate::types::{Constant, MAX_TYPE_SIZE, is_too_large, names_agree};
 
 /// The values of a ranged alias, exactly as written.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -83,7 +83,7 @@ pub(super) fn resolve_all(decls: &mut Declarations<'_>, findings: &mut Findings)
 struct Aliases<'d, 'a> {
     decls: &'d mut Declarations<'a>,
     findings: &'d mut Findings,
-    /// One name over one range is one type, whichever files declare it.
+    /// One name over one range, under one parent, is one type, whichever files declare it.
     interned: FxHashMap<&'a str, Vec<AliasId>>,
 }
 
@@ -111,7 +111,9 @@ impl Dependencies for Aliases<'_, '_> {
 
     fn break_cycle(&mut self, cycle: &[AliasDeclId]) {
         let aliases = &mut self.decls.aliases;
-        let is_chain = cycle.iter().all(|&id| matches!(aliases[id].ast.ty.kind, TypeKind::Path(_)));
+        let is_chain = cycle
+            .iter()
+            .all(|&id| matches!(aliases[id].ast.ty.kind, TypeKind::Path(_)) || aliases[id].ast.parent.is_some());
         let name = aliases[cycle[0]].ast.name;
         let message = format!("the typealias `{}` is defined through itself", self.decls.sources.snippet(name.span));
         let mut diagnostic =
@@ -123,7 +125,9 @@ impl Dependencies for Aliases<'_, '_> {
         aliases[cycle[0]].ty = Some(Type::Error);
         let first = &self.decls.aliases[cycle[0]];
         let mut mentions = Findings::default();
-        Resolver::new(self.decls, first.scope, &mut mentions).resolve(&first.ast.ty);
+        for ty in [&first.ast.ty].into_iter().chain(&first.ast.parent) {
+            Resolver::new(self.decls, first.scope, &mut mentions).resolve(ty);
+        }
         self.findings.mentions.extend(mentions.mentions);
     }
 }
@@ -146,6 +150,12 @@ impl<'a> Aliases<'_, 'a> {
                 Type::Int(IntType { alias: Some(other), .. }) | Type::Float(Some(other)) => {
                     Some(self.decls.ranges[other])
                 }
+                ty if ty != Type::Error
+                    && let Some(parent) = &ast.parent =>
+                {
+                    findings.report(no_subtype(parent));
+                    None
+                }
                 Type::Param(_) => {
                     let diagnostic =
                         error(Code::UNSUPPORTED, ast.name.span, format!("`{name}` only renames a type parameter"));
@@ -164,8 +174,9 @@ impl<'a> Aliases<'_, 'a> {
                 ty => return ty.with_brand(self.decls.brands.intern(name)),
             },
         };
-        let Some(bounds) = bounds else { return Type::Error };
-        let alias = Some(self.intern(name, bounds));
+        let parent = ast.parent.as_ref().and_then(|parent| self.parent(parent, scope, bounds, findings));
+        let Some(bounds) = bounds.filter(|_| findings.blocked_on.is_empty()) else { return Type::Error };
+        let alias = Some(self.intern(name, bounds, parent));
         let brand = if self.decls.scopes[scope].params.is_empty() { Brand::NONE } else { Brand::OWN };
         match bounds {
             Bounds::Float(..) => Type::Float(alias),
@@ -173,15 +184,75 @@ impl<'a> Aliases<'_, 'a> {
         }
     }
 
-    fn intern(&mut self, name: &'a str, bounds: Bounds) -> AliasId {
+    /// The alias after `implements`, if an alias with these bounds can be a subtype of it.
+    fn parent(
+        &self,
+        written: &ast::Type,
+        scope: ScopeId<'a>,
+        bounds: Option<Bounds>,
+        findings: &mut Findings,
+    ) -> Option<AliasId> {
+        let ty = Resolver::new(self.decls, scope, findings).resolve(written);
+        let bounds = bounds.filter(|_| ty != Type::Error)?;
+        let outer = ty.alias().map(|parent| self.decls.ranges[parent]);
+        let is_within = match (bounds, outer) {
+            (Bounds::Int(low, high), Some(Bounds::Int(least, most))) => least <= low && high <= most,
+            (Bounds::Float(low, high), Some(Bounds::Float(least, most))) => least <= low && high <= most,
+            (Bounds::Bits(_), _) | (_, None | Some(Bounds::Bits(_))) => {
+                findings.report(no_subtype(written));
+                return None;
+            }
+            _ => false,
+        };
+        if !is_within {
+            let (name, outer) = (self.decls.sources.snippet(written.span), outer?.describe());
+            let message = format!("{} does not lie within `{name}`, which is {outer}", bounds.describe());
+            findings.report(
+                error(Code::WIDER_THAN_PARENT, written.span, message)
+                    .with_help("narrow the range, or remove `implements`"),
+            );
+        }
+        ty.alias().filter(|_| matches!(ty, Type::Float(_)) == matches!(bounds, Bounds::Float(..)))
+    }
+
+    fn intern(&mut self, name: &'a str, bounds: Bounds, parent: Option<AliasId>) -> AliasId {
         let namesakes = self.interned.entry(name).or_default();
-        if let Some(&id) = namesakes.iter().find(|&&id| self.decls.ranges[id] == bounds) {
+        if let Some(&id) = namesakes
+            .iter()
+            .find(|&&id| self.decls.ranges[id] == bounds && self.decls.parents.get(id) == parent.as_ref())
+        {
             return id;
         }
         let id = self.decls.program.aliases.alloc(hir::Alias { name: name.into(), range: bounds.checked() });
         self.decls.ranges.insert(id, bounds);
+        self.decls.parents.extend(parent.map(|parent| (id, parent)));
         namesakes.push(id);
         id
+    }
+}
+
+fn no_subtype(parent: &ast::Type) -> Diagnostic {
+    error(
+        Code::UNSUPPORTED,
+        parent.span,
+        "only an alias of `int` or `float` can implement, and only another such alias",
+    )
+}
+
+impl Declarations<'_> {
+    /// How many `implements` lead from the alias of `ty` up to that of `ancestor`, if it is a subtype of it.
+    pub fn steps_up(&self, ty: &Type, ancestor: &Type) -> Option<u32> {
+        let (ancestor, parent) = (ancestor.alias()?, |&alias: &AliasId| self.parents.get(alias).copied());
+        let ancestors = std::iter::successors(parent(&ty.alias()?), parent);
+        ancestors.zip(1..).find(|&(alias, _)| alias == ancestor).map(|(_, steps)| steps)
+    }
+
+    /// The type of an operation on two numbers of one kind, if they mix: the one with a name, or else the subtype.
+    pub fn mixed<'t>(&self, a: &'t Type, b: &'t Type) -> Option<&'t Type> {
+        match names_agree(a, b) {
+            true => Some(if a.alias().is_some() { a } else { b }),
+            false => self.steps_up(a, b).map(|_| a).or(self.steps_up(b, a).map(|_| b)),
+        }
     }
 }
 

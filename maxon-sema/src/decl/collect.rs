@@ -58,6 +58,7 @@ pub(super) fn collect<'a>(
         aliases,
         inner_aliases: FxHashMap::default(),
         ranges: ArenaMap::default(),
+        parents: ArenaMap::default(),
         brands: Brands::default(),
         names,
         members: FxHashMap::default(),
@@ -162,7 +163,17 @@ impl<'a> TypeCollector<'a> {
 impl<'a> Scope<'a> {
     pub(super) fn new(span: Span, owner: Option<Owner>, params: Vec<&'a str>) -> Scope<'a> {
         let (conditions, assumptions) = (Vec::new(), Vec::new());
-        Scope { file: span.file, owner, params, implements: &[], constraints: &[], span, conditions, assumptions }
+        Scope {
+            outer: None,
+            file: span.file,
+            owner,
+            params,
+            implements: &[],
+            constraints: &[],
+            span,
+            conditions,
+            assumptions,
+        }
     }
 }
 
@@ -228,7 +239,7 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
             let requirement =
                 hir::Requirement { name: name.into(), span, interface, has_receiver, params, result, throws: None };
             let id = decls.program.requirements.alloc(requirement);
-            decls.requirements.insert(id, RequirementDecl { ast, params: Vec::new() });
+            decls.requirements.insert(id, RequirementDecl { scope, ast, params: Vec::new() });
             decls.program.interfaces[interface].requirements.push(id);
             Item::Requirement(id)
         }

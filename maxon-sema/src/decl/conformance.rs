@@ -200,7 +200,8 @@ fn meets(decls: &Declarations<'_>, function: FunctionId, type_args: &[Type], id:
         (Some(have), Some(want)) => agree(have, want),
         _ => false,
     };
-    function.has_receiver == requirement.has_receiver
+    function.type_param_count as usize == type_args.len()
+        && function.has_receiver == requirement.has_receiver
         && function.params.len() == requirement.params.len()
         && function.params.iter().zip(&requirement.params).all(|(have, want)| agree(&have.ty, want))
         && agree(&function.result, &requirement.result)

@@ -108,7 +108,7 @@ pub(super) fn assume_common_args(decls: &mut Declarations<'_>) {
     }
 }
 
-fn resolve_constraint<'a>(
+pub(super) fn resolve_constraint<'a>(
     decls: &Declarations<'a>,
     scope: ScopeId<'a>,
     constraint: &ast::Constraint,
@@ -132,7 +132,7 @@ fn resolve_constraint<'a>(
 }
 
 /// The given bounds with those of every ancestor. The iterator of an `Iterable` is also an `Iterator`.
-fn implications(decls: &Declarations<'_>, given: Vec<Bound>) -> Vec<Bound> {
+pub(super) fn implications(decls: &Declarations<'_>, given: Vec<Bound>) -> Vec<Bound> {
     let mut all: Vec<Bound> = Vec::new();
     for bound in given {
         for (interface, args) in decls.lineage(bound.interface, &bound.subject, &bound.args) {

@@ -9,6 +9,7 @@ mod collect;
 mod conformance;
 mod cycles;
 mod enums;
+mod generics;
 mod interfaces;
 mod known;
 mod names;
@@ -52,6 +53,7 @@ pub(crate) fn declare<'a>(
     interfaces::link_parents(&mut decls, findings);
     aliases::resolve_all(&mut decls, findings);
     interfaces::resolve_constraints(&mut decls, findings);
+    generics::open_scopes(&mut decls, findings);
     conformance::register(&mut decls, findings);
     interfaces::assume_common_args(&mut decls);
     signatures::resolve_all(&mut decls, findings);
@@ -83,6 +85,8 @@ pub(crate) struct Declarations<'a> {
     /// The aliases inside types and extensions, by file and name.
     pub inner_aliases: FxHashMap<(FileId, &'a str), Vec<AliasDeclId>>,
     pub ranges: ArenaMap<AliasId, Bounds>,
+    /// The alias that each subtype `implements`.
+    pub parents: ArenaMap<AliasId, AliasId>,
     pub brands: Brands<'a>,
     pub names: names::Names<'a>,
     /// The functions, statics, aliases and requirements of each type or interface.
@@ -109,8 +113,11 @@ pub(crate) struct File<'a> {
     pub is_library: bool,
 }
 
-/// The place that a piece of code is written in: a file's top level, or the body of a type, interface or extension.
+/// The place that a piece of code is written in: a file's top level, the body of a type, interface or extension, or a
+/// generic function.
 pub(crate) struct Scope<'a> {
+    /// For a generic function, the scope that it is declared in.
+    pub outer: Option<ScopeId<'a>>,
     pub file: FileId,
     pub owner: Option<Owner>,
     /// The names of the type parameters. In an interface or its extension, `Self` comes first.
@@ -205,6 +212,7 @@ pub(crate) enum DefaultValue {
 }
 
 pub(crate) struct RequirementDecl<'a> {
+    pub scope: ScopeId<'a>,
     pub ast: &'a ast::Function,
     /// The parameters with their names, receiver first.
     pub params: Vec<hir::Param>,

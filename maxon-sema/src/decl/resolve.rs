@@ -87,7 +87,7 @@ impl<'d, 'a> Resolver<'d, 'a> {
     fn bare_number(&mut self, ty: &ast::Type, code: Code) -> Type {
         let (number, name, example) = match ty.kind {
             TypeKind::Float => (Type::FLOAT, "float", "typealias Ratio = float(0.0 to 1.0)"),
-            _ => (Type::INT, "int", "typealias Count = int(0 to u32.max)"),
+            _ => (Type::INT, "int", "typealias Age = int(0 to 150)"),
         };
         if self.decls.is_library(self.scope.file) {
             return number;

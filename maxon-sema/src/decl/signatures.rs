@@ -32,7 +32,7 @@ pub(super) fn resolve_all<'a>(decls: &mut Declarations<'a>, findings: &mut Findi
     }
     let requirements: Vec<_> = decls.requirements.iter().map(|(id, requirement)| (id, requirement.ast)).collect();
     for (id, ast) in requirements {
-        let scope = decls.interfaces[decls.program.requirements[id].interface].scope;
+        let scope = decls.requirements[id].scope;
         let (params, result, throws) = signature(decls, scope, ast, findings);
         let requirement = &mut decls.program.requirements[id];
         requirement.params = params.iter().map(|param| param.ty.clone()).collect();

@@ -5,7 +5,7 @@ use maxon_syntax::{Code, Span};
 use rustc_hash::FxHashMap;
 
 use super::signatures::repeated;
-use super::{Declarations, Entry, Item, Owner, Scope};
+use super::{Declarations, Entry, Item, Owner, Scope, Source, generics};
 use crate::findings::{Findings, error};
 use crate::hir::{Brand, FunctionId, Type};
 use crate::types::interchangeable;
@@ -24,6 +24,17 @@ pub(super) fn check(decls: &Declarations<'_>, findings: &mut Findings) {
     for alias in decls.aliases.iter().filter(|alias| !decls.is_library(alias.ast.name.span.file)) {
         if let Some(ty) = &alias.ty {
             check_instance(decls, ty, &decls.scopes[alias.scope], alias.ast.name.span, findings);
+        }
+    }
+    for (id, declared) in decls.functions.iter().filter(|(id, _)| !decls.program.functions[*id].is_library) {
+        let (Source::Written(ast), function) = (declared.source, &decls.program.functions[id]) else { continue };
+        if !ast.uses.is_empty() {
+            generics::check_inferable(decls, id, ast, findings);
+            let written =
+                function.params.iter().map(|param| (&param.ty, param.span)).chain([(&function.result, function.span)]);
+            for (ty, span) in written.skip(function.has_receiver.into()).filter(|(ty, _)| ty.brand() == Brand::NONE) {
+                check_instance(decls, ty, &decls.scopes[declared.scope], span, findings);
+            }
         }
     }
     tests(decls, findings);
@@ -68,8 +79,11 @@ fn collide(decls: &Declarations<'_>, a: &Entry, b: &Entry) -> bool {
 }
 
 fn same_signature(decls: &Declarations<'_>, a: FunctionId, b: FunctionId) -> bool {
-    let conditions =
-        |id| decls.scopes[decls.functions[id].scope].conditions.iter().map(|it| (&it.subject, it.interface));
+    let conditions = |id| {
+        let scope = &decls.scopes[decls.functions[id].scope];
+        let outer = scope.outer.iter().flat_map(|&outer| &decls.scopes[outer].conditions);
+        outer.chain(&scope.conditions).map(|it| (&it.subject, it.interface))
+    };
     let same_conditions = conditions(a).eq(conditions(b));
     let (a, b) = (&decls.program.functions[a], &decls.program.functions[b]);
     same_conditions

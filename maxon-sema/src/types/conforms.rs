@@ -47,7 +47,12 @@ impl Declarations<'_> {
         let Type::Adt(adt, args, _) = instance else { return None };
         let conditions = &self.scopes[self.adts[*adt].scope].conditions;
         let bound = conditions.iter().find(|bound| !self.holds(bound, args, &scope.assumptions))?;
-        let (subject, name) = (bound.subject.substitute(args), &self.program.adts[*adt].name);
+        Some(self.unmet_bound(&self.program.adts[*adt].name, bound, args, scope, span))
+    }
+
+    /// The error for giving `args` to the generic type or function `name`, whose `where` clause has `bound`.
+    pub fn unmet_bound(&self, name: &str, bound: &Bound, args: &[Type], scope: &Scope<'_>, span: Span) -> Diagnostic {
+        let subject = bound.subject.substitute(args);
         let wanted = Type::Interface(bound.interface, bound.args.iter().map(|arg| arg.substitute(args)).collect());
         let (shown, wanted) = (self.show(&subject, scope), self.show(&wanted, scope));
         let conforms = self.conformance(&subject, bound.interface, &scope.assumptions).is_some();
@@ -57,13 +62,16 @@ impl Declarations<'_> {
         if !self.is_library(bound.span.file) {
             diagnostic = diagnostic.with_label(bound.span, "required here");
         }
-        Some(match subject {
-            Type::Param(_) => diagnostic.with_help(format!("add `where {shown} is {wanted}` to the enclosing type")),
+        match subject {
+            Type::Param(_) => {
+                let place = if scope.outer.is_some() { "function" } else { "type" };
+                diagnostic.with_help(format!("add `where {shown} is {wanted}` to the enclosing {place}"))
+            }
             Type::Adt(adt, ..) if !conforms && !self.program.adts[adt].is_library => {
                 diagnostic.with_help(format!("add `implements {wanted}` to `{shown}`"))
             }
             _ => diagnostic,
-        })
+        }
     }
 
     /// The `clone` that a type declares in Maxon, which replaces the built-in one.

@@ -16,6 +16,9 @@ pub enum Attribute {
     TakesPosition,
     /// `takesAnyIndex`: a parameter that is declared with an integer alias takes every other one, after a range check.
     TakesAnyIndex,
+    /// `prefersElementType`: its closure's result has the type of the closure's parameter if it has no name of its own,
+    /// so that `ages.map(function(_) gives 0)` is still an array of ages.
+    PrefersElementType,
     /// `fillsWithZeros`: it makes elements out of zeros, so their type must have a zero.
     FillsWithZeros,
     /// `takesAnyNumbers`: its arguments have no labels, and may be numbers of any alias, as those of `abs` are.
@@ -62,6 +65,7 @@ impl Attribute {
         match word {
             "takesPosition" => Some(Attribute::TakesPosition),
             "takesAnyIndex" => Some(Attribute::TakesAnyIndex),
+            "prefersElementType" => Some(Attribute::PrefersElementType),
             "fillsWithZeros" => Some(Attribute::FillsWithZeros),
             "takesAnyNumbers" => Some(Attribute::TakesAnyNumbers),
             _ => ElementUse::ALL.into_iter().find(|it| it.name() == word).map(Attribute::Elements),

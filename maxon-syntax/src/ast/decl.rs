@@ -90,6 +90,10 @@ pub struct Function {
     pub is_static: bool,
     /// Its parameters.
     pub params: Vec<Param>,
+    /// Its own type parameters, after `uses`.
+    pub uses: Vec<Ident>,
+    /// Its `where` clause.
+    pub constraints: Vec<Constraint>,
     /// The type after `returns`.
     pub returns: Option<Type>,
     /// The type after `throws`.
@@ -231,6 +235,8 @@ pub struct Alias {
     pub name: Ident,
     /// Its body.
     pub ty: Type,
+    /// The alias after `implements`, of which it is a subtype.
+    pub parent: Option<Type>,
 }
 
 /// A variable that lives as long as the program.

@@ -117,7 +117,7 @@ impl Parser<'_> {
         self.bump();
         let name = self.new_name()?;
         self.expect(Kind::Eq)?;
-        Ok(Alias { name, ty: self.alias_body()? })
+        Ok(Alias { name, ty: self.alias_body()?, parent: self.after(Kind::Implements, Self::instance)? })
     }
 
     /// Whether the cursor is at a declaration that cannot be a member.
@@ -137,11 +137,11 @@ impl Parser<'_> {
         Ok(members)
     }
 
-    fn clause<T>(&mut self, keyword: Kind, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
+    pub(super) fn clause<T>(&mut self, keyword: Kind, item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
         Ok(self.after(keyword, |parser| parser.separated(Kind::Comma, item))?.unwrap_or_default())
     }
 
-    fn constraint(&mut self) -> Parse<Constraint> {
+    pub(super) fn constraint(&mut self) -> Parse<Constraint> {
         let param = self.name()?;
         self.expect(Kind::Is)?;
         Ok(Constraint { param, bounds: self.separated(Kind::And, Self::applied)? })

@@ -8,6 +8,29 @@ use crate::{Code, Span};
 
 impl Parser<'_> {
     pub(super) fn function(&mut self, is_static: bool, container: Container) -> Parse<Function> {
+        self.in_generic_function = self.declares_type_parameters();
+        let function = self.signature_and_body(is_static, container);
+        self.in_generic_function = false;
+        function
+    }
+
+    /// Whether `uses` follows the parameters of the function at the cursor.
+    fn declares_type_parameters(&self) -> bool {
+        let mut depth = 0;
+        for ahead in 2.. {
+            match self.nth(ahead) {
+                Kind::LParen => depth += 1,
+                Kind::RParen if depth == 1 => return self.nth(ahead + 1) == Kind::Uses,
+                Kind::RParen if depth > 1 => depth -= 1,
+                Kind::End if self.nth(ahead + 1) == Kind::Quoted => break,
+                kind if depth == 0 || kind == Kind::Eof => break,
+                _ => {}
+            }
+        }
+        false
+    }
+
+    fn signature_and_body(&mut self, is_static: bool, container: Container) -> Parse<Function> {
         let (start, skips) = (self.bump(), self.skips);
         let name = self.new_word()?;
         if container == Container::File && self.source(name.span) == "maxon_force_segfault" {
@@ -15,6 +38,7 @@ impl Parser<'_> {
         }
         self.expect(Kind::LParen)?;
         let params = self.list(Kind::RParen, Self::param)?;
+        let uses = self.clause(Kind::Uses, Self::new_name)?;
         let lacks_returns =
             matches!(self.peek(), Kind::Name | Kind::Int | Kind::Float | Kind::Bool | Kind::Colon | Kind::Minus);
         if lacks_returns && !self.at_attributes() {
@@ -26,6 +50,7 @@ impl Parser<'_> {
         }
         let returns = self.after(Kind::Returns, Self::ty)?;
         let throws = self.after(Kind::Throws, Self::ty)?;
+        let constraints = if uses.is_empty() { Vec::new() } else { self.clause(Kind::Where, Self::constraint)? };
         let signature = self.since(start);
         let attributes = if self.at_attributes() { self.attributes()? } else { Vec::new() };
         let body = if container == Container::Interface {
@@ -40,6 +65,8 @@ impl Parser<'_> {
             name,
             is_static,
             params,
+            uses,
+            constraints,
             returns,
             throws,
             attributes,

@@ -28,6 +28,7 @@ pub(crate) fn parse(file: FileId, text: &str, lexed: Lexed, names: &Interner, li
         text,
         names,
         library,
+        in_generic_function: false,
         tokens: lexed.tokens,
         at: 0,
         ast: Ast { file, comments: lexed.comments, ..Ast::default() },
@@ -47,6 +48,8 @@ struct Parser<'a> {
     text: &'a str,
     names: &'a Interner,
     library: bool,
+    /// Whether the cursor is in a function with `uses`, whose instance and function types no alias could name.
+    in_generic_function: bool,
     tokens: Vec<Token>,
     at: usize,
     ast: Ast,

@@ -7,9 +7,9 @@ use crate::literal;
 use crate::token::Kind;
 
 impl Parser<'_> {
-    /// A type in a signature, field or cast. The library may write there whatever an alias could name.
+    /// A type in a signature, field or cast. The library, and a generic function, may write there whatever an alias could name.
     pub(super) fn ty(&mut self) -> Parse<Type> {
-        if self.library { self.any_type() } else { self.plain_type() }
+        if self.library || self.in_generic_function { self.any_type() } else { self.plain_type() }
     }
 
     fn plain_type(&mut self) -> Parse<Type> {
