@@ -1,28 +1,28 @@
 //! The default scheduler: a thread per processor, with work stealing.
 //!
-//! Each worker has a `next` slot and a queue, and all share one queue for what has yielded. Filling the slot wakes
-//! nobody, since its owner nearly always empties it within a microsecond. Instead, while turns are being taken, one
-//! idle worker *watches*: it wakes every [`WATCH_INTERVAL`] and steals from a slot whose owner is in a long turn.
-//! One idle worker sleeps in the driver, and the rest on a condition variable.
+//! Each worker has a *lane*: a `next` slot and a queue. All share one queue for what has yielded. A worker with nothing
+//! in its lane steals from the others, and then goes to [`sleep`].
 //!
 //! New parallel tasks wait on a stack. Its owner prunes the top, thieves take from the bottom, where the largest pieces
 //! of work are, and before each turn the oldest moves to the queue.
+
+mod sleep;
 
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, fence};
-use std::sync::{Condvar, Mutex, PoisonError};
+use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
 use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
 use crossbeam_utils::CachePadded;
 
+use self::sleep::Idle;
 use super::order::Fairness;
 use super::{Caller, Host, Place, Processor, Scheduler, Setup, Turn};
 use crate::platform::sync::{self, Lock};
 
-const WATCH_INTERVAL: Duration = Duration::from_micros(250);
 /// How long a thief gives the owner of a slot to empty it.
 const SLOT_GRACE: Duration = Duration::from_micros(5);
 
@@ -34,16 +34,12 @@ struct Native {
     shared: Injector<Turn>,
     idle: Mutex<Idle>,
     wakeup: Condvar,
-    /// Workers that are asleep, in the driver or not. Changed under the lock, as `watched` is.
+    /// Workers that are asleep, in the host or not. Changed under the lock, as `watched` is.
     sleepers: AtomicUsize,
+    /// Whether a sleeper is the watcher.
     watched: AtomicBool,
     /// Whether a sleeper has been told to wake and has yet to.
     waking: AtomicBool,
-}
-
-struct Idle {
-    started: usize,
-    driver_taken: bool,
 }
 
 struct Lane {
@@ -121,7 +117,7 @@ pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
         unused: Mutex::new(processors),
         lanes,
         shared: Injector::new(),
-        idle: Mutex::new(Idle { started: 1, driver_taken: false }),
+        idle: Mutex::new(Idle { started: 1, host_taken: false }),
         wakeup: Condvar::new(),
         sleepers: AtomicUsize::new(0),
         watched: AtomicBool::new(false),
@@ -169,7 +165,7 @@ impl Native {
         let mut has_slept = false;
         loop {
             if let Some(turn) = self.pop(&self.lanes[worker.index()]).or_else(|| self.steal(worker)) {
-                // This worker may have been the watcher or have left the driver, so another takes that over.
+                // This worker may have been the watcher or the one in the host, so another takes that over.
                 if has_slept && !self.watched.load(SeqCst) {
                     self.wake_one();
                 }
@@ -198,75 +194,6 @@ impl Native {
             if self.host.turns(victim) == turns { lane.swap_next(None) } else { None }
         };
         victims().find_map(from_queue).or_else(|| victims().find_map(from_slot))
-    }
-
-    fn sleep(&self, worker: &mut Processor) -> Option<Turn> {
-        let mut idle = self.idle.locked();
-        if idle.driver_taken {
-            drop(idle);
-            self.host.flush(worker);
-            idle = self.idle.locked();
-        }
-        // Whoever queues a turn looks at `sleepers` afterwards, so either it sees this step or we see the turn.
-        let sleepers = self.sleepers.fetch_add(1, SeqCst) + 1;
-        fence(SeqCst);
-        let queued = !self.shared.is_empty()
-            || self.lanes.iter().any(|lane| !(lane.stealer.is_empty() && lane.task_stealer.is_empty()));
-        let slotted = self.lanes.iter().any(|lane| lane.has_next());
-        let drained = if sleepers == idle.started && !queued && !slotted { self.host.on_quiet() } else { None };
-        let mut must_check = false;
-        if !queued && drained.is_none() {
-            let turns = (0..self.lanes.len())
-                .filter(|&index| index != worker.index())
-                .map(|index| self.host.turns(index))
-                .sum();
-            let active = self.lanes[worker.index()].seen_turns.replace(turns) != turns;
-            let watch = (slotted || active) && !self.watched.swap(true, SeqCst);
-            // A worker that is taking short turns will soon be back in the driver. Taking its place would make the two
-            // wake each other for every event.
-            let stands_by = watch && active && sleepers < idle.started;
-            idle = if !idle.driver_taken && !stands_by {
-                idle.driver_taken = true;
-                drop(idle);
-                self.host.sleep(Some(worker), watch.then_some(WATCH_INTERVAL));
-                let mut idle = self.idle.locked();
-                idle.driver_taken = false;
-                idle
-            } else if watch {
-                self.wakeup.wait_timeout(idle, WATCH_INTERVAL).unwrap_or_else(PoisonError::into_inner).0
-            } else {
-                self.wakeup.wait(idle).unwrap_or_else(PoisonError::into_inner)
-            };
-            if watch {
-                self.watched.store(false, SeqCst);
-                must_check = stands_by && !idle.driver_taken;
-            }
-        }
-        self.sleepers.fetch_sub(1, SeqCst);
-        self.waking.store(false, SeqCst);
-        drop(idle);
-        if must_check {
-            self.host.check(worker);
-        }
-        drained
-    }
-
-    #[inline]
-    fn wake_one(&self) {
-        if self.sleepers.load(SeqCst) > 0 && !self.waking.load(SeqCst) {
-            self.wake_sleeper();
-        }
-    }
-
-    #[cold]
-    fn wake_sleeper(&self) {
-        let idle = self.idle.locked();
-        let (sleepers, in_driver) = (self.sleepers.load(SeqCst), usize::from(idle.driver_taken));
-        if sleepers == 0 || self.waking.swap(true, SeqCst) {
-            return;
-        }
-        drop(idle);
-        if sleepers > in_driver { self.wakeup.notify_one() } else { self.host.interrupt() }
     }
 }
 
