@@ -261,7 +261,10 @@ impl<'d> Checker<'d, '_> {
         let (function, names) =
             (&self.decls.program.functions[id], &self.decls.scopes[self.decls.functions[id].scope].params);
         let mut own = callee.type_args.iter().zip(names).skip(callee.outer_args().len());
-        if let Some((ty, name)) = own.find(|(ty, _)| ty.is_open() || matches!(ty, Type::Unit | Type::Never)) {
+        let needs_values = !function.attributes.contains(&Attribute::IgnoresResults);
+        if let Some((ty, name)) =
+            own.find(|(ty, _)| ty.is_open() || (needs_values && matches!(ty, Type::Unit | Type::Never)))
+        {
             let diagnostic = error(
                 Code::NOTHING_TO_INFER_FROM,
                 span,

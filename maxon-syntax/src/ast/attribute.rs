@@ -23,6 +23,8 @@ pub enum Attribute {
     FillsWithZeros,
     /// `takesAnyNumbers`: its arguments have no labels, and may be numbers of any alias, as those of `abs` are.
     TakesAnyNumbers,
+    /// `ignoresResults`: it never holds a value of its type parameters, so they may stand for "no value" too.
+    IgnoresResults,
 }
 
 /// How a function treats the elements of a collection. Without one, its result is the caller's own, as `pop`'s is.
@@ -67,6 +69,7 @@ impl Attribute {
             "takesAnyIndex" => Some(Attribute::TakesAnyIndex),
             "prefersElementType" => Some(Attribute::PrefersElementType),
             "fillsWithZeros" => Some(Attribute::FillsWithZeros),
+            "ignoresResults" => Some(Attribute::IgnoresResults),
             "takesAnyNumbers" => Some(Attribute::TakesAnyNumbers),
             _ => ElementUse::ALL.into_iter().find(|it| it.name() == word).map(Attribute::Elements),
         }
