@@ -52,12 +52,15 @@ impl Tools {
                 std::fs::create_dir_all(&project)?;
                 std::fs::copy(&kernel, project.join("kernel.maxon"))?;
                 std::fs::copy(workload.directory.with_file_name(format!("{host}.maxon")), project.join("main.maxon"))?;
-                self.maxon(&project, scratch.join(host))
+                self.maxon(&[project], scratch.join(host))
             };
             vec![ours("Maxon", hosted("direct")?, None), ours("in a service", hosted("in_service")?, None)]
+        } else if let Some(job) = workload.file("job.maxon") {
+            let sources = [job, workload.directory.with_file_name("host.maxon")];
+            vec![ours("Maxon", self.maxon(&sources, scratch.join("maxon"))?, None)]
         } else {
             let source = workload.file("main.maxon").or_else(|| workload.file("main.atoll"));
-            let program = self.maxon(&source.context("it has no Maxon or Atoll source")?, scratch.join("maxon"))?;
+            let program = self.maxon(&[source.context("it has no Maxon or Atoll source")?], scratch.join("maxon"))?;
             match workload.measure {
                 Measure::Echo => ["io-uring", "polling"].map(|name| ours(name, program.clone(), Some(name))).into(),
                 _ => vec![ours("Maxon", program, None)],
@@ -80,8 +83,8 @@ impl Tools {
         Ok(Built { contenders, client })
     }
 
-    fn maxon(&self, source: &Path, program: PathBuf) -> Result<PathBuf> {
-        succeed(Command::new(&self.maxon).arg("build").arg(source).arg("-o").arg(&program)).map(|()| program)
+    fn maxon(&self, sources: &[PathBuf], program: PathBuf) -> Result<PathBuf> {
+        succeed(Command::new(&self.maxon).arg("build").args(sources).arg("-o").arg(&program)).map(|()| program)
     }
 
     fn go(&self, source: &Path, program: PathBuf) -> Result<PathBuf> {

@@ -39,6 +39,7 @@ fn main() -> Result<()> {
     let bench = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut workloads = workload::find(&bench.join("workloads"))?;
     workloads.extend(workload::find(&bench.join("kernels"))?);
+    workloads.extend(workload::find(&bench.join("everyday"))?);
     workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.matches(filter)));
     let times_compiler = options.filters.is_empty() || options.filters.iter().any(|filter| filter == compiler::NAME);
     ensure!(times_compiler || !workloads.is_empty(), "no workload's name starts with any of {:?}", options.filters);

@@ -9,8 +9,8 @@ use crate::workload::{Case, Measure, Workload};
 
 #[derive(Default)]
 pub struct Report {
-    /// For the kernels: by contender, Maxon's median ratios to it.
-    kernels: BTreeMap<&'static str, Vec<f64>>,
+    /// By group and contender, Maxon's median ratios to that contender.
+    groups: BTreeMap<(&'static str, &'static str), Vec<f64>>,
     /// By case, Maxon's median time on one processor.
     alone: BTreeMap<String, f64>,
 }
@@ -37,8 +37,8 @@ impl Report {
                     let ratio = Spread::of(theirs.iter().zip(*own).map(|(theirs, own)| theirs.cost / own.cost));
                     line +=
                         &format!("   {} {:5.2}x ({:.2} to {:.2})", maxon.name, ratio.median, ratio.least, ratio.most);
-                    if workload.is_kernel() {
-                        self.kernels.entry(contender.name).or_default().push(ratio.median);
+                    if let Some(group) = workload.group() {
+                        self.groups.entry((group, contender.name)).or_default().push(ratio.median);
                     }
                 }
             }
@@ -47,10 +47,10 @@ impl Report {
     }
 
     pub fn summary(&self) {
-        for (name, ratios) in &self.kernels {
+        for ((group, name), ratios) in &self.groups {
             let (mean, worst) = (geometric_mean(ratios), Spread::of(ratios.iter().copied()).least);
             println!(
-                "{} kernels against {name}: Maxon {mean:.2}x by geometric mean, {worst:.2}x at least",
+                "{group}, {} cases, against {name}: Maxon {mean:.2}x by geometric mean, {worst:.2}x at least",
                 ratios.len()
             );
         }

@@ -75,7 +75,12 @@ impl Workload {
     }
 
     pub fn matches(&self, filter: &str) -> bool {
-        self.name.starts_with(filter) || filter == if self.is_kernel() { "kernels" } else { "workloads" }
+        self.name.starts_with(filter) || filter == self.group().unwrap_or("workloads")
+    }
+
+    /// The group whose geometric mean it counts towards, if any.
+    pub fn group(&self) -> Option<&'static str> {
+        if self.is_kernel() { Some("kernels") } else { self.file("job.maxon").map(|_| "everyday") }
     }
 
     /// Whether it is straight-line code, which is held against C.

@@ -58,7 +58,7 @@ extern "C" fn mx_string_append_range(cx: Cx, string: &Str, other: &Str, start: i
 /// A fresh copy of the bytes from `start` up to `end`.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_slice(cx: Cx, string: &Str, start: i64, end: i64) -> Owned<Str> {
-    Str::create(cx.heap(), &string.bytes()[start as usize..end as usize])
+    string.slice(cx.heap(), start as usize..end as usize)
 }
 
 /// The first match that starts at or after `from`, or -1. Pure.

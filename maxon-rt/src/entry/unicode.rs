@@ -42,7 +42,7 @@ extern "C" fn mx_grapheme_before(_: Cx, string: &Str, offset: i64) -> i64 {
 /// How many clusters lie from `start` up to `end`. Pure.
 #[unsafe(no_mangle)]
 extern "C" fn mx_grapheme_count(_: Cx, string: &Str, start: i64, end: i64) -> i64 {
-    unicode::cluster_count(&string.bytes()[start as usize..end as usize]) as i64
+    string.characters(start as usize..end as usize) as i64
 }
 
 /// 0 Lu, 1 Ll, 2 Lt, 3 Lm, 4 Lo, 5 Mn, 6 Mc, 7 Me, 8 Nd, 9 Nl, 10 No, 11 Pc, 12 Pd, 13 Ps, 14 Pe, 15 Pi, 16 Pf,

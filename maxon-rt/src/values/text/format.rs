@@ -44,13 +44,13 @@ pub fn append_int_format(heap: &Heap, string: &Str, value: i64, width: usize, fl
 
 #[inline]
 pub fn append_float(heap: &Heap, string: &Str, value: f64) {
-    string.append(heap, float_text(value, None).as_bytes());
+    with_float_text(value, None, |text| string.append(heap, text));
 }
 
 #[inline]
 pub fn append_float_format(heap: &Heap, string: &Str, value: f64, width: usize, places: i64, flags: u32) {
-    let text = float_text(value, usize::try_from(places).ok());
-    append_padded(heap, string, text.as_bytes(), width, flags & ZERO != 0 && value.is_finite());
+    let zeros = flags & ZERO != 0 && value.is_finite();
+    with_float_text(value, usize::try_from(places).ok(), |text| append_padded(heap, string, text, width, zeros));
 }
 
 #[inline]
@@ -70,6 +70,44 @@ fn bit_groups<'a>(mut bits: u64, digits: &[u8], buffer: &'a mut [u8; 64]) -> &'a
             return &buffer[start..];
         }
     }
+}
+
+/// Shows `take` the text of a float, without allocating unless it is very large, very small or has very many places.
+fn with_float_text(value: f64, places: Option<usize>, take: impl FnOnce(&[u8])) {
+    match places {
+        Some(places) if let Some(text) = fixed_point(value, places, &mut [0; 24]) => take(text),
+        _ => take(float_text(value, places).as_bytes()),
+    }
+}
+
+/// `value` to so many places, rounded half to even, if integer arithmetic can find the digits.
+fn fixed_point(value: f64, places: usize, buffer: &mut [u8; 24]) -> Option<&[u8]> {
+    // The magnitude is exactly `mantissa / 2^shift`.
+    let bits = value.abs().to_bits();
+    let (mantissa, shift) =
+        ((bits & ((1 << 52) - 1)) | (1 << 52), 1075u64.checked_sub(bits >> 52).filter(|it| (1..128).contains(it))?);
+    let scaled = u128::from(mantissa) * u128::from(10u64.checked_pow(places.try_into().ok()?)?);
+    let (whole, rest, half) = (scaled >> shift, scaled & ((1 << shift) - 1), 1 << (shift - 1));
+    let mut digits = u64::try_from(whole + u128::from(rest > half || (rest == half && whole & 1 == 1))).ok()?;
+    let mut start = buffer.len();
+    let mut put = |byte| {
+        start -= 1;
+        buffer[start] = byte;
+    };
+    for place in 0.. {
+        if place == places && places > 0 {
+            put(b'.');
+        }
+        put(b'0' + (digits % 10) as u8);
+        digits /= 10;
+        if digits == 0 && place >= places {
+            break;
+        }
+    }
+    if value < 0.0 {
+        put(b'-');
+    }
+    Some(&buffer[start..])
 }
 
 fn float_text(value: f64, places: Option<usize>) -> String {
@@ -107,6 +145,20 @@ mod tests {
     fn places_round_half_to_even() {
         assert_eq!([0.5, 1.5, 2.5].map(|x| float_text(x, Some(0))), ["0", "2", "2"]);
         assert_eq!(float_text(0.25, Some(70_000)).len(), 70_002);
+    }
+
+    #[test]
+    fn the_fast_paths_agree_with_the_general_one() {
+        let mut state = 1u64;
+        for round in 0..100_000 {
+            state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            let value = (state as i64 >> (round % 61)) as f64 / [1.0, 8.0, 1000.0, 3e9, 7e25][round % 5];
+            for places in [None, Some(round % 23)] {
+                with_float_text(value, places, |text| {
+                    assert_eq!(str::from_utf8(text), Ok(&*float_text(value, places)))
+                });
+            }
+        }
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 pub mod format;
 pub mod hash;
+mod long;
 pub mod search;
 mod string;
 pub mod unicode;

@@ -1,18 +1,22 @@
-//! `MxString`: a counted record, and bytes in one of three places.
+//! `MxString`: a counted record, and bytes in one of four places.
 //!
 //! ```text
 //!   inline     [count|length|capacity|bytes] [text .......... room]     one block
 //!   buffer     [count|length|capacity|bytes] [block size]  ->  [text .......... room]
 //!   static     [count|length|   0    |bytes] [block size]  ->  "text"
+//!   slice      [count|length|   0    |bytes] [block size|buffer|memo]  ->  [owners|length] [.... text ....]
 //! ```
 //!
 //! A string that outgrows its inline bytes keeps its record's size in the first of them, which is why every record on
-//! the heap has at least eight.
+//! the heap has at least eight. Text with no capacity is copied at the first append. A long buffer ends in a memo, as a
+//! slice's record does; [`super::long`] says what both are for.
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::NonNull;
 
+use super::long::{Buffer, Memo};
+use super::unicode;
 use crate::values::heap::SMALL_MAX;
 use crate::values::{Count, Heap, Length, Owned};
 
@@ -29,6 +33,17 @@ unsafe impl Sync for Str {}
 
 const HEADER: usize = size_of::<Str>();
 const SMALLEST: usize = HEADER + 8;
+/// The most text that fits in one block with its record. More than this is *long*.
+const LONGEST_INLINE: usize = SMALL_MAX - HEADER;
+
+/// The record of a slice. No other record without capacity has its size.
+#[repr(C)]
+struct Slice {
+    string: Str,
+    block_size: usize,
+    buffer: NonNull<Buffer>,
+    memo: Memo,
+}
 
 static ASCII_TEXT: [u8; 128] = {
     let mut text = [0; 128];
@@ -55,8 +70,10 @@ impl Str {
     /// A fresh empty string.
     #[inline]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> Owned<Str> {
-        if capacity > SMALL_MAX - HEADER {
-            return Str::outside(heap, heap.alloc(capacity), 0, capacity);
+        if capacity > LONGEST_INLINE {
+            let string = Str::literal(heap, b"");
+            string.grow(heap, capacity);
+            return string;
         }
         let size = (HEADER + capacity).next_multiple_of(8).max(SMALLEST);
         let record = heap.alloc(size);
@@ -68,7 +85,9 @@ impl Str {
     #[inline]
     pub fn create(heap: &Heap, bytes: &[u8]) -> Owned<Str> {
         let string = Str::with_capacity(heap, bytes.len());
-        string.append(heap, bytes);
+        // SAFETY: the string is fresh and has the room.
+        unsafe { copy(bytes, string.bytes.get()) };
+        string.length.set(bytes.len());
         string
     }
 
@@ -82,16 +101,100 @@ impl Str {
     /// A fresh record over static text, which is copied at the first append.
     #[inline]
     pub fn literal(heap: &Heap, text: &'static [u8]) -> Owned<Str> {
-        Str::outside(heap, NonNull::from(text).cast(), text.len(), 0)
+        Str::outside(heap, NonNull::from(text).cast(), text.len())
     }
 
     /// A fresh string with the same text.
     #[inline]
     pub fn duplicate(&self, heap: &Heap) -> Owned<Str> {
         match self.capacity.get() {
-            0 => Str::outside(heap, self.bytes.get(), self.length.get(), 0),
+            0 if self.as_slice().is_some() => self.slice(heap, 0..self.length.get()),
+            0 => Str::outside(heap, self.bytes.get(), self.length.get()),
             _ => Str::create(heap, self.bytes()),
         }
+    }
+
+    /// A fresh string with a part of the text.
+    #[inline]
+    pub fn slice(&self, heap: &Heap, range: Range<usize>) -> Owned<Str> {
+        if range.len() > LONGEST_INLINE {
+            self.long_slice(heap, range)
+        } else {
+            Str::create(heap, &self.bytes()[range])
+        }
+    }
+
+    #[inline(never)]
+    fn long_slice(&self, heap: &Heap, range: Range<usize>) -> Owned<Str> {
+        let part = &self.bytes()[range.clone()];
+        // SAFETY: a slice owns its buffer.
+        let shared = self.as_slice().map(|slice| (slice.buffer, unsafe { slice.buffer.as_ref() }));
+        let (buffer, bytes) = match shared {
+            Some((pointer, buffer)) if 2 * part.len() >= buffer.length => {
+                buffer.retain();
+                (pointer, NonNull::from(part).cast())
+            }
+            _ => Buffer::create(heap, part),
+        };
+        let memo = Memo::default();
+        if let Some(characters) = self.characters_by_memo(range) {
+            memo.set(part.len(), characters);
+        }
+        let string = Str {
+            count: Count::one(),
+            length: Length::new(part.len()),
+            capacity: Length::new(0),
+            bytes: Cell::new(bytes),
+        };
+        // SAFETY: the record is fresh, starts with its string, and has a count of one.
+        unsafe { Owned::from_raw(heap.place(Slice { string, block_size: size_of::<Slice>(), buffer, memo }).cast()) }
+    }
+
+    /// How many characters lie in a part of the text.
+    #[inline]
+    pub fn characters(&self, range: Range<usize>) -> usize {
+        if range.len() <= LONGEST_INLINE {
+            return unicode::cluster_count(&self.bytes()[range]);
+        }
+        self.characters_by_memo(range.clone()).unwrap_or_else(|| {
+            let characters = unicode::cluster_count(&self.bytes()[range.clone()]);
+            if let Some(memo) = self.memo().filter(|_| range.len() == self.length.get()) {
+                memo.set(range.len(), characters);
+            }
+            characters
+        })
+    }
+
+    /// The characters in most of the text: those of the whole, less those of the two ends that are cut off.
+    fn characters_by_memo(&self, range: Range<usize>) -> Option<usize> {
+        let bytes = self.bytes();
+        let whole = self.memo()?.get(bytes.len())?;
+        if whole == bytes.len() {
+            return Some(range.len());
+        }
+        let is_cheaper = 2 * range.len() >= bytes.len();
+        (is_cheaper && unicode::surely_breaks(bytes, range.start) && unicode::surely_breaks(bytes, range.end)).then(
+            || whole - unicode::cluster_count(&bytes[..range.start]) - unicode::cluster_count(&bytes[range.end..]),
+        )
+    }
+
+    fn memo(&self) -> Option<&Memo> {
+        match self.capacity.get() {
+            // SAFETY: `grow` puts a memo behind the capacity of a long buffer.
+            capacity if capacity > LONGEST_INLINE => Some(unsafe { self.bytes.get().add(capacity).cast().as_ref() }),
+            _ => self.as_slice().map(|slice| &slice.memo),
+        }
+    }
+
+    fn as_slice(&self) -> Option<&Slice> {
+        // An immortal string may be static, with nothing after its head.
+        if self.capacity.get() > 0 || (self.count.plain_owners().is_none() && !self.count.is_shared()) {
+            return None;
+        }
+        // The reference covers only the head, but generated code has exposed the address of the whole block.
+        let record = std::ptr::with_exposed_provenance::<Slice>(std::ptr::from_ref(self).addr());
+        // SAFETY: a record on the heap whose text lies elsewhere has its size after its head.
+        unsafe { ((*record).block_size == size_of::<Slice>()).then(|| &*record) }
     }
 
     /// A fresh copy, whose bytes `change` has been over.
@@ -115,9 +218,13 @@ impl Str {
                 return heap.free(record.cast(), HEADER + capacity);
             }
             if capacity > 0 {
-                heap.free(string.bytes.get(), capacity);
+                heap.free(string.bytes.get(), buffer_size(capacity));
             }
-            heap.free(record.cast(), record.add(1).cast::<usize>().read());
+            let block_size = record.add(1).cast::<usize>().read();
+            if capacity == 0 && block_size == size_of::<Slice>() {
+                Buffer::release(record.cast::<Slice>().as_ref().buffer, heap);
+            }
+            heap.free(record.cast(), block_size);
         }
     }
 
@@ -125,6 +232,7 @@ impl Str {
     #[inline]
     pub fn clear(&self) {
         self.length.set(0);
+        self.memo().inspect(|memo| memo.set(0, 0));
     }
 
     /// Appends a part of `other`, which may be this very string.
@@ -147,7 +255,7 @@ impl Str {
         let length = self.length.get();
         self.reserve(heap, length + bytes.len());
         // SAFETY: there is room, and the source lies elsewhere or before `length`.
-        unsafe { self.bytes.get().add(length).as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe { copy(bytes, self.bytes.get().add(length)) };
         self.length.set(length + bytes.len());
     }
 
@@ -161,14 +269,15 @@ impl Str {
     #[cold]
     fn grow(&self, heap: &Heap, total: usize) {
         let (old, length, capacity) = (self.bytes.get(), self.length.get(), self.capacity.get());
-        let size = total.max(capacity * 2).max(length).max(24);
+        let size = total.max(capacity * 2).max(length).max(24).next_multiple_of(8);
+        let shared = self.as_slice().map(|slice| slice.buffer);
         // SAFETY: each arm moves `length` bytes out of storage of the kind that it tests for. Once the inline bytes
         // have been copied, their first word is free for the record's size.
         let buffer = unsafe {
             if capacity > 0 && !self.is_inline() {
-                heap.resize(old, capacity, size, length)
+                heap.resize(old, buffer_size(capacity), buffer_size(size), length)
             } else {
-                let buffer = heap.alloc(size);
+                let buffer = heap.alloc(buffer_size(size));
                 buffer.copy_from_nonoverlapping(old, length);
                 if capacity > 0 {
                     old.cast().write(HEADER + capacity);
@@ -176,6 +285,13 @@ impl Str {
                 buffer
             }
         };
+        // SAFETY: the buffer has room for a memo if it is long, and a slice no longer needs the text that it shared.
+        unsafe {
+            if size > LONGEST_INLINE {
+                buffer.add(size).cast().write(Memo::default());
+            }
+            shared.inspect(|&shared| Buffer::release(shared, heap));
+        }
         self.bytes.set(buffer);
         self.capacity.set(size);
     }
@@ -185,12 +301,12 @@ impl Str {
         self.bytes.get().addr().get() == std::ptr::from_ref(self).addr() + HEADER
     }
 
-    fn outside(heap: &Heap, bytes: NonNull<u8>, length: usize, capacity: usize) -> Owned<Str> {
+    fn outside(heap: &Heap, bytes: NonNull<u8>, length: usize) -> Owned<Str> {
         let record = heap.alloc(SMALLEST);
         // SAFETY: the block holds a header and one word.
         unsafe {
             record.add(HEADER).cast().write(SMALLEST);
-            Str::write(record, bytes, length, capacity)
+            Str::write(record, bytes, length, 0)
         }
     }
 
@@ -209,5 +325,35 @@ impl Str {
     const fn ascii(byte: usize) -> Str {
         let bytes = Cell::new(NonNull::from_ref(&ASCII_TEXT[byte]));
         Str { count: Count::immortal(), length: Length::new(1), capacity: Length::new(0), bytes }
+    }
+}
+
+/// The size of the block of a string's own buffer.
+fn buffer_size(capacity: usize) -> usize {
+    if capacity > LONGEST_INLINE { capacity + size_of::<Memo>() } else { capacity }
+}
+
+/// Most pieces of text are short, and two moves of a fixed size, which may overlap, copy those without a call.
+///
+/// # Safety
+/// `target` has room for `bytes`, and lies apart from them.
+#[inline]
+unsafe fn copy(bytes: &[u8], target: NonNull<u8>) {
+    let (source, target, length) = (bytes.as_ptr(), target.as_ptr(), bytes.len());
+    // SAFETY: every move lies within `length` bytes of both.
+    unsafe {
+        let both_ends = |size: usize| {
+            target.copy_from_nonoverlapping(source, size);
+            target.add(length - size).copy_from_nonoverlapping(source.add(length - size), size);
+        };
+        match length {
+            0 => {}
+            1 => both_ends(1),
+            2..4 => both_ends(2),
+            4..8 => both_ends(4),
+            8..16 => both_ends(8),
+            16..=32 => both_ends(16),
+            _ => target.copy_from_nonoverlapping(source, length),
+        }
     }
 }

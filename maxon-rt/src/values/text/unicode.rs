@@ -79,15 +79,60 @@ fn valid_prefix(bytes: &[u8], window: usize) -> &str {
     bytes[..window.min(bytes.len())].utf8_chunks().next().map_or("", |chunk| chunk.valid())
 }
 
+#[inline]
 pub fn first_codepoint(bytes: &[u8]) -> Option<char> {
-    match bytes.first() {
-        Some(&byte) if byte.is_ascii() => Some(byte.into()),
-        _ => valid_prefix(bytes, LONGEST_CODEPOINT).chars().next(),
+    let tail = |byte: u8| u32::from(byte & 0x3F);
+    match *bytes {
+        [byte @ ..0x80, ..] => Some(byte.into()),
+        [lead @ 0xC2..=0xDF, a @ 0x80..0xC0, ..] => char::from_u32(u32::from(lead & 0x1F) << 6 | tail(a)),
+        [lead @ 0xE1..=0xEF, a @ 0x80..0xC0, b @ 0x80..0xC0, ..] => {
+            char::from_u32(u32::from(lead & 0xF) << 12 | tail(a) << 6 | tail(b))
+        }
+        _ => rare_codepoint(bytes),
     }
 }
 
+#[inline(never)]
+fn rare_codepoint(bytes: &[u8]) -> Option<char> {
+    valid_prefix(bytes, LONGEST_CODEPOINT).chars().next()
+}
+
+/// Whether a codepoint is *lone*: one that joins no other lone one. Letters of most scripts are, and marks are not.
+#[inline]
+fn is_lone(codepoint: char) -> bool {
+    type B = GraphemeClusterBreak;
+    match codepoint {
+        ..'\u{300}' => codepoint != '\r',
+        '\u{400}'..'\u{483}' | '\u{4E00}'..='\u{9FFF}' => true,
+        _ => matches!(CodePointMapData::<B>::new().get(codepoint), B::Other | B::LV | B::LVT),
+    }
+}
+
+/// Whether a cluster ends at `offset`, as far as the codepoints on both sides show. False if they do not.
+pub fn surely_breaks(bytes: &[u8], offset: usize) -> bool {
+    let (before, after) = bytes.split_at(offset);
+    let last = before.iter().rev().take(LONGEST_CODEPOINT).position(|byte| !(0x80..0xC0).contains(byte));
+    let last =
+        last.and_then(|back| first_codepoint(&before[offset - 1 - back..]).filter(|it| it.len_utf8() == back + 1));
+    let is_lone_or_cr = |codepoint| codepoint == '\r' || is_lone(codepoint);
+    before.is_empty()
+        || after.is_empty()
+        || last == Some('\n')
+        || (last.is_some_and(is_lone) && first_codepoint(after).is_some_and(is_lone_or_cr))
+}
+
 /// The length of the first cluster of non-empty text.
+#[inline]
 pub fn first_cluster(bytes: &[u8]) -> usize {
+    let length = first_codepoint(bytes).filter(|&first| is_lone(first)).map(char::len_utf8);
+    let is_whole = |&length: &usize| {
+        bytes.get(length).is_none_or(u8::is_ascii) || first_codepoint(&bytes[length..]).is_some_and(is_lone)
+    };
+    length.filter(is_whole).unwrap_or_else(|| segment_first(bytes))
+}
+
+#[inline(never)]
+fn segment_first(bytes: &[u8]) -> usize {
     let mut window = WINDOW;
     loop {
         let valid = valid_prefix(bytes, window);
@@ -102,6 +147,16 @@ pub fn first_cluster(bytes: &[u8]) -> usize {
 
 /// The length of the last cluster of non-empty text.
 pub fn last_cluster(bytes: &[u8]) -> usize {
+    let mut starts =
+        (1..=LONGEST_CODEPOINT.min(bytes.len())).filter(|length| !(0x80..0xC0).contains(&bytes[bytes.len() - length]));
+    let is_whole = |&length: &usize| {
+        let start = bytes.len() - length;
+        first_codepoint(&bytes[start..]).is_some_and(|last| last.len_utf8() == length) && surely_breaks(bytes, start)
+    };
+    starts.next().filter(is_whole).unwrap_or_else(|| segment_last(bytes))
+}
+
+fn segment_last(bytes: &[u8]) -> usize {
     let mut window = WINDOW;
     loop {
         let tail = &bytes[bytes.len().saturating_sub(window)..];
@@ -120,16 +175,49 @@ pub fn last_cluster(bytes: &[u8]) -> usize {
     }
 }
 
+#[inline]
 pub fn cluster_count(bytes: &[u8]) -> usize {
-    if bytes.is_ascii() {
-        return bytes.len() - memchr::memchr_iter(b'\r', bytes).filter(|&at| bytes.get(at + 1) == Some(&b'\n')).count();
+    if is_plain(bytes) { bytes.len() } else { count_mixed(bytes) }
+}
+
+fn count_mixed(mut rest: &[u8]) -> usize {
+    let mut count = 0;
+    while !rest.is_empty() {
+        // The last byte of a plain stretch may be joined by what follows it.
+        let is_stretch = rest.get(..WINDOW).is_some_and(is_plain);
+        let (length, clusters) = if is_stretch { (WINDOW - 1, WINDOW - 1) } else { (first_cluster(rest), 1) };
+        (rest, count) = (&rest[length..], count + clusters);
     }
-    bytes.utf8_chunks().map(|chunk| chunk.valid().graphemes(true).count() + chunk.invalid().len()).sum()
+    count
+}
+
+/// Whether text is ASCII without a CR, so that each byte is a cluster. It looks at a word at a time.
+#[inline]
+fn is_plain(bytes: &[u8]) -> bool {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    let is_plain_word = |word: &[u8; 8]| {
+        let word = u64::from_ne_bytes(*word);
+        // Among ASCII bytes, only a CR becomes zero, and then borrows into its high bit.
+        (word | (word ^ (ONES * u64::from(b'\r'))).wrapping_sub(ONES)) & (ONES << 7) == 0
+    };
+    match bytes.last_chunk() {
+        Some(last) => is_plain_word(last) && bytes.as_chunks().0.iter().all(is_plain_word),
+        None => bytes.iter().all(|&byte| byte.is_ascii() && byte != b'\r'),
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_segmenter_agrees_on_every_lone_codepoint() {
+        for codepoint in (char::MIN..'\u{20000}').filter(|&it| is_lone(it)) {
+            let text = format!("a{codepoint}{codepoint}가{codepoint}a");
+            assert_eq!(text.graphemes(true).count(), 6, "{codepoint:?}");
+            assert_eq!(first_codepoint(&text.as_bytes()[1..]), Some(codepoint));
+        }
+    }
 
     #[test]
     fn stepping_either_way_finds_the_same_clusters() {
