@@ -1,7 +1,7 @@
-//! With the feature `build`, builds the runtime archive that the compiler embeds, and records the version of the source.
+//! With the feature `build`, builds the archives that the compiler embeds, and records the version of the source.
 //!
-//! Stable Cargo cannot depend on another crate's static library, so this runs Cargo again, on a one-line crate that
-//! wraps `maxon-rt`. The archive is optimised in every profile, since it is part of the user's program.
+//! Stable Cargo cannot depend on another crate's static library, so this runs Cargo again for each archive, on a
+//! one-line crate that wraps the real one. They are optimised in every profile, since they are part of the user's program.
 
 use std::error::Error;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,37 +11,82 @@ use std::{env, fs};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
+struct Archive {
+    /// The crate that it is made of.
+    package: &'static str,
+    /// The variable in which that crate's build script says where its source is.
+    source: &'static str,
+    /// Of the wrapper and its directory.
+    name: &'static str,
+    file: &'static str,
+    /// The wrapper's `[profile.runtime.package]`.
+    levels: &'static str,
+    /// Whether it is linked beside another, which has its own copy of Rust's standard library.
+    is_second: bool,
+}
+
+const ARCHIVES: [Archive; 2] = [
+    Archive {
+        package: "maxon-rt",
+        source: "DEP_MAXON_RT_ROOT",
+        name: "maxon-runtime",
+        file: "libmaxon_rt.a",
+        // Most dependencies hold little that a program runs often, and much of them is in every executable.
+        levels: r#""*" = { opt-level = "s" }
+maxon-rt = { opt-level = 3 }
+base64 = { opt-level = 3 }
+httparse = { opt-level = 3 }
+memchr = { opt-level = 3 }
+sha2 = { opt-level = 3 }"#,
+        is_second: false,
+    },
+    Archive {
+        package: "maxon-rt-tls",
+        source: "DEP_MAXON_RT_TLS_ROOT",
+        name: "maxon-tls",
+        file: "libmaxon_tls.a",
+        levels: "",
+        is_second: true,
+    },
+];
+
 fn main() -> Result<()> {
     if !cfg!(feature = "build") {
         return Ok(());
     }
-    let runtime = PathBuf::from(env::var("DEP_MAXON_RT_ROOT")?);
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in ["src", "include", "Cargo.toml"] {
-        println!("cargo::rerun-if-changed={}", runtime.join(input).display());
-    }
-
-    // `out` is `TARGET/PROFILE/build/PACKAGE/out`. One build of the runtime serves every profile and feature set.
-    let workshop = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target directory")?.join("maxon-runtime");
-    write_wrapper(&workshop, &runtime)?;
-    let embedded = out.join("libmaxon_rt.a");
-    fs::copy(build(&workshop)?, &embedded)?;
-    strip(&embedded);
-    let archive = fs::read(embedded)?;
-    let header = fs::read(runtime.join("include/maxon_rt.h"))?;
-    fs::write(out.join("maxon_rt.h"), &header)?;
-
+    // `out` is `TARGET/PROFILE/build/PACKAGE/out`. One build of an archive serves every profile and feature set.
+    let target = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target directory")?;
     let mut hasher = DefaultHasher::new();
-    (archive, header).hash(&mut hasher);
+    for archive in &ARCHIVES {
+        let (source, workshop) = (PathBuf::from(env::var(archive.source)?), target.join(archive.name));
+        for input in ["src", "Cargo.toml"] {
+            println!("cargo::rerun-if-changed={}", source.join(input).display());
+        }
+        write_wrapper(&workshop, &source, archive)?;
+        let embedded = out.join(archive.file);
+        fs::copy(build(&workshop, archive)?, &embedded)?;
+        strip(&embedded);
+        if archive.is_second && is_elf() {
+            weaken_standard_library(&embedded)?;
+        }
+        fs::read(embedded)?.hash(&mut hasher);
+    }
+    let header = PathBuf::from(env::var("DEP_MAXON_RT_INCLUDE")?).join("maxon_rt.h");
+    println!("cargo::rerun-if-changed={}", header.display());
+    fs::copy(&header, out.join("maxon_rt.h"))?;
+    fs::read(header)?.hash(&mut hasher);
+
     println!("cargo::rustc-env=MAXON_RUNTIME_ID={:016x}", hasher.finish());
     println!("cargo::rustc-env=MAXON_REVISION={}", revision().unwrap_or_else(|| "unknown unknown".into()));
     Ok(())
 }
 
-fn write_wrapper(workshop: &Path, runtime: &Path) -> Result<()> {
+fn write_wrapper(workshop: &Path, source: &Path, archive: &Archive) -> Result<()> {
+    let Archive { package, name, levels, .. } = archive;
     let manifest = format!(
         r#"[package]
-name = "maxon-runtime"
+name = "{name}"
 edition = "2024"
 
 [lib]
@@ -49,7 +94,7 @@ path = "lib.rs"
 crate-type = ["staticlib"]
 
 [dependencies]
-maxon-rt = {{ path = {runtime:?} }}
+{package} = {{ path = {source:?} }}
 
 [profile.runtime]
 inherits = "release"
@@ -57,19 +102,17 @@ panic = "abort"
 lto = "fat"
 codegen-units = 1
 
-# Little that a program runs often is in the dependencies, and all of it is in every executable.
 [profile.runtime.package]
-"*" = {{ opt-level = "s" }}
-maxon-rt = {{ opt-level = 3 }}
+{levels}
 
 [workspace]
 "#
     );
     fs::create_dir_all(workshop)?;
     write_if_changed(&workshop.join("Cargo.toml"), &manifest)?;
-    write_if_changed(&workshop.join("lib.rs"), "extern crate maxon_rt;\n")?;
-    // The runtime's dependencies get the versions that it was tested with.
-    if let Some(lock) = runtime.ancestors().take(2).map(|folder| folder.join("Cargo.lock")).find(|lock| lock.exists()) {
+    write_if_changed(&workshop.join("lib.rs"), &format!("extern crate {};\n", package.replace('-', "_")))?;
+    // The dependencies get the versions that they were tested with.
+    if let Some(lock) = source.ancestors().take(3).map(|folder| folder.join("Cargo.lock")).find(|lock| lock.exists()) {
         fs::write(workshop.join("Cargo.lock"), fs::read(lock)?)?;
     }
     Ok(())
@@ -83,7 +126,7 @@ fn write_if_changed(path: &Path, text: &str) -> Result<()> {
 }
 
 /// Builds the wrapper, and returns the path of its archive.
-fn build(workshop: &Path) -> Result<PathBuf> {
+fn build(workshop: &Path, archive: &Archive) -> Result<PathBuf> {
     let (target, products) = (env::var("TARGET")?, workshop.join("target"));
     let status = Command::new(env::var("CARGO")?)
         .args(["build", "--profile=runtime", "--target", &target])
@@ -93,20 +136,46 @@ fn build(workshop: &Path) -> Result<PathBuf> {
         // Lints, coverage and sanitizers that were meant for the compiler must not reach users' programs.
         .env_remove("RUSTC_WORKSPACE_WRAPPER")
         .env("CARGO_ENCODED_RUSTFLAGS", "")
+        .env_remove("CFLAGS")
+        // `ring` is built again whenever this differs, which it does for each profile and feature set of ours.
+        .env_remove("OUT_DIR")
         .status()?;
     if !status.success() {
-        return Err("the Maxon runtime did not build".into());
+        return Err(format!("{} did not build", archive.package).into());
     }
-    Ok(products.join(target).join("runtime/libmaxon_runtime.a"))
+    Ok(products.join(target).join(format!("runtime/lib{}.a", archive.name.replace('-', "_"))))
 }
 
-/// Drops debug information and private symbols, which would be a sixth of a small program.
+/// Drops debug information and private symbols, which would be a sixth of a small program. It also drops the
+/// LLVM bitcode that Rust's own objects carry, which a C compiler of another version would try to read under `-flto`.
 fn strip(archive: &Path) {
     println!("cargo::rerun-if-env-changed=STRIP");
     let program = env::var_os("STRIP").unwrap_or_else(|| "strip".into());
-    if !Command::new(program).args(["-S", "-x"]).arg(archive).status().is_ok_and(|status| status.success()) {
+    let bitcode = ["-R", ".llvmbc", "-R", ".llvmcmd"].into_iter().filter(|_| is_elf());
+    if !Command::new(program)
+        .args(["-S", "-x"])
+        .args(bitcode)
+        .arg(archive)
+        .status()
+        .is_ok_and(|status| status.success())
+    {
         println!("cargo::warning=`strip` failed, so Maxon programs will be larger; set STRIP to one for the target");
     }
+}
+
+/// Link-time optimisation leaves a few symbols of the standard library global, and the linker refuses two of each.
+fn weaken_standard_library(archive: &Path) -> Result<()> {
+    println!("cargo::rerun-if-env-changed=OBJCOPY");
+    let mut objcopy = Command::new(env::var_os("OBJCOPY").unwrap_or_else(|| "objcopy".into()));
+    objcopy.args(["--wildcard", "--weaken-symbol=rust_eh_personality", "--weaken-symbol=_R*3std*"]).arg(archive);
+    if !objcopy.status().is_ok_and(|status| status.success()) {
+        return Err("`objcopy` failed; install binutils, or set OBJCOPY to one for the target".into());
+    }
+    Ok(())
+}
+
+fn is_elf() -> bool {
+    env::var("CARGO_CFG_TARGET_VENDOR").is_ok_and(|vendor| vendor != "apple")
 }
 
 /// The commit and its date, if this crate's source is tracked by Git.

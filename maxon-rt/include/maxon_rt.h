@@ -8,19 +8,38 @@
 #define MX_STACK_GUARANTEE (16 << 10)
 /* Raised whenever a release changes a layout or a signature. `mx_main` refuses a mismatch. */
 #define MX_ABI_VERSION (2)
-/* This and the next two stand in for a process id or an exit code. */
+/* What stands in for a process id or an exit code. */
 #define MX_CHILD_NOT_FOUND (-1)
 #define MX_CHILD_FAILED (-2)
 #define MX_CHILD_RUNNING (-3)
+/* How a child is started. */
 #define MX_SPAWN_SEARCH_PATH (1)
 #define MX_SPAWN_INHERIT_ENVIRONMENT (2)
 #define MX_SPAWN_OWN_GROUP (4)
+#define MX_SPAWN_DETACHED (8)
+/* A hash function. */
+#define MX_DIGEST_SHA256 0
+#define MX_DIGEST_SHA512 1
+/* How a call on a file or a directory went. */
 #define MX_FILE_OK 0
 #define MX_FILE_NOT_FOUND 1
 #define MX_FILE_ACCESS_DENIED 2
-#define MX_FILE_NOT_EMPTY 3
-#define MX_FILE_FAILED 4
-/* How the last read, or the opening, went. */
+#define MX_FILE_ALREADY_EXISTS 3
+#define MX_FILE_IS_DIRECTORY 4
+#define MX_FILE_NOT_DIRECTORY 5
+#define MX_FILE_NOT_EMPTY 6
+#define MX_FILE_NO_SPACE 7
+#define MX_FILE_END_OF_FILE 8
+#define MX_FILE_FAILED 9
+/* What a file is opened for. */
+#define MX_OPEN_READ 0
+#define MX_OPEN_WRITE 1
+#define MX_OPEN_APPEND 2
+#define MX_OPEN_CREATE_NEW 3
+/* What came of reading a request, unless it is the status with which to refuse it. */
+#define MX_HTTP_REQUEST (0)
+#define MX_HTTP_CLOSED (-1)
+/* How the opening of a stream, a read or a write went. */
 #define MX_STREAM_OK 0
 #define MX_STREAM_END 1
 #define MX_STREAM_TIMED_OUT 2
@@ -28,6 +47,11 @@
 #define MX_STREAM_CLOSED 4
 #define MX_STREAM_UNRESOLVED 5
 #define MX_STREAM_TOO_LONG 6
+#define MX_STREAM_MALFORMED 7
+/* What a read makes of a line that has no LF within its limit. */
+#define MX_LINES_WHOLE 0
+#define MX_LINES_PIECES 1
+#define MX_LINES_ARRIVED 2
 /* Blocks up to this size come from per-worker free lists, in steps of 8 bytes. */
 #define MX_SMALL_MAX (512)
 /* Pad with zeros after the sign, not with spaces before it. */
@@ -182,6 +206,9 @@ typedef struct MxResource {
     void (*destroy)(MxContext *cx, struct MxResource *resource);
 } MxResource;
 
+/* The TLS engine, which is immortal. It is the one symbol of `libmaxon_tls.a`. */
+MX_FRESH MxResource *mx_tls_engine(MxContext *cx);
+
 /* ---- Tasks and promises -------------------------------------------------------------------- */
 
 /* Describes a coroutine, a message or a parallel task. Its frame holds the result and the
@@ -279,10 +306,13 @@ MX_FRESH MxString *mx_child_failure(MxContext *cx, MxResource *child);
 MX_FRESH MxResource *mx_child_pipe(MxContext *cx, MxResource *child, int64_t index);
 /* The exit code; 128 + n for a death by signal n. */
 int64_t mx_child_poll(MxContext *cx, MxResource *child);
-/* The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is dropped. */
+/* The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is cancelled. A child that has
+ * been given a limit is killed if its handle or the program goes before it is released. */
 int64_t mx_child_wait(MxContext *cx, MxResource *child, int64_t milliseconds);
 /* Kills the child, and its group if it has its own. */
 void mx_child_kill(MxContext *cx, MxResource *child);
+/* Reaps a child that has ended, and leaves any other to run. It cannot be killed afterwards. */
+void mx_child_release(MxContext *cx, MxResource *child);
 
 /* ---- Counts of shared objects. */
 
@@ -291,19 +321,86 @@ void mx_retain_shared(void *object);
 /* Removes an owner of a shared object. True if it was the last. */
 bool mx_release_shared(void *object);
 
+/* ---- Digests, Base64 and dates. Every array has one-byte elements. */
+
+MX_FRESH MxArray *mx_sha512(MxContext *cx, MxArray *bytes);
+/* `algorithm` is an `MX_DIGEST_` constant. */
+MX_FRESH MxArray *mx_hmac(MxContext *cx, int64_t algorithm, MxArray *key, MxArray *message);
+/* Takes a time that depends on the lengths alone. */
+bool mx_constant_time_equal(MxContext *cx, MxArray *a, MxArray *b);
+MX_FRESH MxString *mx_base64_encode(MxContext *cx, MxArray *bytes);
+/* Empty if the text is invalid. */
+MX_FRESH MxArray *mx_base64_decode(MxContext *cx, MxString *text);
+/* The instant is read as unsigned. */
+MX_FRESH MxString *mx_rfc3339_millis(MxContext *cx, int64_t unix_nanos);
+
 /* ---- Files and directories. All of these wait. An integer result is an `MX_FILE_` status. */
 
-/* Appends the contents to `into`. */
+/* Appends the contents to `into`, which is empty. */
 int64_t mx_file_read(MxContext *cx, MxString *path, MxString *into);
+int64_t mx_file_read_bytes(MxContext *cx, MxString *path, MxArray *into);
+/* A regular file is replaced in one step. */
 int64_t mx_file_write(MxContext *cx, MxString *path, MxString *content, bool executable);
+int64_t mx_file_write_bytes(MxContext *cx, MxString *path, MxArray *content, bool executable);
 int64_t mx_file_delete(MxContext *cx, MxString *path);
 int64_t mx_file_rename(MxContext *cx, MxString *from, MxString *to);
-/* Six `int64_t`: size; modified, created and accessed times; is a directory; is read-only. Or none. */
+/* `int64_t`s: a status, and if that is OK: size; modified, created and accessed times; is a directory; is read-only. */
 MX_FRESH MxArray *mx_file_info(MxContext *cx, MxString *path);
 /* Appends the names to `into`, with a `/` between each two. */
 int64_t mx_directory_list(MxContext *cx, MxString *path, MxString *into);
 bool mx_directory_create(MxContext *cx, MxString *path);
 int64_t mx_directory_delete(MxContext *cx, MxString *path);
+int64_t mx_directory_remove_tree(MxContext *cx, MxString *path);
+/* `mode` is an `MX_OPEN_` constant. A failure gives a closed file. */
+MX_FRESH MxResource *mx_file_open(MxContext *cx, MxString *path, int64_t mode);
+/* How the opening, or the last read, went. This one does not wait. */
+int64_t mx_open_file_status(MxContext *cx, MxResource *file);
+/* Up to `most` bytes, or none on a failure. */
+MX_FRESH MxString *mx_open_file_read(MxContext *cx, MxResource *file, int64_t most);
+/* A line without its terminator, or nothing on a failure. */
+MX_FRESH MxString *mx_open_file_read_line(MxContext *cx, MxResource *file);
+int64_t mx_open_file_write(MxContext *cx, MxResource *file, MxString *text);
+int64_t mx_open_file_seek(MxContext *cx, MxResource *file, int64_t position);
+int64_t mx_open_file_sync(MxContext *cx, MxResource *file);
+int64_t mx_open_file_close(MxContext *cx, MxResource *file);
+
+/* ---- HTTP/1.1. A head is an array of strings: those of its first line, and then a name in lower case and a value for
+ * each field. A body is appended to `body`, which is empty. */
+
+/* The next final response. Its first words are the status, the reason, and `keep-alive` or `close`. They count only if
+ * the stream's status is OK. That is END if the peer closed instead of answering. Waits. */
+MX_FRESH MxArray *mx_http_read_response(MxContext *cx, MxResource *stream, bool was_head, MxString *body,
+    int64_t limit);
+/* An idle connection that was kept for `origin`, or a closed stream. */
+MX_FRESH MxResource *mx_http_take_idle(MxContext *cx, MxString *origin);
+/* Keeps the connection for any green thread's next request, and leaves the stream closed. Waits. */
+void mx_http_keep_idle(MxContext *cx, MxString *origin, MxResource *stream);
+/* What a server knows of its connections. Destroying it stops them. */
+MX_FRESH MxResource *mx_http_server_new(MxContext *cx);
+/* Has later connections use TLS, with a chain of certificates and a key in PEM. Returns what is wrong with those, if
+ * anything is. */
+MX_FRESH MxString *mx_http_server_secure(MxContext *cx, MxResource *server, MxResource *engine, MxString *chain,
+    MxString *key);
+/* For the connections that are admitted from now on. A time of 0 is no limit. */
+void mx_http_server_limit(MxContext *cx, MxResource *server, int64_t head_bytes, int64_t body_bytes, int64_t read_ms,
+    int64_t write_ms);
+/* Moves an accepted connection to a resource that one other green thread may then use. */
+MX_FRESH MxResource *mx_http_server_admit(MxContext *cx, MxResource *server, MxResource *accepted);
+/* Idle connections close now, and the others after their present request. */
+void mx_http_server_stop(MxContext *cx, MxResource *server);
+/* Returns once every connection has closed, or at a cancel. Waits. */
+void mx_http_server_drain(MxContext *cx, MxResource *server);
+/* The next request. Its first words are the method and the target. They count only if `mx_http_outcome` says so. Waits. */
+MX_FRESH MxArray *mx_http_read_request(MxContext *cx, MxResource *connection, MxString *body);
+/* What came of the last read: `MX_HTTP_REQUEST`, `MX_HTTP_CLOSED`, or a status to respond with. That is 500 if the
+ * request before was never answered. */
+int64_t mx_http_outcome(MxContext *cx, MxResource *connection);
+/* Sends a response, and closes the connection if it cannot or may not carry another request. `start` is the status
+ * line and the fields, without those that frame the body or concern the connection. Waits. */
+void mx_http_respond(MxContext *cx, MxResource *connection, int64_t code, MxString *start, MxString *body, bool close);
+bool mx_http_is_closed(MxContext *cx, MxResource *connection);
+/* Appends the present time as a `Date` field has it. */
+void mx_http_append_date(MxContext *cx, MxString *into);
 
 /* ---- Memory and arrays. */
 
@@ -343,7 +440,7 @@ MX_NORETURN void mx_abort_uncopyable(MxContext *cx, const char *name);
 /* As `mx_panic`, but in a supervised service it returns, with `cx->unwinding` set. */
 MX_COLD void mx_raise(MxContext *cx, const MxSite *site, MxString *text);
 
-/* ---- The process: its arguments, its environment and its standard streams. */
+/* ---- The process: its arguments, its environment, its signals and its standard streams. */
 
 /* An array of strings. */
 MX_FRESH MxArray *mx_arguments(MxContext *cx);
@@ -353,12 +450,23 @@ MX_FRESH MxArray *mx_environment(MxContext *cx);
 MX_FRESH MxString *mx_executable_path(MxContext *cx);
 /* Empty on a failure. */
 MX_FRESH MxString *mx_current_directory(MxContext *cx);
-/* Appends a line without its terminator; false at the end. Waits, but lets no sibling coroutine run. */
+/* Appends a line without its terminator; false at the end, or at a cancel. Waits. */
 bool mx_stdin_read_line(MxContext *cx, MxString *into);
 /* May wait for its reader, but lets no sibling coroutine run. */
 void mx_print(MxContext *cx, MxString *text);
 /* As `mx_print`, to standard error. */
 void mx_print_error(MxContext *cx, MxString *text);
+int64_t mx_process_id(MxContext *cx);
+/* Writes out what has been printed, and ends the program without the leak check. */
+MX_NORETURN void mx_process_exit(MxContext *cx, int64_t code);
+/* Bits 0 to 4 of `wanted` stand for SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGUSR2, which are caught from now on.
+ * Returns the bit of the oldest of them that has not been taken, or -1 at a cancel. Waits. */
+int64_t mx_wait_for_signal(MxContext *cx, int64_t wanted);
+/* 63 random bits, or -1 on a failure. */
+int64_t mx_random_draw(MxContext *cx);
+/* So many random bytes, or none on a failure. */
+MX_FRESH MxArray *mx_random_bytes(MxContext *cx, int64_t count);
+int64_t mx_unix_nanos(MxContext *cx);
 
 /* ---- Coroutines and promises. A NULL promise counts as an empty cell. */
 
@@ -463,25 +571,44 @@ void mx_group_cancel(MxContext *cx, MxResource *group);
 /* `mx_main`, told whether every block must come from `malloc`. MAXON_HEAP=system asks for that too. */
 int mx_start(int argc, char **argv, const MxProgram *program, bool system_heap);
 
-/* ---- Streams: sockets, listeners and pipes. A failure to open gives a closed stream. */
+/* ---- Streams: sockets, listeners and pipes. A failure to open gives a closed stream.
+ * A time limit is counted from the call, and 0 is none. `file` and `line` are the place of the program's own call. */
 
 /* Waits. */
-MX_FRESH MxResource *mx_tcp_connect(MxContext *cx, MxString *host, int64_t port);
-/* `shared` lets other listeners have the same port. Waits. */
+MX_FRESH MxResource *mx_tcp_connect(MxContext *cx, MxString *host, int64_t port, int64_t milliseconds);
+/* Makes a new connection a TLS client's, and returns the status of the handshake. Waits. */
+int64_t mx_tls_start(MxContext *cx, MxResource *stream, MxResource *engine, MxString *host, int64_t milliseconds);
+/* `shared` lets this process's other listeners have the same port. Waits. */
 MX_FRESH MxResource *mx_tcp_listen(MxContext *cx, MxString *host, int64_t port, bool shared);
 /* Waits. */
-MX_FRESH MxResource *mx_tcp_accept(MxContext *cx, MxResource *listener);
+MX_FRESH MxResource *mx_tcp_accept(MxContext *cx, MxResource *listener, MxString *file, int64_t line);
 int64_t mx_tcp_port(MxContext *cx, MxResource *stream);
+/* The peer's address and port, or an empty string. */
+MX_FRESH MxString *mx_tcp_peer(MxContext *cx, MxResource *stream);
+/* Moves the connection to a resource that any green thread may hold, and leaves the stream closed. Waits. */
+MX_FRESH MxResource *mx_stream_detach(MxContext *cx, MxResource *stream);
+/* Moves the connection back into a stream. After the first time, that stream is closed. */
+MX_FRESH MxResource *mx_stream_attach(MxContext *cx, MxResource *detached);
 /* How the opening, or the last read, went. */
 int64_t mx_stream_status(MxContext *cx, MxResource *stream);
 /* Between 1 and `limit` bytes, or none on a failure. Waits. */
-MX_FRESH MxString *mx_stream_read(MxContext *cx, MxResource *stream, int64_t limit);
-/* A line without its terminator, or its first `limit` bytes and TOO_LONG. Waits; unless `wait` is set, only for bytes
- * that have arrived. */
-MX_FRESH MxString *mx_stream_read_line(MxContext *cx, MxResource *stream, int64_t limit, bool wait);
-/* Writes everything, and returns a status. Waits. */
+MX_FRESH MxString *mx_stream_read(MxContext *cx, MxResource *stream, int64_t limit, MxString *file, int64_t line);
+/* `count` bytes, unless the stream ends first, or none on a failure. Waits. */
+MX_FRESH MxString *mx_stream_read_exactly(MxContext *cx, MxResource *stream, int64_t count, MxString *file,
+    int64_t line);
+/* A line without its terminator, or nothing on a failure. `lines` is an `MX_LINES_` constant. Waits. */
+MX_FRESH MxString *mx_stream_read_line(MxContext *cx, MxResource *stream, int64_t limit, int64_t lines, MxString *file,
+    int64_t line);
+/* Whether a whole line has been received and not yet read. */
+bool mx_stream_has_line(MxContext *cx, MxResource *stream);
+/* Moves what has arrived in a pipe to its buffer; with `keeps_on`, until the pipe ends or the coroutine is cancelled.
+ * It makes way for readers. Waits. */
+void mx_stream_gather(MxContext *cx, MxResource *stream, bool keeps_on);
+/* Writes everything, after the writes that came before, and returns a status. Waits. */
 int64_t mx_stream_write(MxContext *cx, MxResource *stream, MxString *text);
-/* Counted from now; 0 removes the deadline. False if the stream is closed. */
+/* Tells the peer that no more will be written. Waits. */
+void mx_stream_finish_writing(MxContext *cx, MxResource *stream);
+/* False if the stream is closed. */
 bool mx_stream_set_deadline(MxContext *cx, MxResource *stream, bool writing, int64_t milliseconds);
 void mx_stream_close(MxContext *cx, MxResource *stream);
 

@@ -33,6 +33,7 @@ const POINTEES: &[(&str, &str)] = &[
     ("c_void", "void "),
     ("Array", "MxArray "),
     ("Count", "void "),
+    ("Engine", "MxResource "),
     ("Green", "MxService "),
     ("Group", "MxResource "),
     ("Heap", "MxHeap "),

@@ -19,6 +19,7 @@ pub(crate) fn write(program: &CProgram, debug: bool, archive: Option<&Path>, fol
         ("Makefile", makefile.as_bytes()),
         (runtime::HEADER_NAME, runtime::HEADER.as_bytes()),
         (runtime::ARCHIVE_NAME, archive.as_deref().unwrap_or(runtime::ARCHIVE)),
+        (runtime::TLS_ARCHIVE_NAME, runtime::TLS_ARCHIVE),
     ];
     files.extend([&program.header].into_iter().chain(&program.units).map(|file| (&*file.name, file.text.as_bytes())));
 
@@ -44,7 +45,7 @@ MAXON_LDFLAGS = {ldflags}
 # tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
 LINKER = $(if $(findstring tcc version,$(shell $(CC) -v 2>&1)),cc -no-pie,$(CC))
 
-$(PROGRAM): $(OBJECTS) {archive}
+$(PROGRAM): $(OBJECTS) {archive} {tls_archive}
 \t$(LINKER) $(MAXON_LDFLAGS) $(CFLAGS) $^ $(LDFLAGS) {libraries} -o $@
 
 %.o: %.c {header} {runtime_header} Makefile
@@ -59,6 +60,7 @@ clean:
         cflags = compile_flags(debug).join(" "),
         ldflags = link_flags(debug).join(" "),
         archive = runtime::ARCHIVE_NAME,
+        tls_archive = runtime::TLS_ARCHIVE_NAME,
         libraries = runtime::LIBRARIES.join(" "),
         header = program.header.name,
         runtime_header = runtime::HEADER_NAME,

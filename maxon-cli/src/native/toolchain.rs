@@ -91,13 +91,13 @@ impl Toolchain {
     /// # Errors
     /// If the C compiler is missing or fails, or the cache cannot be written.
     pub fn link(&self, program: &CProgram, debug: bool, output: &Path) -> Result<()> {
-        let archive = self.archive()?;
+        let archives = [self.archive()?, self.embedded(runtime::TLS_ARCHIVE_NAME, runtime::TLS_ARCHIVE)?];
         let objects = self.objects(program, debug)?;
         // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
         let linker = if self.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { self.cc.clone() };
         output::produce(output, |draft| {
             let mut command = command(&linker);
-            command.args(link_flags(debug)).args(&self.cflags).args(objects).arg(archive);
+            command.args(link_flags(debug)).args(&self.cflags).args(objects).args(archives);
             command.args(&self.ldflags).args(runtime::LIBRARIES).arg("-o").arg(draft);
             (self.observer)(Progress::Linking(&command));
             run(command, &linker, "link the program")
@@ -134,9 +134,12 @@ impl Toolchain {
         if let Some(archive) = &self.runtime {
             return archive.canonicalize().map_err(Error::io("read the runtime", archive));
         }
-        let name = format!("{}-{}", runtime::ID, runtime::ARCHIVE_NAME);
-        self.cache
-            .entry(Shelf::Runtime, &name, |path| fs::write(path, runtime::ARCHIVE).map_err(Error::io("write", path)))
+        self.embedded(runtime::ARCHIVE_NAME, runtime::ARCHIVE)
+    }
+
+    fn embedded(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+        let name = format!("{}-{name}", runtime::ID);
+        self.cache.entry(Shelf::Runtime, &name, |path| fs::write(path, bytes).map_err(Error::io("write", path)))
     }
 
     fn objects(&self, program: &CProgram, debug: bool) -> Result<Vec<PathBuf>> {

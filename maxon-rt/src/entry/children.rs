@@ -1,8 +1,9 @@
 //! Child processes.
 
 use crate::green::Cx;
-use crate::system::child::{self, Child};
-use crate::system::resource::{Handle, Resource};
+use crate::system::child::Child;
+use crate::system::deadline;
+use crate::system::resource::{Handle, Resource, handle};
 use crate::system::stream::Stream;
 use crate::values::{Array, Owned, Str};
 
@@ -17,24 +18,24 @@ extern "C" fn mx_child_spawn(
     streams: &Array<&Str>,
     flags: i64,
 ) -> Handle<Child> {
-    child::spawn(cx, command, directory, environment, streams, flags as u64)
+    handle(cx, Child::spawn(cx, command, directory, environment, streams, flags as u64))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn mx_child_pid(_: Cx, child: &Resource<Child>) -> i64 {
-    child::pid(child)
+    child.id()
 }
 
 /// Why it did not start.
 #[unsafe(no_mangle)]
 extern "C" fn mx_child_failure(cx: Cx, child: &Resource<Child>) -> Owned<Str> {
-    child::failure(cx, child)
+    Str::create(cx.heap(), child.failure().as_bytes())
 }
 
 /// Takes our end of a standard stream. It is closed if that is no pipe.
 #[unsafe(no_mangle)]
 extern "C" fn mx_child_pipe(cx: Cx, child: &Resource<Child>, index: i64) -> Handle<Stream> {
-    child::pipe(cx, child, index)
+    handle(cx, child.pipe(index))
 }
 
 /// The exit code; 128 + n for a death by signal n.
@@ -43,14 +44,21 @@ extern "C" fn mx_child_poll(_: Cx, child: &Resource<Child>) -> i64 {
     child.poll()
 }
 
-/// The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is dropped.
+/// The same, after waiting for at most so long; 0 is no limit. FAILED if the coroutine is cancelled. A child that has
+/// been given a limit is killed if its handle or the program goes before it is released.
 #[unsafe(no_mangle)]
 extern "C" fn mx_child_wait(cx: Cx, child: &Resource<Child>, milliseconds: i64) -> i64 {
-    child::wait(cx, child, milliseconds as u64)
+    child.wait(cx, deadline(cx, milliseconds as u64))
 }
 
 /// Kills the child, and its group if it has its own.
 #[unsafe(no_mangle)]
 extern "C" fn mx_child_kill(_: Cx, child: &Resource<Child>) {
-    child::kill(child);
+    child.kill();
+}
+
+/// Reaps a child that has ended, and leaves any other to run. It cannot be killed afterwards.
+#[unsafe(no_mangle)]
+extern "C" fn mx_child_release(_: Cx, child: &Resource<Child>) {
+    child.release();
 }

@@ -18,7 +18,9 @@
 
 mod children;
 mod counts;
+mod encodings;
 mod files;
+mod http;
 #[cfg(test)]
 mod layouts;
 mod memory;

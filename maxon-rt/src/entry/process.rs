@@ -1,7 +1,8 @@
-//! The process: its arguments, its environment and its standard streams.
+//! The process: its arguments, its environment, its signals and its standard streams.
 
 use crate::green::Cx;
-use crate::system::{environment, print};
+use crate::platform::fatal;
+use crate::system::{environment, input, print, random, signals};
 use crate::values::{Array, Owned, Str};
 
 /// An array of strings.
@@ -28,10 +29,10 @@ extern "C" fn mx_current_directory(cx: Cx) -> Owned<Str> {
     environment::current_directory(cx)
 }
 
-/// Appends a line without its terminator; false at the end. Waits, but lets no sibling coroutine run.
+/// Appends a line without its terminator; false at the end, or at a cancel. Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_stdin_read_line(cx: Cx, into: &Str) -> bool {
-    environment::read_input_line(cx, into)
+    input::read_line(cx, into)
 }
 
 /// May wait for its reader, but lets no sibling coroutine run.
@@ -44,4 +45,44 @@ extern "C" fn mx_print(cx: Cx, text: &Str) {
 #[unsafe(no_mangle)]
 extern "C" fn mx_print_error(cx: Cx, text: &Str) {
     print::print(cx, libc::STDERR_FILENO, text.bytes());
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_process_id(_: Cx) -> i64 {
+    std::process::id().into()
+}
+
+/// Writes out what has been printed, and ends the program without the leak check.
+#[unsafe(no_mangle)]
+extern "C" fn mx_process_exit(_: Cx, code: i64) -> ! {
+    fatal::exit(code as i32, b"")
+}
+
+/// Bits 0 to 4 of `wanted` stand for SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGUSR2, which are caught from now on.
+/// Returns the bit of the oldest of them that has not been taken, or -1 at a cancel. Waits.
+#[unsafe(no_mangle)]
+extern "C" fn mx_wait_for_signal(cx: Cx, wanted: i64) -> i64 {
+    signals::wait(cx, wanted as u64).map_or(-1, |bit| bit as i64)
+}
+
+/// 63 random bits, or -1 on a failure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_random_draw(cx: Cx) -> i64 {
+    let mut bytes = [0; 8];
+    if random::fill(cx, &mut bytes) { i64::from_le_bytes(bytes) & i64::MAX } else { -1 }
+}
+
+/// So many random bytes, or none on a failure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_random_bytes(cx: Cx, count: i64) -> Owned<Array<u8>> {
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(count as usize).unwrap_or_else(|_| fatal::out_of_memory(count as usize));
+    bytes.resize(count as usize, 0);
+    let is_filled = random::fill(cx, &mut bytes);
+    Array::create(cx.heap(), if is_filled { &bytes } else { &[] })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_unix_nanos(cx: Cx) -> i64 {
+    environment::unix_nanos(cx) as i64
 }

@@ -141,6 +141,9 @@ typedef struct MxResource {
     void (*destroy)(MxContext *cx, struct MxResource *resource);
 } MxResource;
 
+/* The TLS engine, which is immortal. It is the one symbol of `libmaxon_tls.a`. */
+MX_FRESH MxResource *mx_tls_engine(MxContext *cx);
+
 /* ---- Tasks and promises -------------------------------------------------------------------- */
 
 /* Describes a coroutine, a message or a parallel task. Its frame holds the result and the

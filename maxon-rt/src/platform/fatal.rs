@@ -30,8 +30,12 @@ pub fn before_exit(finish: fn()) {
 /// Ends the process once everything printed, and then `message`, has been written.
 pub fn exit(code: i32, message: &[u8]) -> ! {
     // The guard is kept, so that of two threads that fail at once only one reports.
-    let mut output = output::flush();
-    output.write_error(message);
+    let (_output, is_whole) = output::finish(message);
+    exit_at_once(if code == 0 && !is_whole { Exit::Failure as i32 } else { code })
+}
+
+/// For whoever holds the lock on the output.
+pub(super) fn exit_at_once(code: i32) -> ! {
     LAST_WORDS.get().inspect(|finish| finish());
     // SAFETY: other threads may still be running, but they rely on nothing that an exit handler tears down.
     unsafe { libc::exit(code) }

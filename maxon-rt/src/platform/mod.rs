@@ -2,10 +2,12 @@
 //! or processor belongs here. It knows nothing of the rest of the runtime.
 
 pub mod backtrace;
+pub mod cached;
 pub mod clock;
 pub mod fatal;
 pub mod memory;
 pub mod output;
+pub mod signals;
 pub mod sync;
 
 /// The value of an environment variable. An empty one counts as unset.

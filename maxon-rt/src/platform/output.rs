@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard};
 use std::time::Duration;
 
+use super::signals;
 use super::sync::{self, Lock};
 
 const UNBUFFERED_PRINTS: u32 = 256;
@@ -21,9 +22,11 @@ pub struct Output {
     prints: u32,
     /// Whether the flushing thread will look at the buffer without being told.
     flush_due: bool,
+    has_lost_errors: bool,
 }
 
-static OUTPUT: Mutex<Output> = Mutex::new(Output { buffer: Vec::new(), prints: 0, flush_due: false });
+static OUTPUT: Mutex<Output> =
+    Mutex::new(Output { buffer: Vec::new(), prints: 0, flush_due: false, has_lost_errors: false });
 /// Whether the holder of the lock is in a system call, which may last.
 static WRITING: AtomicBool = AtomicBool::new(false);
 static FILLED: Condvar = Condvar::new();
@@ -35,14 +38,51 @@ pub fn flush() -> MutexGuard<'static, Output> {
     output
 }
 
+/// As [`flush`], for the end of the program, with a last message for standard error. Also says whether all that the
+/// program printed could be written.
+pub fn finish(message: &[u8]) -> (MutexGuard<'static, Output>, bool) {
+    let mut output = OUTPUT.locked();
+    let written = write_all(libc::STDOUT_FILENO, &std::mem::take(&mut output.buffer));
+    output.write(libc::STDERR_FILENO, message);
+    let is_whole = written.inspect_err(report_loss).is_ok() && !output.has_lost_errors;
+    (output, is_whole)
+}
+
+/// Opens the null device in place of each standard stream that the program was started without. Otherwise the next
+/// socket or file would get its number, and with it what the program prints.
+pub fn fill_standard_streams() {
+    let mut streams = [0, 1, 2].map(|fd| libc::pollfd { fd, events: 0, revents: 0 });
+    // SAFETY: three valid `pollfd`s, and a path that ends in a NUL. `open` takes the lowest number that is free.
+    unsafe {
+        libc::poll(streams.as_mut_ptr(), 3, 0);
+        for _ in streams.iter().filter(|stream| stream.revents & libc::POLLNVAL != 0) {
+            libc::open(c"/dev/null".as_ptr(), libc::O_RDWR);
+        }
+    }
+}
+
+fn report_loss(error: &io::Error) {
+    let _ = write_all(libc::STDERR_FILENO, format!("fatal: cannot write to standard output: {error}\n").as_bytes());
+}
+
 impl Output {
-    pub fn write_error(&mut self, bytes: &[u8]) {
-        write_all(libc::STDERR_FILENO, bytes);
+    /// A print cannot report a failure. One on stdout ends the program, whose work would be lost. One on stderr only
+    /// shows in the exit code, so that a full log does not stop a server.
+    fn write(&mut self, fd: RawFd, bytes: &[u8]) {
+        match write_all(fd, bytes) {
+            Err(error) if fd == libc::STDOUT_FILENO => {
+                report_loss(&error);
+                super::fatal::exit_at_once(super::fatal::Exit::Failure as i32);
+            }
+            written => self.has_lost_errors |= written.is_err(),
+        }
     }
 
     fn write_out(&mut self) {
-        write_all(libc::STDOUT_FILENO, &self.buffer);
-        self.buffer.clear();
+        let mut buffer = std::mem::take(&mut self.buffer);
+        self.write(libc::STDOUT_FILENO, &buffer);
+        buffer.clear();
+        self.buffer = buffer;
     }
 
     fn is_buffered(&self, fd: RawFd) -> bool {
@@ -69,7 +109,7 @@ impl Output {
                 FILLED.notify_one();
             }
         } else {
-            write_all(fd, bytes);
+            self.write(fd, bytes);
             self.prints += u32::from(!buffered && fd == libc::STDOUT_FILENO);
         }
     }
@@ -113,30 +153,32 @@ fn flush_forever() {
     }
 }
 
-/// Once nobody reads stdout the program ends as any filter does. Other failures lose the text, since a print has no
-/// way to report them.
-fn write_all(fd: RawFd, mut bytes: &[u8]) {
+/// Once nobody reads stdout the program ends as any filter does. That nobody reads stderr is no failure.
+fn write_all(fd: RawFd, mut bytes: &[u8]) -> io::Result<()> {
     WRITING.store(true, Relaxed);
-    while !bytes.is_empty() {
+    let mut outcome = Ok(());
+    while !bytes.is_empty() && outcome.is_ok() {
         // SAFETY: the pointer and the length are those of a slice.
         let written = unsafe { libc::write(fd, bytes.as_ptr().cast(), bytes.len()) };
         if let Ok(written) = usize::try_from(written) {
             bytes = &bytes[written..];
             continue;
         }
-        match io::Error::last_os_error().kind() {
+        let error = io::Error::last_os_error();
+        match error.kind() {
             ErrorKind::Interrupted => {}
             ErrorKind::WouldBlock => _ = await_writable(fd, -1),
-            // SAFETY: restoring and raising a signal touches no memory.
-            ErrorKind::BrokenPipe if fd == libc::STDOUT_FILENO => unsafe {
-                libc::signal(libc::SIGPIPE, libc::SIG_DFL);
-                libc::raise(libc::SIGPIPE);
-                break;
-            },
-            _ => break,
+            ErrorKind::BrokenPipe if fd == libc::STDERR_FILENO => break,
+            // If the signal is blocked, this returns.
+            ErrorKind::BrokenPipe => {
+                signals::die_by(libc::SIGPIPE);
+                outcome = Err(error);
+            }
+            _ => outcome = Err(error),
         }
     }
     WRITING.store(false, Relaxed);
+    outcome
 }
 
 /// Whether a write would go through, or fail, at once. A negative time is no limit.

@@ -20,6 +20,11 @@ pub fn handle<T>(cx: Cx, value: T) -> Handle<T> {
     Owned::new(cx.heap(), Resource { count: Count::one(), destroy: destroy::<T>, value })
 }
 
+/// A resource that the library holds as a `__SharedHandle`. Any green thread may use it, and drop it.
+pub fn shared_handle<T: Send + Sync>(cx: Cx, value: T) -> Handle<T> {
+    Owned::new(cx.heap(), Resource { count: Count::one_shared(), destroy: destroy::<T>, value })
+}
+
 /// # Safety
 /// The last owner has gone.
 unsafe extern "C" fn destroy<T>(cx: Cx, resource: NonNull<Resource<T>>) {

@@ -8,6 +8,7 @@
 #include "scenarios.h"
 
 static MxString loopback = MX_STRING_STATIC("127.0.0.1", 9), greeting = MX_STRING_STATIC("hello\r\n", 7);
+static MxString here = MX_STRING_STATIC("io.c", 4);
 
 typedef struct Link {
     MxResource *listener, *near, *far;
@@ -15,8 +16,8 @@ typedef struct Link {
 
 static Link link_up(MxContext *cx) {
     Link link = {mx_tcp_listen(cx, &loopback, 0, false), NULL, NULL};
-    link.near = mx_tcp_connect(cx, &loopback, mx_tcp_port(cx, link.listener));
-    link.far = mx_tcp_accept(cx, link.listener);
+    link.near = mx_tcp_connect(cx, &loopback, mx_tcp_port(cx, link.listener), 0);
+    link.far = mx_tcp_accept(cx, link.listener, &here, __LINE__);
     CHECK(mx_stream_status(cx, link.near) == MX_STREAM_OK && mx_stream_status(cx, link.far) == MX_STREAM_OK);
     return link;
 }
@@ -34,13 +35,13 @@ static MxString *pattern(MxContext *cx, int64_t length) {
 }
 
 TASK(read_once) {
-    mx_string_release(cx, mx_stream_read(cx, frame->pointer, 100));
+    mx_string_release(cx, mx_stream_read(cx, frame->pointer, 100, &here, __LINE__));
     frame->result = mx_stream_status(cx, frame->pointer);
 }
 
 TASK(read_pattern) {
     while (frame->result < frame->number) {
-        MxString *piece = mx_stream_read(cx, frame->pointer, 10000);
+        MxString *piece = mx_stream_read(cx, frame->pointer, 10000, &here, __LINE__);
         CHECK(piece->length > 0);
         for (int64_t at = 0; at < piece->length; at++) CHECK(piece->bytes[at] == frame->result++ % 251);
         mx_string_release(cx, piece);
@@ -63,7 +64,7 @@ static void a_deadline_loses_nothing(MxContext *cx) {
     CHECK(finish(cx, mx_async(cx, frame_of(cx, &read_once, 0, link.far))) == MX_STREAM_TIMED_OUT);
     mx_stream_set_deadline(cx, link.far, false, 0);
     mx_stream_write(cx, link.near, &greeting);
-    MxString *line = mx_stream_read_line(cx, link.far, 5, true);
+    MxString *line = mx_stream_read_line(cx, link.far, 5, MX_LINES_WHOLE, &here, __LINE__);
     CHECK(line->length == 5 && memcmp(line->bytes, "hello", 5) == 0);
     mx_string_release(cx, line);
     link_down(cx, link);
@@ -93,14 +94,14 @@ static void exit_leaves_a_read_behind(MxContext *cx) {
 }
 
 TASK(accept_one) {
-    MxResource *accepted = mx_tcp_accept(cx, frame->pointer);
+    MxResource *accepted = mx_tcp_accept(cx, frame->pointer, &here, __LINE__);
     frame->result = mx_stream_status(cx, accepted);
     mx_resource_destroy(cx, accepted);
 }
 
 static void accept_outlasts_a_lack_of_descriptors(MxContext *cx) {
     Link link = link_up(cx);
-    MxResource *waiting = mx_tcp_connect(cx, &loopback, mx_tcp_port(cx, link.listener));
+    MxResource *waiting = mx_tcp_connect(cx, &loopback, mx_tcp_port(cx, link.listener), 0);
     CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){64, 64}) == 0);
     int last = -1;
     for (int next; (next = open("/dev/null", O_RDONLY)) >= 0;) last = next;

@@ -81,10 +81,6 @@ impl Driver {
         )
     }
 
-    pub fn has_reactor(&self) -> bool {
-        self.reactor.get().is_some()
-    }
-
     /// For work that can do without one.
     pub fn try_reactor(&self) -> Option<&dyn Reactor> {
         self.reactor.get().map(Box::as_ref).or_else(|| self.open_reactor().ok())

@@ -1,4 +1,4 @@
-//! Helper threads, for system calls that block: name lookup, files and standard input.
+//! Helper threads, for system calls that block: name lookup, files and the start of a child.
 //!
 //! One is started whenever a call finds none free, up to a limit, and ends after a while without work.
 
@@ -7,7 +7,7 @@ use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::Duration;
 
 use crate::fibers::protocol::parker::Parked;
-use crate::green::{Cancelled, Cx, Wait};
+use crate::green::{Cx, Wait};
 use crate::platform::sync::{self, Lock};
 use crate::seams::scheduler::Place;
 
@@ -56,8 +56,8 @@ pub fn start<T: Send + 'static>(cx: Cx, call: impl FnOnce() -> T + Send + 'stati
     pending
 }
 
-/// A call on a helper thread. Dropping this abandons the call: it runs to its end, and its result is dropped. Keeping
-/// it lets a later wait take the result, so that a cancelled read loses nothing. One fiber at a time may wait.
+/// A call on a helper thread. Dropping this abandons the call: it runs to its end, and its result is dropped.
+/// One fiber at a time may wait.
 pub struct Pending<T>(Arc<Mutex<Progress<T>>>);
 
 struct Progress<T> {
@@ -71,11 +71,6 @@ impl<T> Pending<T> {
         let mut progress = self.0.locked();
         progress.waiter = Some(cx);
         progress.result.take()
-    }
-
-    /// Waits for the result while sibling coroutines run. `what` completes "waits for" in a report.
-    pub fn wait(&self, cx: Cx, what: &'static str) -> Result<T, Cancelled> {
-        cx.wait_until(Wait::Outside(what), || self.poll(cx))
     }
 }
 

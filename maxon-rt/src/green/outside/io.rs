@@ -46,11 +46,10 @@ pub unsafe fn perform(
     loop {
         // SAFETY: the caller's promise.
         match unsafe { once(cx, how, operation, &deadline) } {
-            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {
-                if error.kind() == ErrorKind::Interrupted && has_passed(cx, deadline()) {
-                    return None;
-                }
-            }
+            // Bytes that are ready win over a deadline, but not over a reason to give up at once.
+            Err(error) if error.kind() == ErrorKind::WouldBlock && deadline() == 0 => return None,
+            Err(error) if error.kind() == ErrorKind::Interrupted && has_passed(cx, deadline()) => return None,
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
             result => return Some(result),
         }
     }

@@ -73,6 +73,7 @@ pub unsafe fn start_with(
     }
     // SAFETY: ignoring a signal touches no memory. A write to a closed socket or pipe then fails instead of killing.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
+    crate::platform::output::fill_standard_streams();
     let settings = Settings::read(program, system_heap);
     let processors = if program.spawns { settings.processors() } else { 1 };
     let scheduler: &dyn Scheduler = Box::leak(create_scheduler(backends.schedulers, &settings, processors));

@@ -103,6 +103,8 @@ pub enum Request {
     Write(*const [u8]),
     /// Only waits until the descriptor is readable.
     Readable,
+    /// Only waits until the descriptor is writable.
+    Writable,
 }
 
 /// Which readiness an operation needs.
@@ -119,7 +121,7 @@ impl Operation {
     pub fn direction(&self) -> Direction {
         match self.request {
             Request::Accept | Request::Receive(_) | Request::Read(_) | Request::Readable => Direction::In,
-            Request::Connect(..) | Request::Send(_) | Request::Write(_) => Direction::Out,
+            Request::Connect(..) | Request::Send(_) | Request::Write(_) | Request::Writable => Direction::Out,
         }
     }
 
@@ -163,7 +165,7 @@ impl Operation {
                 Request::Send(from) => libc::send(fd, from.cast(), from.len(), libc::MSG_DONTWAIT),
                 Request::Read(into) => libc::read(fd, into.cast(), into.len()),
                 Request::Write(from) => libc::write(fd, from.cast(), from.len()),
-                Request::Readable => self.is_ready().then_some(0)?,
+                Request::Readable | Request::Writable => self.is_ready().then_some(0)?,
             }
         })
     }

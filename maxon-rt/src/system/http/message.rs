@@ -1,0 +1,208 @@
+//! What requests and responses have in common: a head of bounded size, and a body that its fields frame.
+
+use httparse::Header;
+
+use crate::green::Cx;
+use crate::system::stream::{Status, Turn};
+use crate::values::{Owned, Str};
+
+/// The most bytes that a chunk's size and extensions may take.
+const LONGEST_CHUNK_LINE: usize = 4096;
+
+/// The strings of a head: those of its first line, and then a name and a value for each field.
+pub type Words = Vec<Owned<Str>>;
+
+/// Where a body ends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Framing {
+    Length(usize),
+    Chunked,
+    UntilClose,
+}
+
+/// What the fields of a head say about the message and the connection.
+#[derive(Default)]
+pub struct Fields {
+    pub length: Option<usize>,
+    /// A length is no number, or two differ.
+    pub has_bad_length: bool,
+    /// How many transfer codings are named.
+    pub codings: usize,
+    /// How many of them are `chunked`.
+    pub chunked_codings: usize,
+    pub ends_chunked: bool,
+    pub hosts: usize,
+    pub expects_continue: bool,
+    pub expects_other: bool,
+    asks_close: bool,
+    asks_keep_alive: bool,
+}
+
+impl Fields {
+    /// Also adds the fields to `words`, with their names in lower case.
+    pub fn read(cx: Cx, headers: &[Header<'_>], words: &mut Words) -> Fields {
+        let mut fields = Fields::default();
+        for Header { name, value } in headers {
+            let name = Str::create(cx.heap(), name.as_bytes());
+            // SAFETY: nothing else refers to the bytes of a fresh string.
+            unsafe { std::slice::from_raw_parts_mut(name.bytes.get().as_ptr(), name.length.get()) }
+                .make_ascii_lowercase();
+            fields.note(name.bytes(), value);
+            words.extend([name, unfolded(cx, value)]);
+        }
+        fields
+    }
+
+    fn note(&mut self, name: &[u8], value: &[u8]) {
+        let items = || value.split(|&byte| byte == b',').map(<[u8]>::trim_ascii);
+        let has = |wanted: &[u8]| items().any(|item| item.eq_ignore_ascii_case(wanted));
+        match name {
+            b"content-length" => {
+                for length in items().map(decimal) {
+                    self.has_bad_length |=
+                        length.is_none() || self.length.is_some_and(|earlier| Some(earlier) != length);
+                    self.length = length;
+                }
+            }
+            b"transfer-encoding" => {
+                for coding in items() {
+                    self.ends_chunked = coding.eq_ignore_ascii_case(b"chunked");
+                    self.chunked_codings += usize::from(self.ends_chunked);
+                    self.codings += 1;
+                }
+            }
+            b"connection" => {
+                self.asks_close |= has(b"close");
+                self.asks_keep_alive |= has(b"keep-alive");
+            }
+            b"expect" if value.eq_ignore_ascii_case(b"100-continue") => self.expects_continue = true,
+            b"expect" => self.expects_other = true,
+            b"host" => self.hosts += 1,
+            _ => {}
+        }
+    }
+
+    /// Whether the sender will go on using the connection. `minor` is that of its HTTP version.
+    pub fn is_persistent(&self, minor: u8) -> bool {
+        !self.asks_close && (minor > 0 || self.asks_keep_alive)
+    }
+}
+
+/// A number too large to hold counts as the largest.
+fn decimal(digits: &[u8]) -> Option<usize> {
+    let add = |total: usize, &digit: &u8| {
+        Some(total.saturating_mul(10).saturating_add(char::from(digit).to_digit(10)? as usize))
+    };
+    digits.iter().try_fold(0, add).filter(|_| !digits.is_empty())
+}
+
+/// Old servers continue a value on the next line, which stands for a space.
+fn unfolded(cx: Cx, value: &[u8]) -> Owned<Str> {
+    if !value.contains(&b'\n') {
+        return Str::create(cx.heap(), value);
+    }
+    let lines: Vec<_> = value.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect();
+    Str::create(cx.heap(), &lines.join(&b' '))
+}
+
+/// Receives more of a message that has begun. A peer that never pauses has to keep the deadline too.
+fn more(turn: &Turn, wanted: usize) -> Result<(), Status> {
+    turn.check_deadline()?;
+    turn.fill(wanted).map_err(|status| if status == Status::End { Status::Malformed } else { status })
+}
+
+/// Reads a head of at most `limit` bytes, whose first byte has arrived. `parse` is given the bytes so far and room for
+/// their fields. If they hold a whole head, it returns that head's length.
+pub fn read_head<T>(
+    turn: &Turn,
+    limit: usize,
+    mut parse: impl for<'b> FnMut(&'b [u8], &mut [Header<'b>]) -> Result<Option<(usize, T)>, httparse::Error>,
+) -> Result<T, Status> {
+    let (mut seen, mut lines) = (0, 0);
+    loop {
+        let parsed = turn.input(|input| {
+            let bytes = &input.unread()[..input.unread().len().min(limit)];
+            let new_lines = memchr::memchr_iter(b'\n', &bytes[seen..]).count();
+            // A head that comes a byte at a time is parsed once for each line, and not for each byte.
+            let is_due = new_lines > 0 || seen == 0;
+            (seen, lines) = (bytes.len(), lines + new_lines);
+            let parsed = if is_due { parse(bytes, &mut vec![httparse::EMPTY_HEADER; lines + 1]) } else { Ok(None) };
+            parsed.map(|parsed| parsed.inspect(|(length, _)| _ = input.take(*length)))
+        });
+        match parsed.map_err(|_| Status::Malformed)? {
+            Some((_, head)) => return Ok(head),
+            None if seen == limit => return Err(Status::TooLong),
+            None => more(turn, seen)?,
+        }
+    }
+}
+
+/// Appends a body of at most `limit` bytes to `into`, which is empty. Trailers may take `trailer_limit`, and are dropped.
+pub fn read_body(turn: &Turn, framing: Framing, into: &Str, limit: usize, trailer_limit: usize) -> Result<(), Status> {
+    let copy =
+        |count: usize| if count > limit - into.bytes().len() { Err(Status::TooLong) } else { copy(turn, count, into) };
+    match framing {
+        Framing::Length(length) => copy(length),
+        Framing::Chunked => {
+            while let size @ 1.. = read_line(turn, LONGEST_CHUNK_LINE, chunk_size)? {
+                copy(size)?;
+                read_line(turn, 2, |_| Some(()))?;
+            }
+            let mut room = trailer_limit;
+            while let length @ 3.. = read_line(turn, room, |line| Some(line.len()))? {
+                room -= length;
+            }
+            Ok(())
+        }
+        Framing::UntilClose => loop {
+            copy(turn.input(|input| input.unread().len()))?;
+            turn.check_deadline()?;
+            match turn.fill(usize::MAX) {
+                Err(Status::End) => return if turn.is_end_authentic() { Ok(()) } else { Err(Status::Malformed) },
+                filled => filled?,
+            }
+        },
+    }
+}
+
+/// Memory is taken as bytes arrive, and not on the word of the head.
+fn copy(turn: &Turn, mut missing: usize, into: &Str) -> Result<(), Status> {
+    loop {
+        missing -= turn.input(|input| {
+            let piece = input.take(input.unread().len().min(missing));
+            into.append(turn.cx.heap(), piece);
+            piece.len()
+        });
+        if missing == 0 {
+            return Ok(());
+        }
+        more(turn, missing)?;
+    }
+}
+
+/// Takes a line of at most `limit` bytes, its CR LF included, and lets `parse` judge it. A proxy may not end a line at a
+/// bare LF or CR, and would then see other chunks than we do, so those are refused.
+fn read_line<T>(turn: &Turn, limit: usize, parse: impl FnOnce(&[u8]) -> Option<T>) -> Result<T, Status> {
+    loop {
+        match turn.input(|input| (input.line_length(), input.unread().len())) {
+            (Some(length), _) if length <= limit => {
+                let is_clean = |line: &&[u8]| line.strip_suffix(b"\r\n").is_some_and(|text| !text.contains(&b'\r'));
+                return turn
+                    .input(|input| Some(input.take(length)).filter(is_clean).and_then(parse))
+                    .ok_or(Status::Malformed);
+            }
+            (None, length) if length < limit => more(turn, length)?,
+            _ => return Err(Status::Malformed),
+        }
+    }
+}
+
+fn chunk_size(line: &[u8]) -> Option<usize> {
+    match httparse::parse_chunk_size(line) {
+        // The crate takes a line without digits for a size of 0.
+        Ok(httparse::Status::Complete((_, size))) if line[0].is_ascii_hexdigit() => {
+            Some(size.try_into().unwrap_or(usize::MAX))
+        }
+        _ => None,
+    }
+}

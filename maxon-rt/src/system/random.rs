@@ -1,0 +1,17 @@
+//! Random bytes, from the system's secure source. A simulation draws them from its seed instead.
+
+use std::sync::Mutex;
+
+use crate::green::Cx;
+use crate::platform::sync::Lock;
+
+/// False if the system has none to give.
+pub fn fill(cx: Cx, bytes: &mut [u8]) -> bool {
+    static SIMULATED: Mutex<Option<fastrand::Rng>> = Mutex::new(None);
+    let runtime = cx.runtime();
+    if !runtime.is_simulated() {
+        return getrandom::fill(bytes).is_ok();
+    }
+    SIMULATED.locked().get_or_insert_with(|| fastrand::Rng::with_seed(runtime.settings.seed.unwrap_or(0))).fill(bytes);
+    true
+}
