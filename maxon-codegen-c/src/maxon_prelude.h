@@ -17,11 +17,13 @@ typedef long long MxInt;
 typedef unsigned long long MxUint;
 typedef char MxUnit;
 
-/* A function value points to its code, which the addresses of its captured variables follow. */
+/* A function value. A closure's captures follow this head: their values if it owns them, and otherwise their
+ * addresses. Only a closure that owns them has a count and can be dropped; any other is immortal. */
 typedef void (*MxCode)(void);
-typedef union MxClosure {
+typedef struct MxClosure {
+    int64_t count;
     MxCode code;
-    void *capture;
+    void (*drop)(MxContext *cx, const struct MxClosure *closure);
 } MxClosure;
 
 /* A value held at an interface type. The tag 0 is no value. */
@@ -35,6 +37,8 @@ typedef struct MxDynamic {
 } MxDynamic;
 
 #define MX_NO_DYNAMIC ((MxDynamic){0, {0}})
+
+MX_INLINE bool mx_same_dynamic(MxDynamic a, MxDynamic b) { return a.tag == b.tag && a.as.integer == b.as.integer; }
 
 /* After a recursive call: keeps it a call, so that endless recursion overflows the stack. */
 #if MX_GNU
@@ -181,6 +185,8 @@ MX_INLINE void mx_array_append(MxContext *cx, MxArray *array, MxArray *source, M
 #define mx_failed(frame) (*(int64_t *)(frame) != 0)
 #define mx_outcome(T, frame) (*(T *)((int64_t *)(frame) + 1))
 
-MX_INLINE void mx_walk_root(MxWalk *walk, MxRoot root) { mx_walk_edge(walk, root.object, root.type); }
+MX_INLINE void mx_walk_root(MxWalk *walk, MxRoot root) {
+    if (root.slot != NULL) mx_walk_edge(walk, root.slot, root.type, root.name);
+}
 
 #endif

@@ -1,9 +1,10 @@
 //! How types, functions and count steps are spelled, with a record of the declarations that those spellings need.
 
 use maxon_mir::ir::{AdtId, AdtKind, Code, Function, FunctionId, GlobalId, Member, Passing, Ty, Width};
+use maxon_syntax::Span;
 
 use crate::support::Item;
-use crate::text::{declaration, list, pointer_to};
+use crate::text::{declaration, list, pointer_to, string_literal};
 use crate::{Input, names};
 
 /// Spells things for one piece of C, and remembers what must be declared before it.
@@ -162,12 +163,24 @@ impl<'a> Speller<'a> {
         self.case_path(adt, member.case) + &self.input.names.fields(adt, member.case)[member.index as usize]
     }
 
+    /// The initialiser of the `MxSite` of a position in `function`, unless that has no source.
+    pub fn site(&self, function: &Function, span: Span) -> Option<String> {
+        let (file, all) = (self.input.sources.get(span.file)?, &self.input.program.source_functions);
+        // The innermost source function around the position, which may have been inlined into this one.
+        let earlier = &all[..all.partition_point(|(extent, _)| (extent.file, extent.start) <= (span.file, span.start))];
+        let mut in_file = earlier.iter().rev().take_while(|(extent, _)| extent.file == span.file);
+        let written = in_file.find(|(extent, _)| extent.contains(span)).map_or(&function.name, |(_, name)| name);
+        let name = string_literal(file.name().rsplit('/').next().unwrap_or_default());
+        Some(format!("{{{name}, {}, {}}}", file.line(span.start), string_literal(written)))
+    }
+
     /// A statement that adds an owner to a value.
     pub fn retain(&mut self, ty: &Ty, value: &str) -> String {
         match ty {
             Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::RetainDynamic)),
             Ty::Handle(_) => format!("mx_service_retain(cx, {value});"),
             Ty::Promise(_) => format!("if ({value} != NULL) mx_retain({value});"),
+            Ty::Function(_) => format!("mx_retain((void *){value});"),
             _ => format!("mx_retain({value});"),
         }
     }
@@ -179,6 +192,9 @@ impl<'a> Speller<'a> {
             Ty::Handle(_) => format!("mx_service_release(cx, {value});"),
             Ty::Promise(_) => format!("mx_promise_release(cx, {value});"),
             Ty::Resource | Ty::SharedResource => format!("if (mx_release({value})) mx_resource_destroy(cx, {value});"),
+            Ty::Function(_) => {
+                format!("if (mx_release((void *){value})) ((const MxClosure *){value})->drop(cx, {value});")
+            }
             Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::ReleaseDynamic)),
             _ => format!("if (mx_release({value})) {}(cx, {value});", self.need(Item::Drop(ty.clone()))),
         }

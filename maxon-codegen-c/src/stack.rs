@@ -5,7 +5,7 @@
 
 use maxon_mir::Program;
 use maxon_mir::facts::CallGraph;
-use maxon_mir::ir::{Body, Call, FunctionId, Id, Rvalue, Ty};
+use maxon_mir::ir::{Body, Call, FunctionId, Id, Rvalue, StatementKind, Ty};
 
 /// `MX_STACK_GUARANTEE`.
 const GUARANTEE: usize = 16_384;
@@ -88,11 +88,17 @@ impl Plan {
 fn frame_size(body: &Body) -> usize {
     let locals = body.locals.values().map(|local| if matches!(local.ty, Ty::Dynamic(_)) { 48 } else { 8 });
     let operations = body.operations().map(|operation| match operation.rvalue {
-        Rvalue::Closure(_, captures) => 8 + 8 * captures.len(),
+        Rvalue::Closure(_, captures) => 2 * (24 + 8 * captures.len()),
+        Rvalue::OwningClosure(_, captures) => 16 * captures.len(),
         Rvalue::Send(message) | Rvalue::Request(message) => 32 + 64 * message.args.len(),
         Rvalue::Call(call) => 8 * call.args.len().saturating_sub(4),
-        Rvalue::Spawn(_) | Rvalue::Start(..) | Rvalue::Await(_) | Rvalue::Join(_) => 32,
+        Rvalue::Spawn(_) => 64,
+        Rvalue::Start(..) | Rvalue::Await(_) | Rvalue::Join(_) => 32,
         _ => 0,
     });
-    FRAME_OVERHEAD + locals.sum::<usize>() + operations.sum::<usize>()
+    let loans = body.statements().map(|statement| match &statement.kind {
+        StatementKind::Freeze(loan) => 48 * (loan.roots.len() + loan.viewers.len()),
+        _ => 0,
+    });
+    FRAME_OVERHEAD + locals.chain(operations).chain(loans).sum::<usize>()
 }

@@ -3,7 +3,7 @@
 use maxon_mir::ir::{FunctionId, Origin, Ty};
 
 use crate::spelling::{Speller, empty};
-use crate::support::Item;
+use crate::support::{Purpose, Root, Walk};
 use crate::text::{braced, string_literal};
 
 pub(crate) fn write(c: &mut Speller<'_>) -> String {
@@ -17,7 +17,7 @@ pub(crate) fn write(c: &mut Speller<'_>) -> String {
         fields.push(format!(".{field} = program_{field},"));
     };
     if let Some(startup) = program.startup {
-        callback("init_globals", "void", init_globals(c, startup, spawns));
+        callback("init_globals", "void", init_globals(c, startup));
         callback("drop_globals", "void", drop_globals(c));
     }
     callback("main", "int64_t", program.entry.map_or(vec!["return 0;".into()], |entry| run_entry(c, entry)));
@@ -41,20 +41,13 @@ pub(crate) fn write(c: &mut Speller<'_>) -> String {
     parts.join("\n\n")
 }
 
-/// In a program that spawns, every green thread may read a `let`, so its counts must be atomic.
-fn init_globals(c: &mut Speller<'_>, startup: FunctionId, spawns: bool) -> Vec<String> {
-    let program = c.input.program;
+/// The `let`s that services share are frozen before the first service can start.
+fn init_globals(c: &mut Speller<'_>, startup: FunctionId) -> Vec<String> {
     let mut lines = vec![format!("{}(cx);", c.function(startup))];
-    for (id, global) in program.globals.iter().filter(|(_, global)| spawns && !global.mutable) {
-        let stays_on_main =
-            program.holds(&global.ty, |ty| matches!(ty, Ty::Promise(_) | Ty::Resource | Ty::Dynamic(_)));
-        if c.is_counted(&global.ty) && !stays_on_main && !matches!(global.ty, Ty::Handle(_)) {
-            lines.push(format!(
-                "mx_walk_share(cx, {}, &{});",
-                c.global(id),
-                c.need(Item::Descriptor(global.ty.clone()))
-            ));
-        }
+    for (id, global) in c.input.program.globals.iter().filter(|(_, global)| global.frozen) {
+        let roots = vec![Root::named(&global.ty, c.global(id), &global.name)];
+        let walk = Walk { purpose: Purpose::Global, constants_proved: false, roots, subject: &global.name };
+        lines.extend(walk.statement(c, || "NULL".into()));
     }
     lines
 }

@@ -62,6 +62,17 @@
 #define MX_FORMAT_UPPER_HEX (8)
 #define MX_FORMAT_OCTAL (16)
 #define MX_FORMAT_BINARY (32)
+/* What an object of some type means for a graph that holds it. */
+#define MX_NATURE_CONSTANT 0
+#define MX_NATURE_WRITABLE 1
+#define MX_NATURE_RESOURCE 2
+#define MX_NATURE_BOUND 3
+/* Why a graph is walked. */
+#define MX_WALK_MOVE 0
+#define MX_WALK_REPLY 1
+#define MX_WALK_SPAWN 2
+#define MX_WALK_LEND 3
+#define MX_WALK_GLOBAL 4
 
 /* The Maxon runtime: everything that compiled programs may call.
  *
@@ -255,15 +266,16 @@ typedef struct MxType {
     const char *name;
     /* Calls `mx_walk_edge` once for each counted reference in the object. NULL if it has none. */
     void (*trace)(void *object, MxWalk *walk);
-    /* Whether anything can be written through such an object. */
-    bool writable;
+    /* Puts a shallow copy in place of the slot's object, and releases that. NULL if a walk may not copy one. */
+    void (*unshare)(MxContext *cx, void *slot);
+    int64_t nature; /* an MX_NATURE_ constant */
 } MxType;
 
-/* One argument of a send. A lent root is given before the message takes its own count of it. */
+/* Where a walk starts: a variable that has one count of an object. */
 typedef struct MxRoot {
-    void *object;
+    void *slot; /* its address, or NULL */
     const MxType *type;
-    bool lent;
+    const char *name; /* NULL for a viewer, which only looks into the graphs that are lent */
 } MxRoot;
 
 /* ---- The program --------------------------------------------------------------------------- */
@@ -690,21 +702,13 @@ MX_PURE bool mx_unicode_is_pictographic(MxContext *cx, int64_t codepoint);
 
 /* ---- The ownership walk. */
 
-/* For `trace`. NULL and immortal children are passed over, and a shared one is not entered. */
-void mx_walk_edge(MxWalk *walk, void *child, const MxType *kind);
-/* For `trace`: the same for a string, but a graph that moves gets its own copy of a shared one. */
-void mx_walk_text(MxWalk *walk, MxString **slot, const MxType *kind);
-/* For `trace`: the object holds something, named `what`, that must stay on its green thread. */
-void mx_walk_unwalkable(MxWalk *walk, const char *what);
-/* Exit 96 unless the roots' graphs have no owner but the roots. Marks the lent graphs shared. A moved graph may hold
- * a writable shared object only with `constants_proved`, which says that the receiver never writes one. `message`
- * names the send or the spawn, as `Type.method`. */
-void mx_walk_send(MxContext *cx, const MxRoot *roots, size_t count, bool constants_proved, const char *message,
-    const MxSite *site);
-/* The same for a reply, after the handler's locals and arguments have been released. */
-void mx_walk_reply(MxContext *cx, void *object, const MxType *kind, const char *message, const MxSite *site);
-/* Marks the graph of a module-level `let` shared, whoever else owns parts of it. */
-void mx_walk_share(MxContext *cx, void *object, const MxType *kind);
+/* For `trace`: `slot` is the address of a field or an element, and `step` names it, as `.name` or `[]`. */
+void mx_walk_edge(MxWalk *walk, void *slot, const MxType *kind, const char *step);
+/* Exit 96 unless the roots' graphs may cross for this purpose. A graph that moves may hold a writable frozen object
+ * only with `constants_proved`, which says that the receiver never writes one. `subject` names the handler, the
+ * service or the global. */
+void mx_walk(MxContext *cx, int64_t purpose, bool constants_proved, const MxRoot *roots, size_t count,
+    const char *subject, const MxSite *site);
 
 /* ---- Memory -------------------------------------------------------------------------------- */
 
@@ -905,12 +909,15 @@ MX_INLINE void mx_service_release(MxContext *cx, MxService *service) {
 /* True if a root with no counted children may be moved without a walk. */
 MX_INLINE bool mx_leaf_move(void *object) { return *(uint64_t *)object <= 1; }
 
-/* True if a root with no counted children may be lent without a walk; it is then shared. */
+/* True if a root with no counted children may be lent without a walk; it is then frozen. */
 MX_INLINE bool mx_leaf_lend(void *object) {
     int64_t count = *(int64_t *)object;
     if (count == 1) *(int64_t *)object = -1;
     return count <= 1;
 }
+
+/* Whether an object has been lent, or belongs to a module-level `let` that services share. */
+MX_INLINE bool mx_is_frozen(void *object) { return MX_UNLIKELY(*(int64_t *)object < 0); }
 
 /* ---- Time and scheduling ------------------------------------------------------------------- */
 

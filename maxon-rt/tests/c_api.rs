@@ -192,7 +192,7 @@ fn each_stop_says_why() {
     stops("forget a promise", &[], 75, &["1 promise(s) were neither awaited nor dropped"]);
     stops("leak", &[], 101, &["1 block(s)"]);
     stops("await twice", &[], 118, &["at other.maxon:12"]);
-    let says = ["'Counter.take' at other.maxon:12", "'String' that has a second owner"];
+    let says = ["'Counter.take' at other.maxon:12", "'String' at `pair.first` that has a second owner"];
     assert_eq!(stops("send a second owner", &[], 96, &says), "crossed");
 }
 

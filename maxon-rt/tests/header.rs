@@ -24,7 +24,6 @@ const VALUES: &[(&str, &str)] = &[
     ("Handle", "MxResource *"),
     ("Object", "void *"),
     ("Text", "const char *"),
-    ("TextSlot", "MxString **"),
 ];
 
 /// Rust types that C knows only behind a pointer.

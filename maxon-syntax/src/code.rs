@@ -145,7 +145,6 @@ codes! {
     3095 AMBIGUOUS_FUNCTION            "Ambiguous function"
     3097 CASE_COMPARED_INDIRECTLY      "Case compared by name or number"
     3098 PROMISE_LOSES_ERROR           "Promise stored without its error"
-    3099 CLOSURE_ESCAPES               "Capturing closure escapes"
     3100 AWAITED_IN_LOOP               "Promise awaited in a loop"
     3101 THROWING_FUNCTION_VALUE       "Throwing function as a value"
     3102 USE_AFTER_MOVE                "Use after a move"

@@ -1,9 +1,9 @@
 //! Coroutines, tasks, services and messages, as calls of the runtime.
 
-use maxon_mir::ir::{Argument, Concurrency, FunctionId, Id, LocalId, Message, Mode, Rvalue, Ty};
+use maxon_mir::ir::{Argument, Concurrency, FunctionId, Id, Loan, LocalId, Message, Mode, Rvalue, Ty};
 
 use super::Writer;
-use crate::support::{Item, Role, Root, frame_arguments, walk_arguments};
+use crate::support::{Item, Purpose, Role, Root, Walk, frame_arguments};
 
 impl Writer<'_> {
     /// Writes an operation that cannot fail.
@@ -17,6 +17,7 @@ impl Writer<'_> {
             Rvalue::Send(message) => self.nested("", |this| {
                 let (service, role) = this.address_message(message);
                 this.new_frame(message.handler.id, role, &message.args);
+                this.walk_moved("frame->", message, role);
                 match this.type_of(target) {
                     Ty::Unit => this.line(format!("mx_send(cx, {service}, frame);")),
                     _ => this.assign(target, &format!("mx_ask(cx, {service}, frame)")),
@@ -31,13 +32,16 @@ impl Writer<'_> {
                 let (promise, site) = (self.value(*promise), self.statics.site(self.span));
                 self.line(format!("mx_cancel(cx, {promise}, {site});"));
             }
-            Rvalue::Spawn(state) => {
-                let ty = self.type_of(state.value);
-                self.walk(std::slice::from_ref(state), &self.c.input.program.type_name(ty));
-                let cast = if self.c.is_counted(ty) { "" } else { "(void *)(intptr_t)" };
-                let (service, state) = (self.c.need(Item::ServiceType(ty.clone())), self.tight(state.value));
-                self.assign(target, &format!("mx_spawn(cx, &{service}, {cast}{state})"));
-            }
+            Rvalue::Spawn(state) => self.nested("", |this| {
+                let (ty, value) = (this.type_of(state.value), this.value(state.value));
+                let declared = this.c.declare(ty, "mx_state");
+                this.line(format!("{declared} = {value};"));
+                let (root, service) = (Root::named(ty, "mx_state".into(), "self"), this.c.input.program.type_name(ty));
+                this.walk(Purpose::Spawn, state.mode == Mode::WithConstants, vec![root], &service);
+                let cast = if this.c.is_counted(ty) { "" } else { "(void *)(intptr_t)" };
+                let service = this.c.need(Item::ServiceType(ty.clone()));
+                this.assign(target, &format!("mx_spawn(cx, &{service}, {cast}mx_state)"));
+            }),
             Rvalue::Shutdown(handle) => {
                 let handle = self.value(*handle);
                 self.line(format!("mx_shutdown(cx, {handle});"));
@@ -100,34 +104,40 @@ impl Writer<'_> {
         let (frame, task) = (self.c.need(Item::Frame(entry, role)), self.c.need(Item::TaskType(entry, role)));
         self.line(format!("struct {frame} frame;"));
         self.fill_frame("frame.", entry, role, &message.args);
+        self.walk_moved("frame.", message, role);
         let site = self.statics.site(self.span);
         self.line(format!("mx_call(cx, {service}, &{task}, &frame, {site});"));
     }
 
-    /// Checks a message's arguments and gives it a count of the lent ones. Gives its service and its entry's role.
+    /// The service that a message goes to, and the role of its entry.
     fn address_message(&mut self, message: &Message) -> (String, Role) {
-        self.walk(&message.args, &self.c.input.program.functions[message.handler.id].name);
-        for arg in message.args.iter().filter(|arg| arg.mode == Mode::Lent) {
-            let (ty, value) = (self.type_of(arg.value), self.value(arg.value));
-            if self.c.is_counted(ty) {
-                let retain = self.c.retain(ty, &value);
-                self.line(retain);
-            }
-        }
         (self.value(message.handle.value), Role::Message { stopped: message.stopped })
     }
 
-    fn walk(&mut self, args: &[Argument], message: &str) {
-        let counted = args.iter().filter(|arg| self.c.is_counted(self.body.type_of(arg.value))).collect::<Vec<_>>();
-        let root = |arg: &Argument| Root {
-            ty: self.type_of(arg.value),
-            value: self.value(arg.value),
-            is_lent: arg.mode == Mode::Lent,
-        };
-        let roots = counted.into_iter().map(root).collect();
-        let proved = args.iter().any(|arg| arg.mode == Mode::WithConstants);
-        if let Some(walk) = walk_arguments(&mut self.c, roots, proved, message, || self.statics.site(self.span)) {
-            self.line(walk);
+    /// Checks the arguments that a message moves, which are in its frame by now.
+    fn walk_moved(&mut self, frame: &str, message: &Message, role: Role) {
+        let entry = &self.c.input.program.functions[message.handler.id];
+        let names = entry.body().into_iter().flat_map(|body| body.locals.values().skip(1)).map(|param| param.label());
+        let all = frame_arguments(entry, role).zip(names).zip(&message.args);
+        let moved = all.filter(|(_, arg)| arg.mode != Mode::Lent);
+        let roots = moved.map(|(((ty, field), name), _)| Root::named(ty, format!("{frame}{field}"), name)).collect();
+        let constants_proved = message.args.iter().any(|arg| arg.mode == Mode::WithConstants);
+        self.walk(Purpose::Move, constants_proved, roots, &entry.name);
+    }
+
+    /// Checks and freezes the arguments that a message is about to lend.
+    pub fn freeze(&mut self, loan: &Loan) {
+        let lent = loan.roots.iter().map(|(root, name)| (*root, Some(&**name)));
+        let all = lent.chain(loan.viewers.iter().map(|&viewer| (viewer, None)));
+        let roots =
+            all.map(|(local, name)| Root { ty: self.type_of(local), variable: self.variable(local), name }).collect();
+        self.walk(Purpose::Lend, false, roots, &loan.handler);
+    }
+
+    fn walk(&mut self, purpose: Purpose, constants_proved: bool, roots: Vec<Root<'_>>, subject: &str) {
+        let walk = Walk { purpose, constants_proved, roots, subject };
+        if let Some(statement) = walk.statement(&mut self.c, || self.statics.site(self.span)) {
+            self.line(statement);
         }
     }
 

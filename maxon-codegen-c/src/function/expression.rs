@@ -129,8 +129,15 @@ impl<'a> Writer<'a> {
             }
             Rvalue::Unwrap(local) => format!("{}.as.{}", self.tight(*local), dynamic_member(ty)),
             Rvalue::Closure(function, captures) if captures.is_empty() => {
-                let initializer = format!("[1] = {{{{(MxCode){}}}}}", self.c.need(Item::Thunk(function.id)));
-                self.statics.constant("const MxClosure", "function", &initializer)
+                let initializer =
+                    format!(" = {{MX_IMMORTAL, (MxCode){}, NULL}}", self.c.need(Item::Thunk(function.id)));
+                return Some(Expr::Loose(format!(
+                    "&{}",
+                    self.statics.constant("const MxClosure", "function", &initializer)
+                )));
+            }
+            Rvalue::OwningClosure(function, captures) => {
+                call(&self.c.need(Item::ClosureConstructor(*function)), self.arguments(captures))
             }
             Rvalue::Clone(operand) => match ty {
                 Ty::Array(element) => {

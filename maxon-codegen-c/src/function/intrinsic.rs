@@ -90,6 +90,14 @@ impl<'a> Writer<'a> {
                 )));
             }
             Intrinsic::StringEquals => format!("mx_string_equals(cx, {})", self.values(operands)),
+            Intrinsic::Identical => {
+                let [left, right] = [0, 1].map(|index| self.tight(operands[index]));
+                return Some(Expr::Loose(match self.type_of(operands[0]) {
+                    Ty::Dynamic(_) => format!("mx_same_dynamic({left}, {right})"),
+                    Ty::Float => format!("mx_float_bits({left}) == mx_float_bits({right})"),
+                    _ => format!("{left} == {right}"),
+                }));
+            }
             Intrinsic::Retype => {
                 return Some(Expr::Loose(format!("({}){}", self.c.ty(result), self.tight(operands[0]))));
             }
@@ -104,6 +112,9 @@ impl<'a> Writer<'a> {
 
     pub fn intrinsic_statement(&mut self, intrinsic: Intrinsic, operands: &[Operand], target: LocalId) {
         let statement = match intrinsic {
+            Intrinsic::KeepAlive => {
+                operands.iter().map(|&operand| format!("(void){};", self.tight(operand))).collect::<Vec<_>>().join(" ")
+            }
             Intrinsic::CheckIndex => {
                 let (index, site) = (self.tight(operands[0]), self.statics.site(self.span));
                 format!("if (MX_UNLIKELY({index} < 0)) mx_panic_range(cx, {site}, \"ElementIndex\");")

@@ -42,6 +42,7 @@ impl Writer<'_> {
                 let value = self.value(*local);
                 self.c.release(self.type_of(*local), &value)
             }
+            StatementKind::Freeze(loan) => return self.freeze(loan),
             StatementKind::Poll => "mx_poll(cx);".into(),
         };
         self.line(line);
@@ -92,6 +93,12 @@ impl Writer<'_> {
         let (fails, alias) = match check {
             Check::Divisor => {
                 return format!("if (MX_UNLIKELY({value} == 0)) mx_panic_text(cx, {site}, \"division by zero\");");
+            }
+            Check::Unfrozen => {
+                let ty = self.c.input.program.type_name(self.type_of(operand));
+                let message =
+                    format!("this writes a '{ty}' that is frozen: it has been lent, or services share it as a `let`");
+                return format!("if (mx_is_frozen({value})) mx_panic_text(cx, {site}, {});", string_literal(message));
             }
             Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) mx_panic_shift(cx, {site});"),
             Check::IntRange { low, high: i64::MAX, alias } => {
@@ -153,15 +160,13 @@ impl Writer<'_> {
         self.report_stores(target.into(), "0", &count.to_string());
     }
 
-    /// A closure that captures never outlives the frame that makes it.
+    /// A closure that does not outlive this frame lies in it, and points to its captures.
     fn closure(&mut self, target: LocalId, function: FunctionId, captures: &[LocalId]) {
-        let (closure, thunk) = (self.statics.closure(captures.len()), self.c.need(Item::Thunk(function)));
-        self.line(format!("{closure}[0].code = (MxCode){thunk};"));
-        for (index, &capture) in (1..).zip(captures) {
-            let address = self.address(Place::Local(capture));
-            self.line(format!("{closure}[{index}].capture = {address};"));
-        }
-        self.assign(target, &closure);
+        let (tag, thunk) = (self.c.need(Item::Closure(function)), self.c.need(Item::Thunk(function)));
+        let addresses = list(captures.iter().map(|&capture| self.address(Place::Local(capture))).collect::<Vec<_>>());
+        let closure = self.statics.closure(&tag);
+        self.line(format!("{closure} = (struct {tag}){{{{MX_IMMORTAL, (MxCode){thunk}, NULL}}, {addresses}}};"));
+        self.assign(target, &format!("&{closure}.mx_head"));
     }
 }
 

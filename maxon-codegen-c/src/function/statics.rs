@@ -5,7 +5,8 @@ use maxon_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use crate::Input;
-use crate::text::{declaration, string_literal};
+use crate::spelling::Speller;
+use crate::text::declaration;
 
 pub(super) struct Statics<'a> {
     input: Input<'a>,
@@ -34,10 +35,10 @@ impl<'a> Statics<'a> {
         name.clone()
     }
 
-    /// The name of room in the frame for a closure with so many captures.
-    pub fn closure(&mut self, captures: usize) -> String {
+    /// The name of room in the frame for a closure, which is a `struct` with this tag.
+    pub fn closure(&mut self, tag: &str) -> String {
         let name = format!("mx_closure_{}", self.declarations.len());
-        self.declarations.push(format!("MxClosure {name}[{}];", captures + 1));
+        self.declarations.push(format!("struct {tag} {name};"));
         name
     }
 
@@ -50,17 +51,7 @@ impl<'a> Statics<'a> {
 
     /// A pointer to the `MxSite` of a source position.
     pub fn site(&mut self, span: Span) -> String {
-        let Some(file) = self.input.sources.get(span.file) else { return "NULL".into() };
-        let name = string_literal(file.name().rsplit('/').next().unwrap_or_default());
-        let (line, function) = (file.line(span.start), string_literal(self.function_at(span)));
-        format!("&{}", self.constant("const MxSite", "site", &format!(" = {{{name}, {line}, {function}}}")))
-    }
-
-    /// The innermost source function around a position, which may have been inlined into this one.
-    fn function_at(&self, span: Span) -> &'a str {
-        let all = &self.input.program.source_functions;
-        let earlier = &all[..all.partition_point(|(extent, _)| (extent.file, extent.start) <= (span.file, span.start))];
-        let mut in_file = earlier.iter().rev().take_while(|(extent, _)| extent.file == span.file);
-        in_file.find(|(extent, _)| extent.contains(span)).map_or(&self.function.name, |(_, name)| name)
+        let Some(site) = Speller::new(self.input).site(self.function, span) else { return "NULL".into() };
+        format!("&{}", self.constant("const MxSite", "site", &format!(" = {site}")))
     }
 }

@@ -10,7 +10,7 @@ pub(super) fn drop(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty)
     let mut lines = Vec::new();
     match ty {
         Ty::Adt(id, _) => {
-            lines = layout::each_counted_field(c, *id, |c, ty, field| Some(c.release(ty, field)));
+            lines = layout::each_counted_field(c, *id, |c, field, place| Some(c.release(&field.ty, place)));
             lines.push("mx_free(cx, object, sizeof *object);".into());
         }
         Ty::Array(element) => {

@@ -1,4 +1,4 @@
-//! The indirect ways into a function: as a function value, and on a new stack segment.
+//! The way back into a function whose stack check has failed.
 
 use maxon_mir::ir::FunctionId;
 
@@ -8,18 +8,6 @@ use crate::text::{braced, declaration, list};
 
 /// What the functions between a new segment's start and the repeated check may use.
 const RESUME_ROOM: usize = 8192;
-
-pub(super) fn thunk(c: &mut Speller<'_>, out: &mut Sections, name: &str, id: FunctionId) {
-    let (function, mut signature) = (&c.input.program.functions[id], c.signature(id));
-    signature.params.truncate(function.declared_params().len());
-    let captures = (1..=function.captures).map(|index| format!("mx_closure[{index}].capture"));
-    let mut lines = vec![signature.forward(&call(&c.function(id), signature.arguments("").chain(captures)))];
-    if function.captures == 0 {
-        lines.insert(0, "(void)mx_closure;".into());
-    }
-    signature.params.insert(0, ("const MxClosure *".into(), "mx_closure".into()));
-    out.helper(&format!("static {}", signature.head(name)), lines);
-}
 
 /// Calls the function again: after a preemption where it was, and otherwise on a new segment.
 pub(super) fn slow_entry(c: &mut Speller<'_>, out: &mut Sections, name: &str, id: FunctionId) {

@@ -1,8 +1,8 @@
 //! What the runtime runs later: the frames and callbacks of coroutines, tasks and messages, and services' states.
 
-use maxon_mir::ir::{Function, FunctionId, Ty};
+use maxon_mir::ir::{Function, FunctionId, TerminatorKind, Ty};
 
-use super::{Item, Sections, walking};
+use super::{Item, Purpose, Root, Sections, Walk};
 use crate::spelling::{Speller, call, local_names};
 use crate::text::{braced, string_literal};
 
@@ -17,7 +17,8 @@ pub(crate) enum Role {
 
 /// The types and names of the arguments that an entry function's frame holds.
 pub(crate) fn frame_arguments(function: &Function, role: Role) -> impl Iterator<Item = (&Ty, String)> {
-    let all = function.params.iter().map(|param| &param.ty).zip(local_names(function));
+    let names = local_names(function).into_iter().map(|name| format!("arg_{name}"));
+    let all = function.params.iter().map(|param| &param.ty).zip(names);
     all.skip(usize::from(role != Role::Started))
 }
 
@@ -76,7 +77,23 @@ fn run(c: &mut Speller<'_>, id: FunctionId, role: Role) -> Vec<String> {
     };
     lines.push(format!("{assigned}{};", call(&c.function(id), args)));
     if role != Role::Started {
-        lines.extend(each_outcome(function, |ty, reply| walking::walk_reply(c, ty, reply, &function.name)));
+        lines.extend(walk_reply(c, function));
+    }
+    lines
+}
+
+/// Checks what a message's entry has given, now that its locals and arguments are released.
+fn walk_reply(c: &mut Speller<'_>, entry: &Function) -> Vec<String> {
+    let mut ends = entry.body().into_iter().flat_map(|body| body.blocks.values()).map(|block| &block.terminator);
+    let span = ends.find(|end| matches!(end.kind, TerminatorKind::Return(_))).map_or(entry.span, |end| end.span);
+    let site = c.site(entry, span);
+    let mut lines = each_outcome(entry, |ty, reply| {
+        let roots = vec![Root::named(ty, reply.into(), "reply")];
+        let walk = Walk { purpose: Purpose::Reply, constants_proved: false, roots, subject: &entry.name };
+        walk.statement(c, || if site.is_some() { "&site" } else { "NULL" }.into())
+    });
+    if let Some(site) = site.filter(|_| !lines.is_empty()) {
+        lines.insert(0, format!("static const MxSite site = {site};"));
     }
     lines
 }

@@ -1,6 +1,6 @@
 //! Records and unions: a count, a union's tag, and then the fields in their declared order.
 
-use maxon_mir::ir::{AdtId, AdtKind, Ty};
+use maxon_mir::ir::{AdtId, AdtKind, Field, Ty};
 
 use super::{Item, Sections};
 use crate::spelling::{Signature, Speller};
@@ -45,11 +45,12 @@ fn fields(c: &mut Speller<'_>, id: AdtId, case: u32) -> Vec<(String, String)> {
     declared.iter().zip(c.input.names.fields(id, case)).map(|(field, name)| (c.ty(&field.ty), name.clone())).collect()
 }
 
-/// The statements that `visit` gives for the counted fields of `object`: in a union, for those of its live case.
+/// The statements that `visit` gives for the counted fields of `object`: in a union, for those of its live case. It is
+/// told each one's declaration, and how C spells it.
 pub(super) fn each_counted_field<'a>(
     c: &mut Speller<'a>,
     id: AdtId,
-    mut visit: impl FnMut(&mut Speller<'a>, &Ty, &str) -> Option<String>,
+    mut visit: impl FnMut(&mut Speller<'a>, &Field, &str) -> Option<String>,
 ) -> Vec<String> {
     let program = c.input.program;
     let mut cases = Vec::new();
@@ -63,7 +64,7 @@ pub(super) fn each_counted_field<'a>(
             .iter()
             .zip(c.input.names.fields(id, case))
             .filter(|(field, _)| program.is_counted(&field.ty));
-        let steps = counted.filter_map(|(field, name)| visit(c, &field.ty, &format!("object->{path}{name}")));
+        let steps = counted.filter_map(|(field, name)| visit(c, field, &format!("object->{path}{name}")));
         cases.push((case, steps.collect::<Vec<_>>()));
     }
     if program.adts[id].kind != AdtKind::Union {

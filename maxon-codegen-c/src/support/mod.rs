@@ -3,6 +3,7 @@
 //! Each is an [`Item`], written on demand into every unit that needs it. Helpers are `static`, and nothing depends on
 //! their addresses, so units need not share them.
 
+mod closures;
 mod counting;
 mod entries;
 mod frames;
@@ -15,7 +16,7 @@ use maxon_mir::ir::{AdtId, FunctionId, GlobalId, Ty};
 use rustc_hash::FxHashSet;
 
 pub(crate) use frames::{Role, frame_arguments};
-pub(crate) use walking::{Root, walk_arguments};
+pub(crate) use walking::{Purpose, Root, Walk};
 
 use crate::Input;
 use crate::spelling::Speller;
@@ -48,6 +49,10 @@ pub(crate) enum Item {
     TaskType(FunctionId, Role),
     /// The `MxServiceType` for this type of state.
     ServiceType(Ty),
+    /// The layout of a closure that captures variables.
+    Closure(FunctionId),
+    /// Makes a closure that owns its captures.
+    ClosureConstructor(FunctionId),
     /// Calls a function in the way that every function value is called.
     Thunk(FunctionId),
     /// What a function does when its stack check fails.
@@ -76,6 +81,8 @@ impl Item {
             Item::Frame(function, _) => format!("frame_{}", names.function(*function)),
             Item::TaskType(function, _) => format!("task_{}", names.function(*function)),
             Item::ServiceType(ty) => format!("service_{}", names.ty(ty)),
+            Item::Closure(function) => format!("closure_{}", names.function(*function)),
+            Item::ClosureConstructor(function) => format!("new_{}", names.function(*function)),
             Item::Thunk(function) => format!("call_{}", names.function(*function)),
             Item::SlowEntry(function) => format!("enter_{}", names.function(*function)),
         }
@@ -141,7 +148,9 @@ fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
         Item::Frame(function, role) => frames::frame(c, out, name, *function, *role),
         Item::TaskType(function, role) => frames::task_type(c, out, name, *function, *role),
         Item::ServiceType(state) => frames::service_type(c, out, name, state),
-        Item::Thunk(function) => entries::thunk(c, out, name, *function),
+        Item::Closure(function) => closures::structure(c, out, name, *function),
+        Item::ClosureConstructor(function) => closures::constructor(c, out, name, *function),
+        Item::Thunk(function) => closures::thunk(c, out, name, *function),
         Item::SlowEntry(function) => entries::slow_entry(c, out, name, *function),
     }
 }

@@ -4,13 +4,60 @@ use maxon_mir::ir::Ty;
 
 use super::{Item, Sections, layout};
 use crate::spelling::Speller;
-use crate::text::{braced, list, string_literal};
+use crate::text::{braced, declaration, list, pointer_to, string_literal};
 
-/// A value that is about to cross.
+/// A call of `mx_walk`.
+pub(crate) struct Walk<'a> {
+    pub purpose: Purpose,
+    pub constants_proved: bool,
+    pub roots: Vec<Root<'a>>,
+    /// The handler, service or global that a report names.
+    pub subject: &'a str,
+}
+
+/// The runtime's `MX_WALK_` constants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Move,
+    Reply,
+    Spawn,
+    Lend,
+    Global,
+}
+
+/// A C variable that has a count of a value. The walk may put a copy in it.
 pub(crate) struct Root<'a> {
     pub ty: &'a Ty,
-    pub value: String,
-    pub is_lent: bool,
+    pub variable: String,
+    /// How a report names it. One without a name only views what is lent.
+    pub name: Option<&'a str>,
+}
+
+impl<'a> Root<'a> {
+    pub fn named(ty: &'a Ty, variable: String, name: &'a str) -> Root<'a> {
+        Root { ty, variable, name: Some(name) }
+    }
+}
+
+impl Walk<'_> {
+    /// A statement that ends the program unless the roots may cross, if they need one.
+    pub fn statement(mut self, c: &mut Speller<'_>, site: impl FnOnce() -> String) -> Option<String> {
+        self.roots.retain(|root| is_walked(c, root.ty));
+        let crossing: Vec<_> = self.roots.iter().filter(|root| root.name.is_some()).collect();
+        if crossing.is_empty() {
+            return None;
+        }
+        let roots = list(self.roots.iter().map(|root| spell_root(c, root.ty, &root.variable, root.name)));
+        let (purpose, count) = (format!("MX_WALK_{:?}", self.purpose).to_uppercase(), self.roots.len());
+        let (proved, subject, site) = (self.constants_proved, string_literal(self.subject), site());
+        let walk = format!("mx_walk(cx, {purpose}, {proved}, (MxRoot[]){{{roots}}}, {count}, {subject}, {site});");
+        if self.purpose == Purpose::Global || !crossing.iter().all(|root| is_leaf(c, root.ty)) {
+            return Some(walk);
+        }
+        let shortcut = if self.purpose == Purpose::Lend { "mx_leaf_lend" } else { "mx_leaf_move" };
+        let tests: Vec<_> = crossing.iter().map(|root| format!("!{shortcut}({})", root.variable)).collect();
+        Some(format!("if ({}) {walk}", tests.join(" || ")))
+    }
 }
 
 /// A handle is always shared, so a walk has nothing to learn from it.
@@ -24,78 +71,78 @@ fn is_leaf(c: &Speller<'_>, ty: &Ty) -> bool {
         && !c.input.program.components(ty).iter().any(|part| is_walked(c, part))
 }
 
-/// A statement that ends the program unless the values may cross as the arguments of `message`.
-pub(crate) fn walk_arguments(
-    c: &mut Speller<'_>,
-    mut roots: Vec<Root<'_>>,
-    constants_proved: bool,
-    message: &str,
-    site: impl FnOnce() -> String,
-) -> Option<String> {
-    roots.retain(|root| is_walked(c, root.ty));
-    if roots.is_empty() {
-        return None;
+/// The `MxRoot` of a variable, field or element.
+fn spell_root(c: &mut Speller<'_>, ty: &Ty, place: &str, name: Option<&str>) -> String {
+    let name = name.map_or("NULL".into(), string_literal);
+    match ty {
+        Ty::Dynamic(_) => format!("{}(&{place}, {name})", c.need(Item::DynamicRoot)),
+        _ => format!("{{&{place}, &{}, {name}}}", c.need(Item::Descriptor(ty.clone()))),
     }
-    let spelled = roots.iter().map(|Root { ty, value, is_lent }| match ty {
-        Ty::Dynamic(_) => format!("{}({value}, {is_lent})", c.need(Item::DynamicRoot)),
-        _ => format!("{{{value}, &{}, {is_lent}}}", c.need(Item::Descriptor((*ty).clone()))),
-    });
-    let (spelled, message) = (list(spelled), string_literal(message));
-    let (count, site) = (roots.len(), site());
-    let walk = format!("mx_walk_send(cx, (MxRoot[]){{{spelled}}}, {count}, {constants_proved}, {message}, {site});");
-    // A leaf that is both moved and lent has two owners, which the test of the moved one sees unless it is shared first.
-    roots.sort_by_key(|root| root.is_lent);
-    Some(unless_lone_leaves(c, &roots, walk))
 }
 
-/// A statement that ends the program unless the value may cross as the reply of `message`.
-pub(super) fn walk_reply(c: &mut Speller<'_>, ty: &Ty, value: &str, message: &str) -> Option<String> {
-    let root = match ty {
-        _ if !is_walked(c, ty) => return None,
-        Ty::Dynamic(_) => format!("{0}({value}, false).object, {0}({value}, false).type", c.need(Item::DynamicRoot)),
-        _ => format!("{value}, &{}", c.need(Item::Descriptor(ty.clone()))),
-    };
-    let walk = format!("mx_walk_reply(cx, {root}, {}, NULL);", string_literal(message));
-    Some(unless_lone_leaves(c, &[Root { ty, value: value.into(), is_lent: false }], walk))
-}
-
-fn unless_lone_leaves(c: &Speller<'_>, roots: &[Root<'_>], walk: String) -> String {
-    if !roots.iter().all(|root| is_leaf(c, root.ty)) {
-        return walk;
-    }
-    let test = |root: &Root<'_>| format!("!mx_leaf_{}({})", if root.is_lent { "lend" } else { "move" }, root.value);
-    format!("if ({}) {walk}", roots.iter().map(test).collect::<Vec<_>>().join(" || "))
-}
-
-fn edge(c: &mut Speller<'_>, ty: &Ty, value: &str) -> Option<String> {
+fn edge(c: &mut Speller<'_>, ty: &Ty, place: &str, step: &str) -> Option<String> {
     match ty {
         _ if !is_walked(c, ty) => None,
-        Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, {}({value}, false));", c.need(Item::DynamicRoot))),
-        Ty::String => Some(format!("mx_walk_text(walk, &{value}, &{});", c.need(Item::Descriptor(Ty::String)))),
-        _ => Some(format!("mx_walk_edge(walk, {value}, &{});", c.need(Item::Descriptor(ty.clone())))),
+        Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, {});", spell_root(c, ty, place, Some(step)))),
+        _ => Some(format!(
+            "mx_walk_edge(walk, &{place}, &{}, {});",
+            c.need(Item::Descriptor(ty.clone())),
+            string_literal(step)
+        )),
     }
 }
 
 pub(super) fn descriptor(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {
-    let shown = string_literal(c.input.program.type_name(ty));
-    let mut trace = "NULL".to_owned();
-    if !is_leaf(c, ty) {
-        let mut lines = vec![c.declare(ty, "object = pointer;")];
-        match ty {
-            Ty::Adt(id, _) => lines.extend(layout::each_counted_field(c, *id, edge)),
-            Ty::Array(element) => {
-                let item = format!("mx_at({}, object, index)", c.ty(element));
-                lines.push(braced("for (MxInt index = 0; index < object->length; index++)", edge(c, element, &item)));
-            }
-            _ => lines.push(format!("(void)object;\nmx_walk_unwalkable(walk, {shown});")),
-        }
-        trace = format!("trace_{name}");
-        out.helper(&format!("static void {trace}(void *pointer, MxWalk *walk)"), lines);
-    }
-    let writable = c.input.program.is_writable(ty);
-    out.data += &format!("static const MxType {name} = {{{shown}, {trace}, {writable}}};\n");
+    let program = c.input.program;
+    let nature = match ty {
+        Ty::Promise(_) | Ty::Function(_) => "BOUND",
+        Ty::Resource => "RESOURCE",
+        _ if program.is_writable(ty) => "WRITABLE",
+        _ => "CONSTANT",
+    };
+    let (trace, unshare) = (trace(c, out, name, ty), unshare(c, out, name, ty));
+    let [trace, unshare] = [trace, unshare].map(|function| function.unwrap_or("NULL".into()));
+    let shown = string_literal(program.type_name(ty));
+    out.data += &format!("static const MxType {name} = {{{shown}, {trace}, {unshare}, MX_NATURE_{nature}}};\n");
 }
 
+fn trace(c: &mut Speller<'_>, out: &mut Sections, descriptor: &str, ty: &Ty) -> Option<String> {
+    let edges = match ty {
+        _ if is_leaf(c, ty) => return None,
+        Ty::Adt(id, _) => {
+            layout::each_counted_field(c, *id, |c, field, place| edge(c, &field.ty, place, &format!(".{}", field.name)))
+        }
+        Ty::Array(element) => {
+            let item = format!("mx_at({}, object, index)", c.ty(element));
+            vec![braced("for (MxInt index = 0; index < object->length; index++)", edge(c, element, &item, "[]"))]
+        }
+        _ => return None,
+    };
+    let lines = [c.declare(ty, "object = pointer;")].into_iter().chain(edges).collect();
+    out.helper(&format!("static void trace_{descriptor}(void *pointer, MxWalk *walk)"), lines);
+    Some(format!("trace_{descriptor}"))
+}
+
+fn unshare(c: &mut Speller<'_>, out: &mut Sections, descriptor: &str, ty: &Ty) -> Option<String> {
+    if !c.input.program.is_copied_when_shared(ty) {
+        return None;
+    }
+    let spelled = c.ty(ty);
+    let mut lines =
+        vec![declaration(&pointer_to(&spelled), "slot = pointer;"), declaration(&spelled, "original = *slot;")];
+    if let Ty::Adt(id, _) = ty {
+        lines.push(declaration(&spelled, "object = mx_alloc(cx, sizeof *object);"));
+        lines.push("*object = *original;\nobject->mx_count = 1;\n*slot = object;".into());
+        lines.extend(layout::each_counted_field(c, *id, |c, field, place| Some(c.retain(&field.ty, place))));
+    } else {
+        lines.push("*slot = mx_string_clone(cx, original);".into());
+    }
+    lines.push(c.release(ty, "original"));
+    out.helper(&format!("static void unshare_{descriptor}(MxContext *cx, void *pointer)"), lines);
+    Some(format!("unshare_{descriptor}"))
+}
+
+/// The root of a dynamic value has no slot if there is nothing in it to walk.
 pub(super) fn dynamic_root(c: &mut Speller<'_>, out: &mut Sections, name: &str) {
     let mut cases = Vec::new();
     for (tag, held) in (1..).zip(&c.input.program.dynamic_types) {
@@ -103,8 +150,9 @@ pub(super) fn dynamic_root(c: &mut Speller<'_>, out: &mut Sections, name: &str) 
             cases.push((tag, vec![format!("type = &{};", c.need(Item::Descriptor(held.ty.clone())))]));
         }
     }
-    let mut lines = vec!["static const MxType none = {\"\", NULL, false};\nconst MxType *type = &none;".to_owned()];
-    lines.extend(layout::switch("value.tag", cases));
-    lines.push("return (MxRoot){type == &none ? NULL : value.as.pointer, type, lent};".into());
-    out.helper(&format!("static MxRoot {name}(MxDynamic value, bool lent)"), lines);
+    let none = "static const MxType none = {\"\", NULL, NULL, MX_NATURE_CONSTANT};\nconst MxType *type = &none;";
+    let mut lines = vec![none.to_owned()];
+    lines.extend(layout::switch("value->tag", cases));
+    lines.push("return (MxRoot){type == &none ? NULL : &value->as.pointer, type, name};".into());
+    out.helper(&format!("static MxRoot {name}(MxDynamic *value, const char *name)"), lines);
 }

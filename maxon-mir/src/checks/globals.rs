@@ -1,12 +1,10 @@
-//! Module-level state: what handlers may touch (E3143, E3163, E3159) and what initialisers may do (E2012, E3164,
+//! Module-level state: what handlers may touch (E3143, E3163) and what initialisers may do (E2012, E3164,
 //! E3165, E3166).
-
-use std::collections::BTreeSet;
 
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::chain::with_calls;
-use crate::facts::{Facts, Reach, Root, accessed_globals};
+use crate::facts::{Facts, Reach, Root, accessed_globals, stays_on_main};
 use crate::ir::{FunctionId, Global, GlobalId, Origin, Program, Rvalue, Ty};
 
 pub(super) fn check(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
@@ -39,10 +37,8 @@ fn accesses<'a>(program: &'a Program, facts: &'a Facts, reach: &'a Reach) -> imp
 }
 
 fn check_handlers(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
-    let handlers = program.services.iter().flat_map(|service| service.messages.iter().copied());
-    let reach = facts.calls.reach(program, handlers, true);
-    let mut all: Vec<Access> = accesses(program, facts, &reach).collect();
-    let read: BTreeSet<GlobalId> = all.iter().map(|access| access.global).collect();
+    let reach = &facts.handlers;
+    let mut all: Vec<Access> = accesses(program, facts, reach).collect();
     // One error for each global in each function, at an assignment if there is one.
     all.sort_by_key(|access| (access.function, access.global, !access.assigns, access.span));
     all.dedup_by_key(|access| (access.function, access.global));
@@ -57,49 +53,34 @@ fn check_handlers(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
             Diagnostic::new(Code::SERVICE_TOUCHES_GLOBAL, access.span, text)
                 .with_note("services run in parallel with each other and with `main`")
                 .with_help("keep the state in a field of the service, and hand results back as replies")
-        } else if program.holds(&global.ty, |ty| matches!(ty, Ty::Resource | Ty::Dynamic(_) | Ty::Promise(_))) {
+        } else if stays_on_main(program, &global.ty) || may_hold_closure(program, facts, global) {
             let text =
                 format!("the handler `{}` reads `{}`, which cannot be shared between services", handler(), global.name);
             Diagnostic::new(Code::SERVICE_READS_UNSHARABLE, access.span, text)
-                .with_note("it holds an OS handle, a promise or a value of an interface type")
+                .with_note("it holds an OS handle, a promise, a closure that captures variables or a value of an interface type")
                 .with_help("create the value inside the service")
         } else {
             continue;
         };
-        found.push(with_calls(error, program, facts, &reach, access.function));
+        found.push(with_calls(error, program, facts, reach, access.function));
     }
     found.dedup_by_key(|error| (error.code, error.span));
-    found.extend(writes_to_shared_lets(program, facts, &read));
     found
 }
 
-/// A method may write its receiver through a `let`, but not through one that services are reading.
-fn writes_to_shared_lets(program: &Program, facts: &Facts, read: &BTreeSet<GlobalId>) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    for (id, function) in program.functions.iter().filter(|_| !read.is_empty()) {
-        let (trace, Some(body)) = (facts.trace(id), function.body()) else { continue };
-        let by_method = crate::facts::alias::Writer::Callee(crate::facts::WriteKind::ByMethod);
-        for (at, write) in
-            trace.writes().filter(|(_, write)| write.writer == by_method && write.through.local().is_some())
-        {
-            let shared = write.objects.iter().find_map(|object| match trace.objects.root(object) {
-                Root::Global(global) if read.contains(&global) => {
-                    Some(&program.globals[global]).filter(|it| !it.mutable)
-                }
-                _ => None,
-            });
-            found.extend(shared.map(|global| {
-                Diagnostic::new(
-                    Code::WRITE_UNDER_LET,
-                    body.span_at(at),
-                    format!("this writes `{}`, which services read", global.name),
-                )
-                .with_label(global.span, "declared immutable here")
-                .with_help("keep state that changes in a field of a service")
-            }));
-        }
+/// Whether a global has room for a function value, and its initialiser can get at a closure that captures variables.
+fn may_hold_closure(program: &Program, facts: &Facts, global: &Global) -> bool {
+    if facts.escapes.is_empty() || !program.holds(&global.ty, |ty| matches!(ty, Ty::Function(_))) {
+        return false;
     }
-    found
+    let reach = facts.calls.reach(program, global.initializer, false);
+    reach.functions.iter().filter_map(|&function| program.functions[function].body()).any(|body| {
+        body.operations().filter_map(|it| it.rvalue.function_value()).any(|it| facts.escapes.fate(it).is_some())
+            || accessed_globals(body).any(|(other, ..)| {
+                let (order, other) = (&facts.initializers, &program.globals[other]);
+                order.cycles.is_empty() && may_hold_closure(program, facts, other)
+            })
+    })
 }
 
 fn initializer_cycle(program: &Program, cycle: &[GlobalId]) -> Option<Diagnostic> {
@@ -153,7 +134,11 @@ fn lets_reaching_vars(program: &Program, facts: &Facts) -> Vec<Diagnostic> {
 
 fn var_taking_let(program: &Program, facts: &Facts, var: &Global) -> Option<Diagnostic> {
     let summary = facts.summary(var.initializer.filter(|_| var.mutable && program.is_counted(&var.ty))?);
-    let held = summary.links.iter().filter(|(holder, ..)| holder.root.is_new()).map(|(.., held)| held);
+    let held = summary
+        .links
+        .iter()
+        .filter(|(holder, step, _)| holder.root.is_new() && step.is_visible())
+        .map(|(.., held)| held);
     let constant = summary.result.iter().chain(held).find_map(|path| match path.root {
         Root::Global(global) => Some(&program.globals[global]).filter(|global| !global.mutable),
         _ => None,

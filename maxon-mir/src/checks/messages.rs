@@ -1,31 +1,17 @@
-//! What crosses a message: E3138 for an argument or state with another owner or an OS handle, E3137 for a reply
-//! with another owner, and E3019 or E3160 for a handler that writes or keeps what it is lent.
+//! What is sent or spawned: E3138 for an argument or state with another owner, an OS handle or a capturing closure,
+//! and E3019 or E3160 for a handler that writes or keeps what it is lent.
 
-use maxon_syntax::{Code, Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
 use super::chain::{Deed, with_deed};
 use crate::facts::alias::Handover;
-use crate::facts::{Path, Root, Selector, Subject};
-use crate::ir::{Argument, LocalKind, Location, Message, Mode, Operand, Program, Rvalue, TerminatorKind, Ty};
+use crate::facts::{Path, Root, Selector, Subject, type_along};
+use crate::ir::{Argument, LocalKind, Message, Mode, Operand, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
-    let service = view.function.params.first().and_then(|receiver| view.program.service(&receiver.ty));
-    let is_handler = || service.is_some_and(|service| service.messages.contains(&view.id));
-    let mut found = Vec::new();
-    for (at, handover) in view.trace.handovers() {
-        match view.body.operation(at) {
-            Some(operation) => found.extend(check_argument(view, operation.rvalue, handover)),
-            None if !handover.sole_owner && is_handler() => found.extend(shared_reply(view, at)),
-            None => {}
-        }
-    }
-    for operation in view.body.operations() {
-        if let Rvalue::Spawn(state) = operation.rvalue {
-            found.extend(unwalkable_reply(view.program, view.body.type_of(state.value), operation.span));
-        }
-    }
-    found
+    let check = |(at, handover)| check_argument(view, view.body.operation(at)?.rvalue, handover);
+    view.trace.handovers().filter_map(check).collect()
 }
 
 fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handover) -> Option<Diagnostic> {
@@ -37,8 +23,15 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
     if !is_owned && !matches!(ty, Ty::Function(_)) {
         return Some(second_owner(view, operation, arg));
     }
-    let message = operation.message()?;
-    if holds_resource(view, arg.value) {
+    if handover.holds_closure {
+        let message = format!("{} holds a closure that captures variables", view.provenance.describe(arg.value));
+        return Some(
+            Diagnostic::new(Code::SENT_VALUE_SHARED, arg.span, format!("{message}, so it cannot go to a service"))
+                .with_help("keep the captured values in fields, and use a plain function or a method"),
+        );
+    }
+    // A factory may open a socket for its own state, but is given none.
+    if !matches!(operation, Rvalue::Spawn(_)) && holds_resource(view, arg.value) {
         let what = view.provenance.describe(arg.value);
         return Some(
             Diagnostic::new(
@@ -49,7 +42,7 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
             .with_help("open the socket or process inside the service that uses it"),
         );
     }
-    (arg.mode == Mode::Lent).then(|| abused_loan(view, message, handover.index)).flatten()
+    abused_loan(view, operation.message().filter(|_| arg.mode == Mode::Lent)?, handover.index)
 }
 
 /// A factory may take a field of a new value that has no name, since that is gone before the state is walked.
@@ -105,10 +98,14 @@ fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Opti
         type_along(view.program, view.body.type_of(arg.value), &kept.steps)
             .is_none_or(|ty| view.program.is_writable(&ty))
     };
-    let keeps = |(holder, _, kept): &(Path, _, Path)| kept.root == param && holder.root != param && is_writable(kept);
+    let is_lent = |path: &Path| path.root == param && is_writable(path);
+    // A coroutine may go on reading the loan after the handler has returned.
+    let keeps = |(holder, step, kept): &(Path, _, Path)| {
+        holder.root != param && !matches!(step, Selector::Argument(_)) && is_lent(kept)
+    };
     let (code, span, verb, deed) = if summary.writes_param(index + 1).is_some() {
         (Code::IMMUTABLE_WRITTEN, message.handle.span, "writes", Deed::Writes)
-    } else if summary.links.iter().any(keeps) {
+    } else if summary.links.iter().any(keeps) || summary.error.iter().any(is_lent) {
         (Code::LENT_VALUE_ESCAPES, arg.span, "keeps", Deed::Keeps)
     } else {
         return None;
@@ -116,44 +113,4 @@ fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Opti
     let error = Diagnostic::new(code, span, format!("{what} is only lent, but `{}` {verb} it", handler.name))
         .with_help(format!("declare {what} with `var` to move it, or send a `.clone()`"));
     Some(with_deed(error, view.program, view.facts, deed, (message.handler.id, index + 1)))
-}
-
-fn type_along(program: &Program, ty: &Ty, steps: &[Selector]) -> Option<Ty> {
-    steps.iter().try_fold(ty.clone(), |ty, step| match (step, &ty) {
-        (Selector::Member(member), _) => program.member_type(&ty, *member),
-        (Selector::Element, Ty::Array(element)) => Some((**element).clone()),
-        _ => None,
-    })
-}
-
-fn shared_reply(view: &FunctionView<'_>, at: Location) -> Option<Diagnostic> {
-    let TerminatorKind::Return(value) = view.body.terminator(at)? else { return None };
-    // A generic reply is copied or walked at the type that the `spawn` fixes.
-    if matches!(view.function.result, Ty::Param(_) | Ty::Function(_)) {
-        return None;
-    }
-    let what = view.provenance.describe(*value);
-    Some(
-        Diagnostic::new(
-            Code::REPLY_SHARES_STATE,
-            view.body.span_at(at),
-            format!("{what} may have another owner, so it cannot be a reply"),
-        )
-        .with_note("a reply moves to the sender, so it must share nothing with the service's state or the message")
-        .with_help("return a `.clone()` of it"),
-    )
-}
-
-fn unwalkable_reply(program: &Program, state: &Ty, spawn: Span) -> Option<Diagnostic> {
-    let (service, (_, args)) = (program.service(state)?, state.head()?);
-    let mut handlers = service.messages.iter().map(|&handler| &program.functions[handler]);
-    let handler = handlers.find(|handler| program.holds(&handler.result.substitute(args), |ty| *ty == Ty::Resource))?;
-    Some(
-        Diagnostic::new(
-            Code::SENT_VALUE_SHARED,
-            spawn,
-            format!("the reply of `{}` would hold an OS handle", handler.name),
-        )
-        .with_help("keep the socket or process inside the service, and reply with what it reads"),
-    )
 }

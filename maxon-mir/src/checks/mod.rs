@@ -13,6 +13,8 @@ mod mutability;
 mod needless_var;
 mod promises;
 mod purity;
+mod replies;
+mod shared_lets;
 mod sharing;
 mod target;
 mod waiting;
@@ -22,11 +24,13 @@ use std::fmt::Debug;
 use std::sync::Arc;
 
 use maxon_syntax::{Code, Diagnostic, Span};
+use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use crate::facts::alias::Trace;
-use crate::facts::{Facts, Provenance};
-use crate::ir::{Body, Call, Function, FunctionId, Origin, Program, Semantics};
+use crate::facts::alias::{Object, Trace, Write};
+use crate::facts::{CallGraph, Facts, Provenance, Root, Selector, Summary, type_along};
+use crate::ir::{Body, Call, Function, FunctionId, Id, LocalId, Location, Origin, Program, Semantics, Ty};
 
 /// What to check besides the rules that always apply.
 #[derive(Clone, Debug, Default)]
@@ -61,6 +65,8 @@ pub struct FunctionView<'a> {
     pub facts: &'a Facts,
     /// Its id.
     pub id: FunctionId,
+    /// Its node of the call graph: its own, or that of one instance.
+    pub node: NodeIndex,
     /// Its declaration.
     pub function: &'a Function,
     /// Its control-flow graph.
@@ -74,15 +80,33 @@ pub struct FunctionView<'a> {
 impl<'a> FunctionView<'a> {
     /// The view of a function, if it has a body.
     pub fn of(program: &'a Program, facts: &'a Facts, id: FunctionId) -> Option<FunctionView<'a>> {
+        FunctionView::of_node(program, facts, CallGraph::node(id))
+    }
+
+    /// The view of a function or of one of its instances, if it has a body.
+    pub fn of_node(program: &'a Program, facts: &'a Facts, node: NodeIndex) -> Option<FunctionView<'a>> {
+        let id = facts.calls.function(node)?;
         let function = &program.functions[id];
         let body = function.body()?;
         let provenance = Provenance::of(program, body);
-        Some(FunctionView { program, facts, id, function, body, trace: facts.trace(id), provenance })
+        Some(FunctionView { program, facts, id, node, function, body, trace: facts.trace_of(node), provenance })
     }
 
-    /// The summary of everything that one of its calls may run.
-    pub fn summary_of(&self, call: &Call) -> &'a crate::facts::Summary {
-        self.facts.call_summary(self.program, self.body, call)
+    /// The summary of everything that its call at `at` may run.
+    pub fn summary_at(&self, at: Location) -> &'a Summary {
+        self.facts.call_summary(self.node, at)
+    }
+
+    /// The type of an object's records, where the way to it says.
+    pub fn type_of(&self, object: Object) -> Option<Ty> {
+        let path = self.trace.objects.path(object);
+        let (start, steps) = match (path.root, &path.steps[..]) {
+            (Root::Param(index), steps) => (&self.body.locals[LocalId::at(index as usize)].ty, steps),
+            (Root::Global(global), [Selector::VALUE, steps @ ..]) => (&self.program.globals[global].ty, steps),
+            (Root::Site { at, number: 0, .. }, steps) => (&self.body.locals[self.body.operation(at)?.target].ty, steps),
+            _ => return None,
+        };
+        type_along(self.program, start, steps)
     }
 
     /// The callee of one of its calls, for a message.
@@ -94,8 +118,23 @@ impl<'a> FunctionView<'a> {
         }
     }
 
+    /// Whether a write to a global's record is reported at another place: in the callee that names that global, or at
+    /// the start of the coroutine that makes it. A callee that finds the record in a `var` cannot know whose it is.
+    fn is_answered_for_elsewhere(&self, at: Location, write: &Write, object: Object) -> bool {
+        if let Some(started) = write.started {
+            return self
+                .trace
+                .at(started)
+                .filter_map(|it| it.as_write())
+                .any(|it| it.started.is_none() && it.objects.contains(object));
+        }
+        let path = self.trace.objects.path(object);
+        let is_call = self.facts.calls.target(self.node, at).is_some();
+        write.through.local().is_none() && is_call && self.summary_at(at).writes.iter().any(|(known, _)| *known == path)
+    }
+
     /// Whether a `let` got a record that nothing else owned.
-    fn owns_outright(&self, local: crate::ir::LocalId) -> bool {
+    fn owns_outright(&self, local: LocalId) -> bool {
         let mut events = self.provenance.definitions(local).iter().flat_map(|&at| self.trace.at(at));
         events.any(|event| matches!(event, crate::facts::alias::Event::Bind(bound) if bound.sole_owner))
     }
@@ -106,9 +145,14 @@ pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diag
     let facts = Facts::of(program);
     let users: Vec<FunctionId> =
         program.functions.iter().filter(|(_, function)| function.origin == Origin::User).map(|(id, _)| id).collect();
+    let mut instances = FxHashMap::<FunctionId, Vec<NodeIndex>>::default();
+    for &node in facts.judged.iter().filter(|node| node.index() >= program.functions.len()) {
+        instances.entry(facts.calls.function(node).expect("only functions are judged")).or_default().push(node);
+    }
     let views = users.par_iter().with_max_len(256).filter_map(|&id| FunctionView::of(program, &facts, id));
+    let check = |view: FunctionView<'_>| check_function(&view, instances.get(&view.id).map_or(&[], |it| it), options);
     let (mut diagnostics, of_program): (Vec<_>, Vec<_>) = rayon::join(
-        || views.flat_map_iter(|view| check_function(&view, options)).collect(),
+        || views.flat_map_iter(check).collect(),
         || {
             [globals::check, constants::check, await_cycles::check]
                 .iter()
@@ -122,24 +166,43 @@ pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diag
     (facts, diagnostics)
 }
 
-fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Diagnostic> {
+/// A rule that looks at one function.
+type Check = fn(&FunctionView<'_>) -> Vec<Diagnostic>;
+
+/// The rules that depend on a function's arguments. Of two that report one place, the earlier wins.
+const OWNERSHIP_RULES: [Check; 9] = [
+    mutability::check,
+    freeze::check,
+    promises::check,
+    moves::check,
+    messages::check,
+    replies::check,
+    borrows::check,
+    sharing::check,
+    shared_lets::check,
+];
+
+/// The rules that are about a function's text, and hold whatever it is given.
+const TEXT_RULES: [Check; 3] = [closures::check, purity::check, waiting::check];
+
+fn check_function(view: &FunctionView<'_>, instances: &[NodeIndex], options: &AnalysisOptions) -> Vec<Diagnostic> {
     let has_references = view.program.semantics == Semantics::References;
-    // A write to something lent breaks two rules, and the language reports both.
-    let mut found = if has_references { mutability::check(view) } else { promises::check(view) };
-    let rules = [
-        freeze::check,
-        promises::check,
-        moves::check,
-        messages::check,
-        closures::check,
-        borrows::check,
-        sharing::check,
-        purity::check,
-        waiting::check,
-    ];
-    for rule in rules.into_iter().filter(|_| has_references) {
-        let fresh: Vec<_> = rule(view).into_iter().filter(|new| !found.iter().any(|old| explains(old, new))).collect();
-        found.extend(fresh);
+    let mut found: Vec<Diagnostic> = Vec::new();
+    let mut apply = |rules: &[Check], view: &FunctionView<'_>| {
+        for rule in rules {
+            let fresh: Vec<_> =
+                rule(view).into_iter().filter(|new| !found.iter().any(|old| explains(old, new))).collect();
+            found.extend(fresh);
+        }
+    };
+    if has_references {
+        let instances: Vec<_> =
+            instances.iter().filter_map(|&it| FunctionView::of_node(view.program, view.facts, it)).collect();
+        let itself = view.facts.judged.binary_search(&view.node).is_ok().then_some(view);
+        itself.into_iter().chain(&instances).for_each(|judged| apply(&OWNERSHIP_RULES, judged));
+        apply(&TEXT_RULES, view);
+    } else {
+        apply(&[promises::check], view);
     }
     if options.sandboxed {
         found.extend(target::check(view));
@@ -159,6 +222,7 @@ fn check_function(view: &FunctionView<'_>, options: &AnalysisOptions) -> Vec<Dia
 fn explains(old: &Diagnostic, new: &Diagnostic) -> bool {
     let (Some(first), Some(second)) = (old.span, new.span) else { return false };
     match (old.code, new.code) {
+        // A write to something lent breaks two rules, and the language reports both.
         (Code::IMMUTABLE_WRITTEN, Code::LENT_VALUE_ESCAPES) => false,
         (Code::UNSUPPORTED, Code::NEEDLESS_ASYNC) => true,
         _ => first.start < second.end && second.start < first.end,

@@ -5,18 +5,19 @@ use maxon_syntax::{Code, Diagnostic};
 use super::FunctionView;
 use super::chain::{Deed, with_deed};
 use crate::facts::{Source, WriteKind};
-use crate::ir::{Call, Operation, Receiver};
+use crate::ir::{Call, Mode, Operation, Receiver};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let mut found = Vec::new();
     for operation in view.body.operations() {
         let Some(call) = operation.rvalue.call() else { continue };
-        let summary = view.summary_of(call);
+        let summary = view.summary_at(operation.at);
         if summary.writes_nothing() {
             continue;
         }
         for (index, arg) in call.args.iter().enumerate() {
-            if summary.rebinds.contains(index as u32) || summary.writes_param(index) == Some(WriteKind::Direct) {
+            let is_assigned = summary.rebinds.contains(index as u32) && arg.mode != Mode::Converted;
+            if is_assigned || summary.writes_param(index) == Some(WriteKind::Direct) {
                 let sources = view.provenance.sources(arg.value);
                 found.extend(sources.iter().find_map(|source| refusal(view, operation, call, index, source)));
             }

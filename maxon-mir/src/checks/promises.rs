@@ -153,7 +153,7 @@ fn consumed(view: &FunctionView<'_>, at: Location) -> SmallVec<[(LocalId, Consum
         Some(Rvalue::Call(call) | Rvalue::Start(_, call)) => {
             let promises = call.args.iter().enumerate().filter_map(|(index, arg)| Some((index, handed(arg.value)?)));
             let taken = promises.filter(|&(index, _)| {
-                let summary = view.summary_of(call);
+                let summary = view.summary_at(at);
                 summary.consumes.contains(index as u32) || summary.keeps_param(index)
             });
             taken.map(|(_, promise)| promise).collect()

@@ -17,11 +17,11 @@ fn check_discard(view: &FunctionView<'_>, result: LocalId, acknowledged: bool) -
     let operation = view.body.operation(*view.provenance.definitions(result).first()?)?;
     let (callee, is_pure) = match operation.rvalue {
         Rvalue::Call(call) => {
-            let effects = view.facts.call_effects(view.program, view.body, call);
+            let effects = view.facts.call_effects(view.node, operation.at);
             if effects.uncertain {
                 return None;
             }
-            (view.callee_name(call), !effects.observable && view.summary_of(call).writes_nothing())
+            (view.callee_name(call), !effects.observable && view.summary_at(operation.at).writes_nothing())
         }
         Rvalue::Intrinsic(intrinsic, _) => ("this call".into(), intrinsic.is_pure()),
         _ => return None,

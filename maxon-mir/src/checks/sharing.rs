@@ -2,11 +2,21 @@
 //!
 //! The fault is reported where a `var` came to share the record (E3078), or else at the write: E3019 for a
 //! mutator or a written parameter, E3159 for a field store or a method that writes its receiver.
+//!
+//! ```text
+//! var order = Order.create()
+//! let first = order.line          // `first` can see the line
+//! order.line.count = 2            // E3159: the trace lists `first` among the readers of this write ...
+//! print("{first.count}")          // ... because it is read again here
+//! ```
+//!
+//! Had the write gone through `var line = pick(order)`, the error would be E3078 at that `var`, where a `.clone()`
+//! mends it.
 
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::FunctionView;
-use crate::dataflow::Liveness;
+use crate::dataflow::{Liveness, SortedSet};
 use crate::facts::alias::{Binding, Event, Write, Writer};
 use crate::facts::{Root, Subject, WriteKind};
 use crate::ir::{Id, LocalId, LocalKind, Location, Operand, Receiver, Rvalue, StatementKind};
@@ -15,11 +25,21 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let vars = view.trace.bindings().filter(|(_, binding)| view.body.locals[binding.local].kind == LocalKind::Var);
     let mut found: Vec<_> = vars.filter_map(|(at, binding)| shared_by_name(view, at, binding)).collect();
     let refused: Vec<Option<Span>> = found.iter().map(|diagnostic| diagnostic.span).collect();
+    // A coroutine's write is met again at each wait, and is reported once.
+    let mut reported = SortedSet::default();
     for (at, write) in view.trace.writes().filter(|(_, write)| write.writer.changes_records()) {
+        if write.started.is_some_and(|started| reported.contains(started)) {
+            continue;
+        }
         let definitions = |local| view.provenance.definitions(local).iter().map(|&at| Some(view.body.span_at(at)));
         let mut through = view.provenance.locals(write.through);
         if refused.is_empty() || !through.any(|local| definitions(local).any(|span| refused.contains(&span))) {
-            found.extend(written_behind_name(view, at, write));
+            let error =
+                written_behind_name(view, at, write).inspect(|_| _ = reported.insert(write.started.unwrap_or(at)));
+            found.extend(error.map(|error| match write.started {
+                Some(started) => error.with_label(view.body.span_at(started), "by a coroutine that starts here"),
+                None => error,
+            }));
         }
     }
     found
@@ -84,14 +104,12 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     if sources.iter().any(|source| source.subject.is_some_and(|subject| view.provenance.is_immutable(subject))) {
         return None;
     }
-    // A callee that names a global `let` answers for that itself; one that finds the record in a `var` cannot know.
-    let callee = view.body.operation(at).and_then(|it| it.rvalue.call()).map(|call| view.summary_of(call));
-    let callee_knows = |object| {
-        let path = view.trace.objects.path(object);
-        write.through.local().is_none() && callee.is_some_and(|it| it.writes.iter().any(|(known, _)| *known == path))
-    };
     let constant = write.objects.iter().find_map(|object| match view.trace.objects.root(object) {
-        Root::Global(global) if !view.program.globals[global].mutable && !callee_knows(object) => Some(global),
+        Root::Global(global)
+            if !view.program.globals[global].mutable && !view.is_answered_for_elsewhere(at, write, object) =>
+        {
+            Some(global)
+        }
         _ => None,
     });
     for var in view.provenance.locals(write.through).filter(|&local| view.body.locals[local].kind == LocalKind::Var) {
@@ -107,7 +125,10 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     let sharer = reader.map(|reader| Subject::Local(reader.local)).or(constant.map(Subject::Global))?;
     let (name, declared) = view.provenance.declaration(sharer);
     let code = if needs_mutable && reader.is_some() { Code::IMMUTABLE_WRITTEN } else { Code::WRITE_UNDER_LET };
-    let message = format!("this writes a record that the immutable `{name}` can see");
+    let message = match write.started {
+        Some(_) => format!("during this wait, a record that the immutable `{name}` can see may be written"),
+        None => format!("this writes a record that the immutable `{name}` can see"),
+    };
     let error = Diagnostic::new(code, view.body.span_at(at), message);
     Some(match sharer {
         Subject::Local(_) => error

@@ -6,7 +6,7 @@ use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
 
 use super::{CallGraph, CallNode};
-use crate::ir::{Code, Function, Place, Program, Rvalue, StatementKind};
+use crate::ir::{Callee, Code, Function, Place, Program, Rvalue, StatementKind};
 
 /// What a function, or anything that it calls, may do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +55,10 @@ impl Effects {
             Rvalue::Spawn(_) | Rvalue::Send(_) => Effects { sends: true, ..concurrent },
             Rvalue::Request(_) => Effects { sends: true, waits: true, ..concurrent },
             Rvalue::Start(..) | Rvalue::Shutdown(_) => concurrent,
+            // The language counts every call of a function value as impure, whatever it turns out to run.
+            Rvalue::Call(call) if matches!(call.callee, Callee::Value(_)) => {
+                Effects { observable: true, ..Effects::default() }
+            }
             _ => Effects::default(),
         }
     }
@@ -70,10 +74,8 @@ impl fmt::Display for Effects {
 }
 
 fn solve(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
-    let own = |node: &petgraph::graph::Node<CallNode>| match node.weight {
-        CallNode::Function(function) => own_effects(&program.functions[function]),
-        CallNode::Requirement(_) => Effects::default(),
-        CallNode::FunctionValue(_) => Effects { observable: true, ..Effects::default() },
+    let own = |node: &petgraph::graph::Node<CallNode>| {
+        node.weight.function().map_or(Effects::default(), |function| own_effects(&program.functions[function]))
     };
     let mut effects: Vec<Effects> = calls.graph.raw_nodes().par_iter().map(own).collect();
     for component in layers.iter().flatten() {

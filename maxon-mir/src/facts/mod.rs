@@ -6,23 +6,31 @@ pub mod alias;
 mod awaits;
 mod calls;
 mod effects;
+mod escapes;
 mod initializers;
 mod ownership;
+mod path;
 mod provenance;
+mod shared_lets;
+mod solve;
 mod summary;
 
 pub use awaits::{AwaitEdge, AwaitGraph};
-pub use calls::{CallEdge, CallGraph, CallKind, CallNode, Reach};
+pub use calls::{CallEdge, CallGraph, CallKind, CallNode, Instance, Reach};
 pub use effects::Effects;
+pub use escapes::{Escapes, Fate};
 pub use initializers::{Initializers, accessed_globals};
 pub use ownership::{OwnershipGraph, Relation, RelationKind, Value};
+pub use path::{Path, Root, Selector, type_along};
 pub use provenance::{Provenance, Source, Subject};
-pub use summary::{Path, Root, Selector, Summary, WriteKind};
+pub use shared_lets::{SharedLets, stays_on_main};
+pub use summary::{Summary, WriteKind};
 
 use petgraph::graph::NodeIndex;
-use rayon::prelude::*;
+use petgraph::visit::Dfs;
+use rustc_hash::FxHashSet;
 
-use crate::ir::{Body, Call, Code, FunctionId, Id, Program};
+use crate::ir::{FunctionId, Id, Location, Origin, Program};
 use alias::Trace;
 
 /// The results of the whole-program analyses.
@@ -30,10 +38,19 @@ use alias::Trace;
 pub struct Facts {
     /// Who calls whom.
     pub calls: CallGraph,
+    /// The nodes of the user's functions that the rules are checked on, in order. A function whose every call goes to
+    /// an instance is judged by those instances, and not for arguments that it is never given.
+    pub judged: Vec<NodeIndex>,
+    /// What can run as part of a handler.
+    pub handlers: Reach,
     /// Which service types wait for which.
     pub awaits: AwaitGraph,
     /// The order in which globals get their values.
     pub initializers: Initializers,
+    /// Which closures own their captures.
+    pub escapes: Escapes,
+    /// Which module-level `let`s services share.
+    pub lets: SharedLets,
     effects: Vec<Effects>,
     summaries: Vec<Summary>,
     traces: Vec<Trace>,
@@ -42,14 +59,20 @@ pub struct Facts {
 impl Facts {
     /// Analyses `program`, callees before callers and independent functions in parallel.
     pub fn of(program: &Program) -> Facts {
-        let calls = CallGraph::of(program);
+        let calls = CallGraph::of_source(program);
         let layers = calls.layers();
-        let ((summaries, traces), (effects, initializers)) = rayon::join(
-            || solve_layers(program, &calls, &layers),
-            || (Effects::of_all(program, &calls, &layers), Initializers::of(program, &calls)),
+        let effects = Effects::of_all(program, &calls, &layers);
+        let messages = program.services.iter().flat_map(|service| service.messages.iter().copied());
+        let ((summaries, traces), (judged, handlers, initializers, escapes)) = rayon::join(
+            || solve::all(program, &calls, &effects, &layers),
+            || {
+                let handlers = calls.reach(program, messages, true);
+                (judged(program, &calls), handlers, Initializers::of(program, &calls), Escapes::of(program, &calls))
+            },
         );
-        let awaits = AwaitGraph::of(program, &summaries);
-        Facts { calls, awaits, initializers, effects, summaries, traces }
+        let (awaits, lets) = (AwaitGraph::of(program, &summaries), SharedLets::default());
+        let facts = Facts { calls, judged, handlers, awaits, initializers, escapes, lets, effects, summaries, traces };
+        Facts { lets: SharedLets::of(program, &facts), ..facts }
     }
 
     /// What a function, or anything that it calls, may do.
@@ -64,83 +87,41 @@ impl Facts {
 
     /// What each statement of a user's function does to records.
     pub fn trace(&self, function: FunctionId) -> &Trace {
-        &self.traces[function.index()]
+        self.trace_of(CallGraph::node(function))
     }
 
-    /// The effects of everything that `call`, a call in `body`, may run.
-    pub fn call_effects(&self, program: &Program, body: &Body, call: &Call) -> Effects {
-        self.effects[self.calls.callee(program, body, call).index()]
+    /// The same for one node of a user's function.
+    pub fn trace_of(&self, node: NodeIndex) -> &Trace {
+        &self.traces[node.index()]
     }
 
-    /// The summary of everything that `call`, a call in `body`, may run.
-    pub fn call_summary(&self, program: &Program, body: &Body, call: &Call) -> &Summary {
-        &self.summaries[self.calls.callee(program, body, call).index()]
+    /// The effects of everything that the call at `at`, in the body of `caller`, may run.
+    pub fn call_effects(&self, caller: NodeIndex, at: Location) -> Effects {
+        self.effects[self.calls.callee_at(caller, at).index()]
+    }
+
+    /// The summary of everything that the call at `at`, in the body of `caller`, may run.
+    pub fn call_summary(&self, caller: NodeIndex, at: Location) -> &Summary {
+        &self.summaries[self.calls.callee_at(caller, at).index()]
     }
 }
 
-/// The summary and the trace of every node of the call graph.
-fn solve_layers(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> (Vec<Summary>, Vec<Trace>) {
-    let empty = (0..calls.graph.node_count()).into_par_iter().map(|_| (Summary::default(), Trace::default()));
-    let (mut summaries, mut traces): (Vec<_>, Vec<_>) = empty.unzip();
-    for layer in layers {
-        let solved: Vec<_> =
-            layer.par_iter().map(|component| solve_component(program, calls, &summaries, component)).collect();
-        for (node, summary, trace) in solved.into_iter().flatten() {
-            (summaries[node.index()], traces[node.index()]) = (summary, trace);
+fn judged(program: &Program, calls: &CallGraph) -> Vec<NodeIndex> {
+    let instances = calls.graph.node_indices().skip(program.functions.len());
+    let instantiated: FxHashSet<FunctionId> = instances.filter_map(|node| calls.function(node)).collect();
+    let users = || program.functions.iter().filter(|(_, function)| function.origin == Origin::User).map(|(id, _)| id);
+    let (mut search, mut judged) = (Dfs::empty(&calls.graph), Vec::new());
+    let mut is_judged = vec![false; program.functions.len()];
+    // The second round is for the functions that only their own instances call.
+    for root in users().filter(|id| !instantiated.contains(id)).chain(users()) {
+        search.stack.extend((!is_judged[root.index()]).then_some(CallGraph::node(root)));
+        while let Some(node) = search.next(&calls.graph) {
+            if let Some(function) = calls.function(node).filter(|&id| program.functions[id].origin == Origin::User) {
+                is_judged[function.index()] = true;
+                judged.push(node);
+            }
         }
     }
-    (summaries, traces)
-}
-
-/// Solves one strongly connected component, iterating if it is recursive.
-fn solve_component(
-    program: &Program,
-    calls: &CallGraph,
-    solved: &[Summary],
-    component: &[NodeIndex],
-) -> Vec<(NodeIndex, Summary, Trace)> {
-    if let &[node] = component
-        && !calls.is_recursive(component)
-    {
-        let (summary, trace) = summarize(program, calls, node, &|callee| &solved[callee.index()]);
-        return vec![(node, summary, trace)];
-    }
-    let mut results: Vec<_> = component.iter().map(|&node| (node, Summary::default(), Trace::default())).collect();
-    let position = |node: NodeIndex| component.binary_search(&node).ok();
-    let mut stale: std::collections::BTreeSet<usize> = (0..component.len()).collect();
-    while let Some(index) = stale.pop_first() {
-        let node = component[index];
-        let lookup = |callee: NodeIndex| position(callee).map_or(&solved[callee.index()], |index| &results[index].1);
-        let (summary, trace) = summarize(program, calls, node, &lookup);
-        results[index].2 = trace;
-        if results[index].1.absorb(&summary) {
-            stale.extend(calls.callers(node).filter_map(position));
-        }
-    }
-    results
-}
-
-fn summarize<'a>(
-    program: &'a Program,
-    calls: &'a CallGraph,
-    node: NodeIndex,
-    lookup: &dyn Fn(NodeIndex) -> &'a Summary,
-) -> (Summary, Trace) {
-    let CallNode::Function(id) = calls.graph[node] else {
-        let mut joined = Summary::default();
-        calls.callees(node).for_each(|target| _ = joined.absorb(lookup(target)));
-        if matches!(calls.graph[node], CallNode::FunctionValue(_)) {
-            joined.weaken_for_function_value();
-        }
-        return (joined, Trace::default());
-    };
-    let function = &program.functions[id];
-    let (mut summary, trace) = match &function.code {
-        Code::Body(body) => alias::analyze(program, function, body, &|call| lookup(calls.callee(program, body, call))),
-        Code::Intrinsic(intrinsic) => (Summary::of_intrinsic(*intrinsic), Trace::default()),
-        Code::Runtime(runtime) => (Summary::of_runtime(runtime), Trace::default()),
-        Code::Missing => (Summary::of_unknown(), Trace::default()),
-    };
-    summary.apply_receiver_rule(function.receiver);
-    (summary, trace)
+    judged.sort_unstable();
+    judged
 }

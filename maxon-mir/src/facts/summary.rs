@@ -6,10 +6,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use maxon_syntax::Span;
-use smallvec::SmallVec;
+use petgraph::graph::NodeIndex;
 
+use super::calls::CopiedPart;
+use super::{Path, Root, Selector};
 use crate::dataflow::SortedSet;
-use crate::ir::{AdtId, GlobalId, Intrinsic, Location, Member, Receiver, RuntimeFunction};
+use crate::ir::{FunctionId, Intrinsic, Receiver, RuntimeFunction};
+
+/// A summary with more paths than this has them shortened, so that a widely branching type costs little.
+const MOST_PATHS: usize = 256;
+/// The number of steps that shortening always leaves.
+pub(super) const SHORT_PATH: usize = 5;
 
 /// What a call may do to records.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,136 +31,25 @@ pub struct Summary {
     pub replaced: BTreeSet<(Path, Selector)>,
     /// The existing records that may be written.
     pub writes: BTreeSet<(Path, WriteKind)>,
-    /// The parameters that may be assigned, which are passed by reference.
+    /// The parameters and captures that may be assigned. Such a parameter is passed by reference.
     pub rebinds: SortedSet<u32>,
     /// The promises that may be awaited, each with one such `await`.
     pub awaits: BTreeMap<Path, Span>,
     /// The promise parameters that may be awaited or cancelled.
     pub consumes: SortedSet<u32>,
+    /// The coroutines that may still write or store records after the call: each one's promise, and what it runs.
+    pub running: BTreeSet<(Path, NodeIndex)>,
     /// Whether the result may have another owner.
     pub result_shared: bool,
-}
-
-/// A record, named by the way to reach it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Path {
-    /// Where the way starts.
-    pub root: Root,
-    /// The steps from there. At [`Path::DEEPEST`] steps a path also stands for everything below.
-    pub steps: SmallVec<[Selector; 2]>,
-}
-
-/// The start of a [`Path`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Root {
-    /// What a parameter held on entry.
-    Param(u32),
-    /// The function value being called, which holds a closure's captures.
-    Callee,
-    /// A global variable. Its one field holds the value.
-    Global(GlobalId),
-    /// Wherever an assigned parameter's value goes.
-    Outside,
-    /// A marker among a promise's objects: finishing it needs a reply from this service type.
-    Reply(AdtId),
-    /// A marker among a value's objects: something else may own it too.
-    Shared,
-    /// In a summary: a record that the call made. Number 0 is the result.
-    New {
-        /// Tells the call's records apart.
-        number: u8,
-        /// Whether it stands for several records.
-        many: bool,
-    },
-    /// Within a function: a record that the operation at a location made.
-    Site {
-        /// The operation.
-        at: Location,
-        /// Tells that operation's records apart.
-        number: u8,
-        /// Whether it stands for several records, as those of a loop's earlier passes do.
-        many: bool,
-    },
-}
-
-/// One step from a record to a record that it holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Selector {
-    /// A field or payload.
-    Member(Member),
-    /// Any element of an array.
-    Element,
-    /// An element that has been taken out of an array.
-    Removed,
-    /// A variable that a closure has captured.
-    Capture {
-        /// Its position among the captures.
-        index: u32,
-        /// Whether it is a mutable name.
-        mutable: bool,
-    },
-    /// The value or error of a promise.
-    Outcome,
 }
 
 /// How a record comes to be written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum WriteKind {
-    /// By a method that writes its own receiver, or through a function value. An immutable name allows this.
+    /// By a method that writes its own receiver. An immutable name allows this.
     ByMethod,
     /// By a store or a collection's mutator, which needs a mutable name.
     Direct,
-}
-
-impl Path {
-    /// The most steps that a path has.
-    pub const DEEPEST: usize = 5;
-
-    /// The path of a root itself.
-    pub fn of(root: Root) -> Path {
-        Path { root, steps: SmallVec::new() }
-    }
-
-    /// The steps that lead on from this path to `inner`, if that is this record or lies inside it.
-    pub fn steps_to<'a>(&self, inner: &'a Path) -> Option<&'a [Selector]> {
-        let slot = |step: &Selector| if *step == Selector::Removed { Selector::Element } else { *step };
-        let (shared, rest) = inner.steps.split_at_checked(self.steps.len())?;
-        (self.root == inner.root && self.steps.iter().map(slot).eq(shared.iter().map(slot))).then_some(rest)
-    }
-
-    /// This path with one more step.
-    pub fn then(&self, step: Selector) -> Path {
-        let mut path = self.clone();
-        if path.steps.len() < Path::DEEPEST {
-            path.steps.push(step);
-        }
-        path
-    }
-}
-
-impl Selector {
-    /// The step from a global variable to its value.
-    pub const VALUE: Selector = Selector::Member(Member { case: 0, index: 0 });
-
-    /// Whether a record that is reached this way has left its holder.
-    pub fn detaches(self) -> bool {
-        matches!(self, Selector::Removed | Selector::Outcome)
-    }
-}
-
-impl Root {
-    /// The result of a call, where that is a new record.
-    pub const RESULT: Root = Root::New { number: 0, many: false };
-
-    /// Whether this stands for no record at all.
-    pub fn is_marker(self) -> bool {
-        matches!(self, Root::Reply(_) | Root::Shared)
-    }
-
-    /// Whether the function in hand, or one that it called, made the record.
-    pub fn is_new(self) -> bool {
-        matches!(self, Root::New { .. } | Root::Site { .. })
-    }
 }
 
 impl Summary {
@@ -163,15 +59,10 @@ impl Summary {
         written.map(|&(_, kind)| kind).max()
     }
 
-    /// Whether the call may store the argument at `index` itself, in its result or elsewhere.
+    /// Whether the call may leave the argument at `index` itself stored, in its result or elsewhere.
     pub fn keeps_param(&self, index: usize) -> bool {
-        self.links.iter().any(|(_, _, kept)| kept.root == Root::Param(index as u32) && kept.steps.is_empty())
-    }
-
-    /// Whether the call may store the argument at `index`, or anything inside it, outside that argument.
-    pub fn keeps_within_param(&self, index: usize) -> bool {
-        let root = Root::Param(index as u32);
-        self.links.iter().any(|(holder, _, kept)| kept.root == root && holder.root != root)
+        let param = Path::of(Root::Param(index as u32));
+        self.links.iter().any(|(_, step, kept)| *kept == param && step.is_visible())
     }
 
     /// Whether the call writes nothing that existed before it.
@@ -186,6 +77,7 @@ impl Summary {
         self.error.extend(other.error.iter().cloned());
         self.links.extend(other.links.iter().cloned());
         self.writes.extend(other.writes.iter().cloned());
+        self.running.extend(other.running.iter().cloned());
         self.rebinds.union(&other.rebinds);
         self.consumes.union(&other.consumes);
         for (promise, span) in &other.awaits {
@@ -196,15 +88,44 @@ impl Summary {
     }
 
     fn weight(&self) -> usize {
-        let sets = self.result.len() + self.error.len() + self.links.len() + self.writes.len() + self.awaits.len();
-        sets + self.rebinds.len() + self.consumes.len() + usize::from(self.result_shared)
+        let paths = self.result.len() + self.error.len() + self.links.len() + self.writes.len() + self.awaits.len();
+        paths + self.running.len() + self.rebinds.len() + self.consumes.len() + usize::from(self.result_shared)
     }
 
-    /// A function value's target is a guess, so it cannot demand a mutable argument or close an await cycle.
-    pub(super) fn weaken_for_function_value(&mut self) {
-        self.writes =
-            std::mem::take(&mut self.writes).into_iter().map(|(path, _)| (path, WriteKind::ByMethod)).collect();
-        self.awaits.clear();
+    /// The summary with `change` applied to every path. It says of no field that it is surely replaced.
+    fn map_paths(&self, change: impl Fn(&Path) -> Path) -> Summary {
+        Summary {
+            result: self.result.iter().map(&change).collect(),
+            error: self.error.iter().map(&change).collect(),
+            links: self.links.iter().map(|(holder, step, held)| (change(holder), *step, change(held))).collect(),
+            replaced: BTreeSet::new(),
+            writes: self.writes.iter().map(|(path, kind)| (change(path), *kind)).collect(),
+            awaits: self.awaits.iter().map(|(path, span)| (change(path), *span)).collect(),
+            running: self.running.iter().map(|(path, node)| (change(path), *node)).collect(),
+            rebinds: self.rebinds.clone(),
+            consumes: self.consumes.clone(),
+            result_shared: self.result_shared,
+        }
+    }
+
+    /// The summary with no path longer than `depth`. A shortened path stands for everything below its last step.
+    pub(super) fn shortened(&self, depth: usize) -> Summary {
+        self.map_paths(|path| {
+            let mut path = path.clone();
+            path.shorten(depth);
+            path
+        })
+    }
+
+    /// Shortens the longest paths until there are few enough.
+    pub(super) fn limit_size(&mut self) {
+        let replaced = std::mem::take(&mut self.replaced);
+        let mut depth = Path::DEEPEST;
+        while self.weight() > MOST_PATHS && depth > SHORT_PATH {
+            depth -= 1;
+            *self = self.shortened(depth);
+        }
+        self.replaced = replaced.into_iter().filter(|(holder, _)| holder.steps.len() < depth).collect();
     }
 
     /// Accounts for what a method's writes to its receiver mean to callers.
@@ -220,21 +141,47 @@ impl Summary {
                 self.writes = std::mem::take(&mut self.writes).into_iter().map(relax).collect();
             }
             Receiver::Collection if self.writes_param(0) == Some(WriteKind::Direct) => {
-                // Its storage is private, so to callers it is the collection itself that changes.
-                self.writes.retain(|(path, kind)| path.root != this || *kind != WriteKind::Direct);
+                // Its storage is private, so to callers it is the collection itself that changes. Its elements are not.
+                let is_storage = |path: &Path| path.steps.iter().all(|step| matches!(step, Selector::Member(_)));
+                self.writes.retain(|(path, kind)| path.root != this || *kind != WriteKind::Direct || !is_storage(path));
                 self.writes.insert((Path::of(this), WriteKind::Direct));
             }
             Receiver::Collection => {}
         }
     }
 
-    pub(super) fn of_unknown() -> Summary {
+    /// The summary of a function whose result is new, and that does nothing else.
+    pub(super) fn of_maker() -> Summary {
         Summary { result: [Path::of(Root::RESULT)].into(), ..Summary::default() }
     }
 
     pub(super) fn of_runtime(runtime: &RuntimeFunction) -> Summary {
         let writes = runtime.writes.iter().map(|&index| (Path::of(Root::Param(index as u32)), WriteKind::Direct));
-        Summary { writes: writes.collect(), ..Summary::of_unknown() }
+        Summary { writes: writes.collect(), ..Summary::of_maker() }
+    }
+
+    /// The summary of a deep copy: that of each part's `clone`, moved to where the part lies.
+    pub(super) fn of_copy<'a>(parts: &[CopiedPart], summary_of: impl Fn(FunctionId) -> &'a Summary) -> Summary {
+        let shares = Summary { result: [Path::of(Root::Param(0))].into(), ..Summary::default() };
+        let mut whole = Summary::of_maker();
+        for CopiedPart { path: original, clone_function } in parts {
+            let copy = Path { root: Root::RESULT, ..original.clone() };
+            let mut part =
+                clone_function.map_or(&shares, |clone| summary_of(clone)).map_paths(|path| match path.root {
+                    Root::Param(0) => original.along(&path.steps),
+                    Root::RESULT => copy.along(&path.steps),
+                    Root::New { number, .. } => Path { root: Root::New { number, many: true }, ..path.clone() },
+                    _ => path.clone(),
+                });
+            if let Some((&step, outer)) = copy.steps.split_last() {
+                let holder = if step == Selector::Below { copy.clone() } else { Path::of(copy.root).along(outer) };
+                let results = std::mem::take(&mut part.result).into_iter().filter(|result| *result != copy);
+                part.links.extend(results.map(|result| (holder.clone(), step, result)));
+                part.result_shared = false;
+            }
+            whole.absorb(&part);
+        }
+        whole
     }
 
     pub(super) fn of_intrinsic(intrinsic: Intrinsic) -> Summary {

@@ -8,9 +8,9 @@ mod ownership;
 use maxon_syntax::{SourceMap, Span};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::{CallKind, CallNode, Facts};
+use crate::facts::{CallGraph, CallKind, CallNode, Facts};
 use crate::ir::{Function, Origin, Program, Ty};
 
 /// Which graph to draw.
@@ -79,22 +79,29 @@ fn calls(program: &Program, facts: &Facts, sources: &SourceMap) -> DiGraph<Eleme
     let is_written = |function: &Function| function.origin == Origin::User && function.body().is_some();
     let is_users = |node| facts.calls.function(node).is_some_and(|id| is_written(&program.functions[id]));
     let describe = |node: NodeIndex| match &all[node] {
-        CallNode::Function(id) if is_users(node) => {
-            Element::new("function", &program.functions[*id].name).at(program.functions[*id].span, sources)
+        node @ (CallNode::Function(_) | CallNode::Instance(_)) => {
+            let function = &program.functions[node.function().expect("both stand for a function")];
+            match is_written(function) {
+                true => Element::new("function", &function.name).at(function.span, sources),
+                false => Element::new("library", &function.name),
+            }
         }
-        CallNode::Function(id) => Element::new("library", &program.functions[*id].name),
+        CallNode::Copy(ty) => Element::new("dispatch", format!("{}.clone", program.type_name(ty))),
         CallNode::Requirement(id) => Element::new("dispatch", &program.requirements[*id].name),
         CallNode::FunctionValue(shape) => Element::new("dispatch", program.type_name(&Ty::Function(shape.clone()))),
     };
     let mut graph = DiGraph::new();
-    let mut pending: std::collections::VecDeque<_> = all.node_indices().filter(|&node| is_users(node)).collect();
-    let mut drawn: FxHashMap<_, _> = pending.iter().map(|&node| (node, graph.add_node(describe(node)))).collect();
+    // All instances of a function are drawn as that function.
+    let merged = |node| facts.calls.function(node).map_or(node, CallGraph::node);
+    let mut pending: std::collections::VecDeque<_> = facts.judged.iter().copied().filter(|&it| is_users(it)).collect();
+    let (mut drawn, mut joined) = (FxHashMap::default(), FxHashSet::default());
+    pending.iter().for_each(|&node| _ = drawn.entry(merged(node)).or_insert_with(|| graph.add_node(describe(node))));
     while let Some(caller) = pending.pop_front() {
         let mut edges: Vec<_> = all.edges(caller).collect();
-        edges.sort_by_key(|edge| (edge.target(), edge.weight().kind as u8, edge.weight().span));
-        edges.dedup_by_key(|edge| (edge.target(), edge.weight().kind));
+        edges.sort_by_key(|edge| (merged(edge.target()), edge.weight().kind as u8, edge.weight().span));
+        edges.retain(|edge| joined.insert((merged(caller), merged(edge.target()), edge.weight().kind as u8)));
         for edge in edges.into_iter().filter(|edge| is_users(caller) || is_users(edge.target())) {
-            let callee = *drawn.entry(edge.target()).or_insert_with(|| {
+            let callee = *drawn.entry(merged(edge.target())).or_insert_with(|| {
                 pending.extend(Some(edge.target()).filter(|&node| facts.calls.function(node).is_none()));
                 graph.add_node(describe(edge.target()))
             });
@@ -104,7 +111,7 @@ fn calls(program: &Program, facts: &Facts, sources: &SourceMap) -> DiGraph<Eleme
                 CallKind::Send => ("sends", "send"),
                 CallKind::Target => ("may_run", ""),
             };
-            graph.add_edge(drawn[&caller], callee, Element::new(kind, label).at(edge.weight().span, sources));
+            graph.add_edge(drawn[&merged(caller)], callee, Element::new(kind, label).at(edge.weight().span, sources));
         }
     }
     graph

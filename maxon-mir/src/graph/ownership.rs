@@ -60,7 +60,7 @@ fn record(view: &FunctionView<'_>, object: Object, sources: &SourceMap) -> (Stri
         return root(view, view.trace.objects.root(object), sources);
     };
     let (name, ty) = record(view, holder, sources);
-    match (step, &ty) {
+    match (step.slot(), &ty) {
         (Selector::Member(_), _)
             if let Root::Global(global) = view.trace.objects.root(holder)
                 && ty.is_none() =>
@@ -80,6 +80,7 @@ fn record(view: &FunctionView<'_>, object: Object, sources: &SourceMap) -> (Stri
             (format!("{name}[]"), ty.and_then(|ty| ty.children().next().cloned()))
         }
         (Selector::Outcome, _) => (format!("outcome of {name}"), ty.and_then(|ty| ty.children().next().cloned())),
+        (Selector::Unseen(_) | Selector::Argument(_) | Selector::Below, _) => (format!("something in {name}"), None),
         (Selector::Capture { index, .. }, _) => (format!("capture {index} of {name}"), None),
     }
 }

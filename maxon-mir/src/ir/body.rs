@@ -114,6 +114,19 @@ pub enum StatementKind {
     Release(LocalId),
     /// Lets the scheduler preempt a long loop. Prepared MIR only.
     Poll,
+    /// Walks the graphs that a message is about to lend, and freezes them. Prepared MIR only.
+    Freeze(Box<Loan>),
+}
+
+/// What a [`StatementKind::Freeze`] walks. Its locals may be cells.
+#[derive(Clone, Debug)]
+pub struct Loan {
+    /// The handler that the message goes to, as `Type.method`.
+    pub handler: Arc<str>,
+    /// The values that are lent, each with the name of its parameter. Each has a count of its own.
+    pub roots: Vec<(LocalId, Arc<str>)>,
+    /// The other locals that look into those graphs. A count that one of them has is no second owner.
+    pub viewers: Vec<LocalId>,
 }
 
 /// A condition whose failure is a panic.
@@ -129,6 +142,8 @@ pub enum Check {
     ShiftCount,
     /// The integer is not zero. Its type says so, but an array that is extended with zeros does not ask.
     Divisor,
+    /// The record, array or string, which is about to be written, is not frozen. Prepared MIR only.
+    Unfrozen,
 }
 
 /// The end of a [`Block`] with its source position.

@@ -3,8 +3,8 @@
 use maxon_syntax::Span;
 
 use super::{
-    BinaryOp, Block, BlockId, Body, Id, Intrinsic, Local, LocalId, LocalKind, Operand, Place, Rvalue, Statement,
-    StatementKind, Terminator, TerminatorKind, Ty,
+    BinaryOp, Block, BlockId, Body, Id, Intrinsic, Local, LocalId, LocalKind, Location, Member, Operand, Place, Rvalue,
+    Statement, StatementKind, Terminator, TerminatorKind, Ty,
 };
 
 /// A body under construction, with a current block and a current source position.
@@ -31,6 +31,37 @@ impl Builder {
     /// Starts a body with unnamed parameters of these types.
     pub fn with_params(types: impl IntoIterator<Item = Ty>, span: Span) -> Builder {
         Builder::new(types.into_iter().map(|ty| Local { kind: LocalKind::Param, ..Local::temporary(ty, span) }), span)
+    }
+
+    /// Adds code to a finished body, right after the operation at `at`, on each of its ways out. Locations that come
+    /// before `at` stay valid. The blocks are out of order afterwards, until [`Body::sort_blocks`].
+    pub fn insert_after(body: &mut Body, at: Location, mut write: impl FnMut(&mut Builder)) {
+        let span = body.span_at(at);
+        let mut builder = Builder { span, body: std::mem::take(body), current: None };
+        let mut detour = |builder: &mut Builder, next: BlockId| {
+            let start = builder.block();
+            builder.enter(start);
+            write(builder);
+            builder.goto(next);
+            start
+        };
+        let block = &mut builder.body.blocks[at.block];
+        if let TerminatorKind::Try { success, failure, .. } = block.terminator.kind
+            && at.index as usize == block.statements.len()
+        {
+            let detours = [success, failure].map(|next| detour(&mut builder, next));
+            let ways_out = builder.body.blocks[at.block].terminator.kind.successors_mut();
+            ways_out.into_iter().zip(detours).for_each(|(next, detour)| *next = detour);
+        } else {
+            let rest = Block {
+                statements: block.statements.split_off(at.index as usize + 1),
+                terminator: block.terminator.clone(),
+            };
+            let rest = builder.body.blocks.alloc(rest);
+            let start = detour(&mut builder, rest);
+            builder.body.blocks[at.block].terminator = Terminator { kind: TerminatorKind::Goto(start), span };
+        }
+        *body = builder.body;
     }
 
     /// The local of the parameter at `index`.
@@ -79,6 +110,15 @@ impl Builder {
     /// Adds a store.
     pub fn store(&mut self, place: Place, value: impl Into<Operand>) {
         self.push(StatementKind::Store(place, value.into()));
+    }
+
+    /// Stores a payload, provided that its union has that case.
+    pub fn store_payload(&mut self, union: LocalId, payload: Member, value: LocalId) {
+        let case = self.compute(Ty::INT, Rvalue::Tag(union));
+        let (matches, skip) = (self.binary(BinaryOp::Equal, case, Operand::Int(payload.case.into())), self.block());
+        self.guard(matches, skip);
+        self.store(Place::Field(union, payload), value);
+        self.enter(skip);
     }
 
     /// Computes a value into a new temporary.

@@ -68,6 +68,10 @@ intrinsics! {
     Clone = "clone",
     /// gives a string as it is now, for an interpolation whose later parts have yet to run. Source MIR only.
     Snapshot = "snapshot",
+    /// says whether two values of one type have the same bits. Prepared MIR only.
+    Identical = "identical",
+    /// does nothing, but its operands keep their records until it is reached. Prepared MIR only.
+    KeepAlive = "keep_alive",
     FloatBits = "float.bits",
     FloatFromBits = "float.from_bits",
     Abs = "float.abs",
@@ -143,7 +147,11 @@ impl Intrinsic {
             && !self.waits()
             && !matches!(
                 self,
-                Intrinsic::CheckIndex | Intrinsic::CheckFilled | Intrinsic::PromiseTransfer | Intrinsic::Uncopyable
+                Intrinsic::KeepAlive
+                    | Intrinsic::CheckIndex
+                    | Intrinsic::CheckFilled
+                    | Intrinsic::PromiseTransfer
+                    | Intrinsic::Uncopyable
             )
     }
 }

@@ -119,6 +119,7 @@ impl Printer<'_> {
                     Check::IntRange { low, high, alias } => format!("in {alias} ({low} to {high})"),
                     Check::FloatRange { low, high, alias } => format!("in {alias} ({low:?} to {high:?})"),
                     Check::Divisor => "is a divisor".into(),
+                    Check::Unfrozen => "is not frozen".into(),
                     Check::ShiftCount => "is a shift count".into(),
                 };
                 format!("check {} {condition}", self.operand(*value))
@@ -128,6 +129,11 @@ impl Printer<'_> {
             StatementKind::Retain(local) => format!("retain {}", self.local(*local)),
             StatementKind::Release(local) => format!("release {}", self.local(*local)),
             StatementKind::Poll => "poll".into(),
+            StatementKind::Freeze(loan) => {
+                let roots = join(loan.roots.iter().map(|(root, name)| format!("{name}: {}", self.local(*root))), ", ");
+                let viewers = join(loan.viewers.iter().map(|viewer| self.local(*viewer)), ", ");
+                format!("freeze {}({roots}) [{viewers}]", loan.handler)
+            }
         }
     }
 
@@ -182,6 +188,9 @@ impl Printer<'_> {
                 let captures = join(captures.iter().map(|local| self.local(*local)), ", ");
                 format!("closure {}[{captures}]", self.function_name(function))
             }
+            Rvalue::OwningClosure(function, captures) => {
+                format!("owning closure {}[{}]", self.function_name(&(*function).into()), self.arguments(captures))
+            }
             Rvalue::Clone(operand) => format!("clone {}", self.operand(*operand)),
             Rvalue::SizeOf(ty) => format!("sizeof {}", self.program.type_name(ty)),
             Rvalue::CountOf(ty) => format!("countof {}", self.program.type_name(ty)),
@@ -228,6 +237,7 @@ impl Printer<'_> {
         let args = args.iter().map(|arg| match arg.mode {
             Mode::Address(place) => format!("&{}", self.place(place)),
             Mode::Lent => format!("lend {}", self.operand(arg.value)),
+            Mode::Converted => format!("converted {}", self.operand(arg.value)),
             Mode::WithConstants => format!("with_constants {}", self.operand(arg.value)),
             _ => self.operand(arg.value),
         });

@@ -7,7 +7,7 @@ use maxon_syntax::Span;
 pub use maxon_syntax::ast::ElementUse;
 use rustc_hash::FxHashSet;
 
-use super::{Body, Concurrency, Head, Intrinsic, Member, RuntimeFunction, Rvalue, Ty, Tys, Width};
+use super::{Body, Concurrency, Head, Id, Intrinsic, LocalId, Member, RuntimeFunction, Rvalue, Ty, Tys, Width};
 
 /// Identifies an [`Adt`].
 pub type AdtId = Idx<Adt>;
@@ -45,6 +45,8 @@ pub struct Program {
     pub startup: Option<FunctionId>,
     /// The types that become [`Ty::Dynamic`] values, by tag. Prepared MIR only.
     pub dynamic_types: Vec<DynamicType>,
+    /// Whether function values carry a count, as they must if some closure owns its captures. Prepared MIR only.
+    pub counts_functions: bool,
     /// The source functions by position, so that inlined code can still name its own. Prepared MIR only.
     pub source_functions: Vec<(Span, String)>,
 }
@@ -112,6 +114,8 @@ pub struct Global {
     pub ty: Ty,
     /// `var` rather than `let`.
     pub mutable: bool,
+    /// Whether its records are frozen once all globals have their values. Prepared MIR only.
+    pub frozen: bool,
     /// Who declared it. A library's global is dropped when nothing reads it.
     pub origin: Origin,
     /// A parameterless function that computes the first value. Source MIR only.
@@ -288,9 +292,12 @@ impl Function {
 }
 
 impl Program {
+    /// The most types that a search through a type visits. A faulty program can have one that grows without end.
+    pub(crate) const MOST_TYPES: usize = 10_000;
+
     /// Whether values of `ty` may carry a reference count.
     pub fn is_counted(&self, ty: &Ty) -> bool {
-        is_counted(&self.adts, ty)
+        is_counted(&self.adts, ty) || (self.counts_functions && matches!(ty, Ty::Function(_)))
     }
 
     /// The service whose state has this type, if the type is spawned anywhere.
@@ -312,6 +319,22 @@ impl Program {
             Ty::Adt(id, args) => self.adts[*id].fields().map(|field| field.ty.substitute(args)).collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// The fields or payloads of a record, tuple or union, each with its type.
+    pub fn members(&self, ty: &Ty) -> Vec<(Member, Ty)> {
+        let positions: Vec<Member> = match ty {
+            Ty::Tuple(items) => (0..items.len()).map(Member::field).collect(),
+            Ty::Sum(items) => (0..items.len() as u32).map(|case| Member { case, index: 0 }).collect(),
+            Ty::Adt(id, _) => {
+                let of_case = |(case, declared): (u32, &Case)| {
+                    (0..declared.fields.len() as u32).map(move |index| Member { case, index })
+                };
+                (0..).zip(&self.adts[*id].cases).flat_map(of_case).collect()
+            }
+            _ => Vec::new(),
+        };
+        positions.into_iter().zip(self.components(ty)).collect()
     }
 
     /// Whether a record of this type can itself be written, leaving aside the records inside it.
@@ -343,23 +366,43 @@ impl Program {
 
     /// Whether `ty`, or a type that it holds at any depth, passes `test`.
     pub fn holds(&self, ty: &Ty, test: impl Fn(&Ty) -> bool) -> bool {
-        // A faulty program can have a type that grows without end.
-        const MOST_VISITED: usize = 10_000;
-        let mut seen = FxHashSet::default();
-        let mut pending = vec![ty.clone()];
-        while let Some(ty) = pending.pop() {
-            if test(&ty) {
-                return true;
-            }
-            if matches!(ty, Ty::Array(_) | Ty::Tuple(_) | Ty::Sum(_) | Ty::Adt(..))
-                && seen.len() < MOST_VISITED
-                && seen.insert(ty.clone())
-            {
+        test(ty) || (has_components(ty) && self.held_types(self.components(ty)).any(|ty| test(&ty)))
+    }
+
+    /// `roots`, and the types that they hold at any depth.
+    pub fn held_types(&self, roots: impl IntoIterator<Item = Ty>) -> impl Iterator<Item = Ty> {
+        let (mut seen, mut pending) = (FxHashSet::default(), Vec::from_iter(roots));
+        std::iter::from_fn(move || {
+            let ty = pending.pop()?;
+            if has_components(&ty) && seen.len() < Program::MOST_TYPES && seen.insert(ty.clone()) {
                 pending.extend(self.components(&ty));
             }
-        }
-        false
+            Some(ty)
+        })
     }
+
+    /// Whether a value of this type is text, or a record with nothing but text and other such records to write. A
+    /// send that finds one with another owner gives the message a copy.
+    pub fn is_copied_when_shared(&self, ty: &Ty) -> bool {
+        let stays_itself = |ty: &Ty| ty.is_promise() || (!ty.is_text() && self.is_mutable(ty));
+        (ty.is_text() || matches!(ty, Ty::Adt(..))) && !self.holds(ty, stays_itself)
+    }
+
+    /// Whether the capture at `index` of `closure` is captured by a closure that passes `test`: by this one, or by one
+    /// inside it.
+    pub fn is_captured_by(&self, closure: FunctionId, index: usize, test: &impl Fn(FunctionId) -> bool) -> bool {
+        let function = &self.functions[closure];
+        let capture = LocalId::at(function.declared_params().len() + index);
+        let mut inner = function.body().into_iter().flat_map(Body::operations).filter_map(|it| it.rvalue.closure());
+        test(closure)
+            || inner.any(|(inner, captures)| {
+                captures.iter().position(|&it| it == capture).is_some_and(|at| self.is_captured_by(inner, at, test))
+            })
+    }
+}
+
+fn has_components(ty: &Ty) -> bool {
+    matches!(ty, Ty::Array(_) | Ty::Tuple(_) | Ty::Sum(_) | Ty::Adt(..))
 }
 
 impl Adt {

@@ -35,8 +35,10 @@ pub enum Rvalue {
     Wrap(Operand, u32),
     /// What a dynamic value holds, given that it has the result's type. Prepared MIR only.
     Unwrap(LocalId),
-    /// A function value, with the variables that it captures by reference.
+    /// A function value, with the variables that it captures by reference. In prepared MIR it lies in the frame.
     Closure(FunctionRef, Vec<LocalId>),
+    /// A function value that holds the values of its captures, and may outlive the frame. Prepared MIR only.
+    OwningClosure(FunctionId, Vec<Argument>),
     /// A deep copy. In prepared MIR only of text, and of an array whose elements are not counted.
     Clone(Operand),
     /// The storage size of a type. Source MIR only.
@@ -183,6 +185,8 @@ pub enum Mode {
     Plain,
     /// Text that its source does not own: copied if the callee keeps it. Source MIR only.
     UnownedText,
+    /// As the result of a cast or a conversion. That is no variable, so a callee that assigns it changes none.
+    Converted,
     /// To a service factory, which may keep it only if the caller owned it alone. Source MIR only.
     Surrendered,
     /// To a service, while the sender goes on reading it.
@@ -257,6 +261,22 @@ impl Rvalue {
         }
     }
 
+    /// The function that it makes a value of.
+    pub fn function_value(&self) -> Option<FunctionId> {
+        match self {
+            Rvalue::Closure(function, _) => Some(function.id),
+            Rvalue::OwningClosure(function, _) => Some(*function),
+            _ => None,
+        }
+    }
+
+    /// The same, with the locals that it captures.
+    pub fn closure(&self) -> Option<(FunctionId, Vec<LocalId>)> {
+        let (function, mut captures) = (self.function_value()?, Vec::new());
+        self.each_use(|&local| captures.push(local));
+        Some((function, captures))
+    }
+
     /// The message that it sends.
     pub fn message(&self) -> Option<&Message> {
         match self {
@@ -277,7 +297,7 @@ impl Rvalue {
     /// The values that it hands to a function, record, array or service.
     pub fn arguments(&self) -> &[Argument] {
         match self {
-            Rvalue::Construct(_, args) | Rvalue::Array(args) => args,
+            Rvalue::Construct(_, args) | Rvalue::Array(args) | Rvalue::OwningClosure(_, args) => args,
             Rvalue::Call(call) | Rvalue::Start(_, call) => &call.args,
             Rvalue::Send(message) | Rvalue::Request(message) => &message.args,
             Rvalue::Spawn(state) => std::slice::from_ref(state),
@@ -288,7 +308,7 @@ impl Rvalue {
     /// The values that it hands to a function, record, array or service.
     pub fn arguments_mut(&mut self) -> &mut [Argument] {
         match self {
-            Rvalue::Construct(_, args) | Rvalue::Array(args) => args,
+            Rvalue::Construct(_, args) | Rvalue::Array(args) | Rvalue::OwningClosure(_, args) => args,
             Rvalue::Call(call) | Rvalue::Start(_, call) => &mut call.args,
             Rvalue::Send(message) | Rvalue::Request(message) => &mut message.args,
             Rvalue::Spawn(state) => std::slice::from_mut(state),

@@ -77,9 +77,15 @@ impl Verifier<'_> {
         }
         match (self.body.statement(at), self.body.terminator(at)) {
             (Some(StatementKind::Store(place, value)), _) => self.fits(*value, &self.place(*place)?),
-            (Some(StatementKind::Retain(_) | StatementKind::Release(_) | StatementKind::Poll), _) => {
-                require(self.phase == Phase::Prepared, "a prepared statement in source MIR")
-            }
+            (
+                Some(
+                    StatementKind::Retain(_)
+                    | StatementKind::Release(_)
+                    | StatementKind::Poll
+                    | StatementKind::Freeze(_),
+                ),
+                _,
+            ) => require(self.phase == Phase::Prepared, "a prepared statement in source MIR"),
             (_, Some(TerminatorKind::Branch { condition, .. })) => self.fits(*condition, &Ty::Bool),
             (_, Some(TerminatorKind::Switch { value, .. })) => self.fits(*value, &Ty::INT),
             (_, Some(TerminatorKind::Return(value))) => self.fits(*value, &self.function.result),

@@ -55,7 +55,7 @@ macro_rules! traversals {
                             }
                         }
                     }
-                    Rvalue::Construct(_, args) | Rvalue::Array(args) => {
+                    Rvalue::Construct(_, args) | Rvalue::Array(args) | Rvalue::OwningClosure(_, args) => {
                         for arg in args {
                             arg.$operands(visit);
                         }
@@ -104,6 +104,14 @@ macro_rules! traversals {
                     }
                     StatementKind::Check(value, _) => visit(Input::Operand(value)),
                     StatementKind::Retain(local) | StatementKind::Release(local) => visit(Input::Local(local)),
+                    StatementKind::Freeze(loan) => {
+                        for (root, _) in &$($mutable)? loan.roots {
+                            visit(Input::Local(root));
+                        }
+                        for viewer in &$($mutable)? loan.viewers {
+                            visit(Input::Local(viewer));
+                        }
+                    }
                     StatementKind::End(_) | StatementKind::Discard { .. } | StatementKind::Poll => {}
                 }
             }
@@ -174,7 +182,7 @@ impl Rvalue {
     /// Visits each function that it names.
     pub fn each_function(&self, mut visit: impl FnMut(FunctionId)) {
         match self {
-            Rvalue::Closure(function, _) => visit(function.id),
+            _ if let Some(function) = self.function_value() => visit(function),
             Rvalue::Call(call) | Rvalue::Start(_, call) => call.function().into_iter().for_each(visit),
             Rvalue::Send(message) | Rvalue::Request(message) => {
                 visit(message.handler.id);
@@ -367,8 +375,9 @@ impl Body {
         Some(self.operation(at)?.rvalue)
     }
 
-    /// The variable, field or global that a local's value was read from: the local itself, unless it is a temporary.
-    pub fn origin_of(&self, definitions: &[SmallVec<[Location; 1]>], mut local: LocalId) -> Option<Place> {
+    /// The variable, field or global that a callee changes by assigning an argument, unless that is a mere value.
+    pub fn place_of(&self, definitions: &[SmallVec<[Location; 1]>], arg: &Argument) -> Option<Place> {
+        let mut local = arg.value.local().filter(|_| arg.mode != Mode::Converted)?;
         while self.locals[local].kind == LocalKind::Temporary {
             match *self.sole_definition(definitions, local)? {
                 Rvalue::Load(place) => return Some(place),
@@ -377,6 +386,16 @@ impl Body {
             }
         }
         Some(Place::Local(local))
+    }
+
+    /// The payloads of a matched union that `place` may stand for, if it is a name that is bound to one and may be
+    /// assigned. An arm with several patterns binds it to one payload of each case.
+    pub fn payloads_behind(&self, definitions: &[SmallVec<[Location; 1]>], place: Place) -> Vec<Place> {
+        let Place::Local(local) = place else { return Vec::new() };
+        let bindings =
+            definitions[local.index()].iter().filter(|_| self.locals[local].kind == LocalKind::WritableBinding);
+        let loaded = |value: &Rvalue| if let Rvalue::Load(payload) = value { Some(*payload) } else { None };
+        bindings.filter_map(|&at| loaded(self.operation(at)?.rvalue)).collect()
     }
 
     /// The number of statements and terminators.

@@ -76,6 +76,7 @@ fn global(source: &hir::Program, declared: &hir::Global) -> Global {
         span: declared.span,
         ty: types::lower(source, &declared.ty),
         mutable: declared.mutable,
+        frozen: false,
         origin: origin(declared.is_library),
         initializer: declared.initializer.map(same),
     }

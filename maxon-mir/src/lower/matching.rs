@@ -136,13 +136,6 @@ impl Lowering<'_> {
     /// After an assignment to a variable: if it is a payload binding, stores its value in the matched union.
     pub fn write_through(&mut self, name: hir::LocalId, value: LocalId) {
         let Some((union, payloads)) = self.payloads.get(&name).cloned() else { return };
-        for payload in payloads {
-            let case = self.builder.compute(Ty::INT, Rvalue::Tag(union));
-            let (matches, skip) =
-                (self.builder.binary(BinaryOp::Equal, case, Operand::Int(payload.case.into())), self.builder.block());
-            self.builder.guard(matches, skip);
-            self.builder.store(Place::Field(union, payload), value);
-            self.builder.enter(skip);
-        }
+        payloads.into_iter().for_each(|payload| self.builder.store_payload(union, payload, value));
     }
 }

@@ -50,7 +50,12 @@ impl Lowering<'_> {
 
     /// An argument of a call.
     pub fn passed(&mut self, value: ExprId) -> (Operand, Mode) {
-        (self.expr(value), if self.must_copy(value) { Mode::UnownedText } else { Mode::Plain })
+        let mode = match self.node(value).kind {
+            ExprKind::Convert(..) => Mode::Converted,
+            _ if self.must_copy(value) => Mode::UnownedText,
+            _ => Mode::Plain,
+        };
+        (self.expr(value), mode)
     }
 
     /// An argument of a message.

@@ -4,7 +4,7 @@
 //! socket stays open, a coroutine goes on and a service lives. After this pass a cell is read by a load and
 //! written by a store, and every exit empties the cells that may be full.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite_bodies;
 use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
@@ -16,17 +16,22 @@ use crate::ir::{
 pub(super) fn run(program: &mut Program) {
     let is_primitive = |ty: &Ty| matches!(ty, Ty::Promise(_) | Ty::Handle(_) | Ty::Resource | Ty::SharedResource);
     let in_dynamic = program.dynamic_types.iter().any(|dynamic| program.holds(&dynamic.ty, is_primitive));
+    let is_or_hides = |ty: &Ty| is_primitive(ty) || (in_dynamic && matches!(ty, Ty::Dynamic(_)));
+    let in_closure = program.functions.values().filter(|_| program.counts_functions).any(|function| {
+        function.params[function.declared_params().len()..].iter().any(|it| program.holds(&it.ty, is_or_hides))
+    });
     rewrite_bodies(program, |program, function, body| {
         let mut known = FxHashMap::default();
         for local in body.locals.values_mut().filter(|local| matches!(local.kind, LocalKind::Let | LocalKind::Var)) {
             let is_observable =
-                || program.holds(&local.ty, |ty| is_primitive(ty) || (in_dynamic && matches!(ty, Ty::Dynamic(_))));
+                || program.holds(&local.ty, |ty| is_or_hides(ty) || (in_closure && matches!(ty, Ty::Function(_))));
             if *known.entry(local.ty.clone()).or_insert_with(is_observable) {
                 local.storage = Storage::Cell;
             }
         }
         let captured = give_addresses(function, body);
-        route_accesses(body, &captured);
+        let watched = watched_by_closures(program, function, body, &captured);
+        route_accesses(body, &|local, at| captured.contains(local) && watched.contains(&at));
         empty_at_exits(program, body);
     });
 }
@@ -66,11 +71,41 @@ fn copy_parameter(body: &mut Body, param: LocalId) -> LocalId {
     cell
 }
 
-fn route_accesses(body: &mut Body, captured: &SortedSet<LocalId>) {
+/// The locations at which a closure that points into this frame may still be called, if there is such a closure.
+fn watched_by_closures(
+    program: &Program,
+    function: &Function,
+    body: &Body,
+    captured: &SortedSet<LocalId>,
+) -> FxHashSet<Location> {
+    let mut watched = FxHashSet::default();
+    if captured.is_empty() {
+        return watched;
+    }
+    let may_hold = |(id, local): (LocalId, &Local)| {
+        id.index() >= function.params.len()
+            && program.holds(&local.ty, |ty| matches!(ty, Ty::Function(_) | Ty::Dynamic(_)))
+    };
+    let carriers: Vec<bool> = body.locals.iter().map(may_hold).collect();
+    let liveness = Liveness::of(body, |local| carriers[local.index()]);
+    for (block, _) in body.blocks.iter() {
+        let mut live = liveness.at_end(block);
+        for at in body.locations_in(block).rev() {
+            body.operation(at).into_iter().for_each(|operation| _ = live.remove(operation.target));
+            body.each_use_at(at, |&local| live.extend(carriers[local.index()].then_some(local)));
+            watched.extend((!live.is_empty()).then_some(at));
+        }
+    }
+    watched
+}
+
+/// `is_watched` says whether a closure may still read a local at some location.
+fn route_accesses(body: &mut Body, is_watched: &dyn Fn(LocalId, Location) -> bool) {
     let storage: Vec<Storage> = body.locals.values().map(|local| local.storage).collect();
     let in_memory = |local: LocalId| storage.get(local.index()).is_some_and(|&storage| storage != Storage::Value);
-    let can_empty = |local: LocalId| storage[local.index()] == Storage::Cell && !captured.contains(local);
-    let liveness = Liveness::of(body, can_empty);
+    let is_cell = |local: LocalId| storage[local.index()] == Storage::Cell;
+    let can_empty = |local: LocalId, at: Location| is_cell(local) && !is_watched(local, at);
+    let liveness = Liveness::of(body, is_cell);
     let Body { locals, blocks } = body;
     for (id, block) in blocks.iter_mut() {
         let mut routed = Vec::with_capacity(block.statements.len());
@@ -79,13 +114,16 @@ fn route_accesses(body: &mut Body, captured: &SortedSet<LocalId>) {
             routed.push(Statement::assign(*local, value, span));
         };
         let load = |local| Rvalue::Load(Place::Local(local));
+        let end = Location { block: id, index: block.statements.len() as u32 };
         for (mut statement, index) in std::mem::take(&mut block.statements).into_iter().zip(0..) {
-            let span = statement.span;
+            let (span, at) = (statement.span, Location { block: id, index });
             match &mut statement.kind {
                 // A closure may be called after the scope of what it captures.
-                StatementKind::End(local) if !can_empty(*local) => continue,
+                StatementKind::End(local) if !can_empty(*local, at) => continue,
+                // The walk looks at cells where they are, since a copy would be one more owner.
+                StatementKind::Freeze(_) => {}
                 StatementKind::Assign(_, Rvalue::Move(local))
-                    if liveness.dies_at(*local, Location { block: id, index }) => {}
+                    if can_empty(*local, at) && liveness.dies_at(*local, at) => {}
                 StatementKind::Assign(_, value) => {
                     if let Rvalue::Move(local) = *value {
                         *value = Rvalue::Use(local.into());
@@ -114,7 +152,7 @@ fn route_accesses(body: &mut Body, captured: &SortedSet<LocalId>) {
         let span = block.terminator.span;
         match &mut block.terminator.kind {
             TerminatorKind::Return(Operand::Local(local)) | TerminatorKind::Throw(Operand::Local(local))
-                if can_empty(*local) =>
+                if can_empty(*local, end) =>
             {
                 stand_in(local, Rvalue::Move(*local), span, &mut routed);
             }

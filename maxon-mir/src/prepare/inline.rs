@@ -221,7 +221,7 @@ fn drop_unreached(program: &mut Program) {
         program.functions.values_mut().filter_map(Function::body_mut).flat_map(|body| body.blocks.values_mut());
     for value in blocks.flat_map(Block::rvalues_mut) {
         match value {
-            Rvalue::Closure(FunctionRef { id, .. }, _) => renumber(id),
+            Rvalue::Closure(FunctionRef { id, .. }, _) | Rvalue::OwningClosure(id, _) => renumber(id),
             Rvalue::Call(Call { callee: Callee::Function(function), .. })
             | Rvalue::Start(_, Call { callee: Callee::Function(function), .. }) => renumber(&mut function.id),
             Rvalue::Send(message) | Rvalue::Request(message) => {

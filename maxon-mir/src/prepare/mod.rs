@@ -2,11 +2,15 @@
 //!
 //! Each pass rewrites the whole program and keeps it well formed. The order is that of [`PASSES`].
 
+mod boxes;
 mod cells;
 mod counts;
+mod crossings;
+mod frozen;
 mod inline;
 mod literals;
 mod mono;
+mod owners;
 mod polls;
 mod references;
 mod requests;
@@ -38,12 +42,15 @@ impl Default for PrepareOptions {
 type Pass = fn(&mut Program, &PrepareOptions);
 
 /// What runs after monomorphisation.
-const PASSES: [(&str, Pass); 8] = [
+const PASSES: [(&str, Pass); 11] = [
     ("vacancies", |program, _| vacancies::run(program)),
     ("requests", |program, _| rewrite_bodies(program, |_, _, body| requests::fuse(body))),
+    ("boxes", |program, _| boxes::run(program)),
     ("references", |program, _| references::run(program)),
+    ("owners", |program, _| owners::run(program)),
     ("cells", |program, _| cells::run(program)),
     ("inline", |program, options| inline::run(program, options.optimize)),
+    ("frozen", |program, _| frozen::run(program)),
     ("literals", |program, _| literals::run(program)),
     ("counts", |program, _| counts::run(program)),
     ("polls", |program, options| polls::run(program, options.optimize)),

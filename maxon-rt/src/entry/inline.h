@@ -197,12 +197,15 @@ MX_INLINE void mx_service_release(MxContext *cx, MxService *service) {
 /* True if a root with no counted children may be moved without a walk. */
 MX_INLINE bool mx_leaf_move(void *object) { return *(uint64_t *)object <= 1; }
 
-/* True if a root with no counted children may be lent without a walk; it is then shared. */
+/* True if a root with no counted children may be lent without a walk; it is then frozen. */
 MX_INLINE bool mx_leaf_lend(void *object) {
     int64_t count = *(int64_t *)object;
     if (count == 1) *(int64_t *)object = -1;
     return count <= 1;
 }
+
+/* Whether an object has been lent, or belongs to a module-level `let` that services share. */
+MX_INLINE bool mx_is_frozen(void *object) { return MX_UNLIKELY(*(int64_t *)object < 0); }
 
 /* ---- Time and scheduling ------------------------------------------------------------------- */
 

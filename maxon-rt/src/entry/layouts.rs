@@ -66,13 +66,13 @@ fn every_structure_has_the_same_layout_in_c() {
         layout!(MxPromise <= Promise { count, task }),
         layout!(MxResource <= Resource<u8> { count, destroy }),
         layout!(MxResource <= Group { count, destroy }),
-        layout!(MxRoot == Root { object, type: kind, lent }),
+        layout!(MxRoot == Root { slot, type: kind, name }),
         layout!(MxServiceType == ServiceType { name, drop_state }),
         layout!(MxSite == Site { file, line, function }),
         layout!(MxString == Str { count, length, capacity, bytes }),
         layout!(MxSymbol == Symbol { symbol, name }),
         layout!(MxTaskType == TaskType { frame_size, run, abandon, drop_result, name, overlaps }),
-        layout!(MxType == Type { name, trace, writable }),
+        layout!(MxType == Type { name, trace, unshare, nature }),
     ];
     for declared in HEADER.lines().filter_map(|line| line.strip_prefix("typedef struct ")?.strip_suffix(" {")) {
         assert!(layouts.iter().any(|(name, _)| declared.ends_with(name)), "{declared} is not checked");

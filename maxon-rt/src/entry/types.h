@@ -190,15 +190,16 @@ typedef struct MxType {
     const char *name;
     /* Calls `mx_walk_edge` once for each counted reference in the object. NULL if it has none. */
     void (*trace)(void *object, MxWalk *walk);
-    /* Whether anything can be written through such an object. */
-    bool writable;
+    /* Puts a shallow copy in place of the slot's object, and releases that. NULL if a walk may not copy one. */
+    void (*unshare)(MxContext *cx, void *slot);
+    int64_t nature; /* an MX_NATURE_ constant */
 } MxType;
 
-/* One argument of a send. A lent root is given before the message takes its own count of it. */
+/* Where a walk starts: a variable that has one count of an object. */
 typedef struct MxRoot {
-    void *object;
+    void *slot; /* its address, or NULL */
     const MxType *type;
-    bool lent;
+    const char *name; /* NULL for a viewer, which only looks into the graphs that are lent */
 } MxRoot;
 
 /* ---- The program --------------------------------------------------------------------------- */

@@ -18,6 +18,11 @@ impl Text {
         Text(Some(unsafe { &*text.as_ptr() }))
     }
 
+    /// Whether it is NULL.
+    pub fn is_null(self) -> bool {
+        self.0.is_none()
+    }
+
     /// The bytes before the terminator; none for NULL.
     pub fn bytes(self) -> &'static [u8] {
         // SAFETY: a `Text` comes from `new` or from the program, and either way ends in NUL and is static.

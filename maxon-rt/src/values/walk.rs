@@ -4,23 +4,62 @@
 //! with one owner needs no bookkeeping, since the edge that reached it is that owner. One with more goes in a table
 //! of owners not yet seen, which must be all zeros at the end. The work list makes the walk linear and not recursive.
 //!
-//! A shared object has readers on other green threads, so a graph that moves may hold one only if it cannot be written.
-//! A shared string is copied instead, as it would be if it were stored by name.
+//! - Text, and a record with nothing else to write, may have other owners. The graph then gets a copy of its own.
+//! - A graph that is lent is *frozen*: its counts become atomic, and that mark makes every later write to it stop the
+//!   program. The sender's *viewers*, such as the iterator of a loop over the graph, do not count as other owners.
+//! - A frozen object has readers on other green threads, so a graph that moves may hold one only if nobody writes it.
+
+mod report;
 
 use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use rustc_hash::FxHashMap;
 
-use super::{At, Count, Heap, Owned, Site, Str, Text};
-use crate::platform::fatal::{self, Exit};
+use super::{Count, Text};
+pub use report::Refusal;
+use report::{Fault, Search};
 
 /// `MxType`.
 #[repr(C)]
 pub struct Type {
     pub name: Text,
     pub trace: Option<extern "C" fn(Object, &mut Walk)>,
-    pub writable: bool,
+    pub unshare: Option<extern "C" fn(*const c_void, Slot)>,
+    pub nature: Nature,
+}
+
+/// `MX_NATURE_…`: what an object of some type means for a graph that holds it.
+#[repr(i64)]
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[expect(dead_code, reason = "generated code makes them")]
+pub enum Nature {
+    /// Nothing can be written through it.
+    Constant,
+    /// Something can.
+    Writable,
+    /// A socket, a child or the like, which crosses only as part of a new service's state.
+    Resource,
+    /// A promise, or a closure that captures variables. It never leaves its green thread.
+    Bound,
+}
+
+/// `MX_WALK_…`: why a graph is walked.
+#[repr(i64)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+#[expect(dead_code, reason = "generated code makes them")]
+pub enum Purpose {
+    /// It moves with a message.
+    #[default]
+    Move,
+    /// It is a reply, whose handler has released its locals and arguments.
+    Reply,
+    /// It is the state of a new service.
+    Spawn,
+    /// It is lent, and is frozen.
+    Lend,
+    /// It belongs to a module-level `let`, and is frozen whoever else owns parts of it.
+    Global,
 }
 
 /// An object in the graph that is being walked. Only generated code makes one, and the walk keeps none beyond its end.
@@ -28,171 +67,217 @@ pub struct Type {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Object(NonNull<c_void>);
 
-impl Object {
-    #[inline]
-    fn count(&self) -> &Count {
-        // SAFETY: an object starts with its count, and outlives the walk, which runs no code that could free it.
-        unsafe { self.0.cast().as_ref() }
-    }
-}
+/// A variable, field or element that has a count of an object, or is NULL.
+#[repr(transparent)]
+#[derive(Clone, Copy)]
+pub struct Slot(NonNull<Option<Object>>);
 
 /// `MxRoot`.
 #[repr(C)]
 pub struct Root {
-    pub object: Option<Object>,
+    pub slot: Option<Slot>,
     pub kind: &'static Type,
-    pub lent: bool,
+    /// Empty for a viewer.
+    pub name: Text,
 }
 
-/// A field or element, of an [`Object`], that holds a string.
-#[repr(transparent)]
-#[derive(Clone, Copy)]
-pub struct TextSlot(NonNull<Option<Object>>);
+impl Object {
+    #[inline]
+    fn count(&self) -> &Count {
+        // SAFETY: an object starts with its count, and is used only while a slot of the graph has a count of it.
+        unsafe { self.0.cast().as_ref() }
+    }
+}
 
+impl Slot {
+    /// # Safety
+    /// `address` is that of such a place, in an object of the graph that is being walked.
+    pub unsafe fn at(address: NonNull<c_void>) -> Slot {
+        Slot(address.cast())
+    }
+
+    #[inline]
+    fn get(self) -> Option<Object> {
+        // SAFETY: a slot lies in a root's variable or in an object of the graph, which outlive the walk.
+        unsafe { self.0.read() }
+    }
+
+    fn set(self, object: Option<Object>) {
+        // SAFETY: as above, and only the sender can reach a slot that holds a plain count.
+        unsafe { self.0.write(object) }
+    }
+}
+
+/// On whose behalf an object's edges are followed.
 #[derive(Clone, Copy, Default, PartialEq)]
-enum Purpose {
+enum Side {
     #[default]
-    Move,
-    /// The compiler has proved that the receiver writes no shared object in the graph.
-    MoveWithConstants,
-    Lend,
-    ShareGlobal,
+    Graph,
+    Viewer,
+}
+
+/// An object with several owners.
+struct Contested {
+    kind: &'static Type,
+    unseen_owners: i64,
+    /// Whether the graph holds it. Otherwise only viewers do.
+    is_in_graph: bool,
 }
 
 /// `MxWalk`. Each worker keeps one, for the sake of its buffers.
 #[derive(Default)]
 pub struct Walk {
     purpose: Purpose,
-    pending: Vec<(Object, &'static Type)>,
-    unseen_owners: FxHashMap<Object, (i64, &'static Type)>,
-    unwalkable: Option<Text>,
-    writable_constant: Option<Text>,
-    shared_texts: Vec<(TextSlot, Object)>,
+    /// Whether the compiler has proved that the receiver writes no frozen object of the graph.
+    constants_proved: bool,
+    side: Side,
+    pending: Vec<(Object, &'static Type, Side)>,
+    contested: FxHashMap<Object, Contested>,
+    /// The slots of the graph whose objects will be copied, if those turn out to have an owner outside it.
+    copyable: Vec<(Slot, &'static Type)>,
+    fault: Option<(Object, Fault)>,
+    /// After a fault, the edges are followed again, to find the way to it.
+    search: Option<Search>,
 }
 
 impl Walk {
+    /// Checks the graph of `roots`. `cx` is passed on to the types' `unshare`.
     #[inline]
-    pub fn edge(&mut self, object: Option<Object>, kind: Option<&'static Type>) {
-        let (Some(object), Some(kind)) = (object, kind) else { return };
-        let owners = object.count().plain_owners();
-        if owners != Some(1) && self.purpose != Purpose::ShareGlobal {
-            if let Some((unseen, _)) = self.unseen_owners.get_mut(&object) {
-                *unseen -= 1;
-                return;
-            }
-            if let Some(owners) = owners {
-                self.unseen_owners.insert(object, (owners - 1, kind));
-            }
+    pub fn run(
+        &mut self,
+        cx: *const c_void,
+        purpose: Purpose,
+        constants_proved: bool,
+        roots: &[Root],
+    ) -> Result<(), Refusal> {
+        (self.purpose, self.constants_proved) = (purpose, constants_proved);
+        self.visit(roots, Side::Graph);
+        if !self.contested.is_empty() || !self.copyable.is_empty() {
+            self.settle(cx, roots);
         }
-        if owners.is_none() {
-            if self.purpose == Purpose::Move && kind.writable && object.count().is_shared() {
-                self.writable_constant = Some(kind.name);
-            }
+        self.fault.take().map_or(Ok(()), |fault| Err(self.explain(roots, fault)))
+    }
+
+    /// Follows one reference. `step` is its place in its holder, such as `.name` or `[]`.
+    #[inline]
+    pub fn edge(&mut self, slot: Slot, kind: &'static Type, step: Text) {
+        let Some(object) = slot.get() else { return };
+        match object.count().plain_owners() {
+            _ if let Some(search) = &mut self.search => search.edge(object, kind, step),
+            Some(1) if self.side == Side::Graph => self.admit(object, kind),
+            Some(1) => self.pending.push((object, kind, Side::Viewer)),
+            Some(_) if self.purpose == Purpose::Global => self.admit(object, kind),
+            owners => self.contest(slot, object, kind, owners),
+        }
+    }
+
+    fn visit(&mut self, roots: &[Root], side: Side) {
+        for root in roots.iter().filter(|root| root.name.is_null() == (side == Side::Viewer)) {
+            self.side = side;
+            root.slot.into_iter().for_each(|slot| self.edge(slot, root.kind, root.name));
+        }
+        self.spread();
+    }
+
+    fn spread(&mut self) {
+        while let Some((object, kind, side)) = self.pending.pop() {
+            self.side = side;
+            kind.trace.into_iter().for_each(|trace| trace(object, self));
+        }
+    }
+
+    /// Takes an object for part of the graph.
+    #[inline]
+    fn admit(&mut self, object: Object, kind: &'static Type) {
+        if kind.nature == Nature::Bound || (kind.nature == Nature::Resource && self.purpose != Purpose::Spawn) {
+            self.fault.get_or_insert((object, Fault::Bound));
             return;
         }
-        if matches!(self.purpose, Purpose::Lend | Purpose::ShareGlobal) {
+        if matches!(self.purpose, Purpose::Lend | Purpose::Global) {
             object.count().share();
         }
         if kind.trace.is_some() {
-            self.pending.push((object, kind));
+            self.pending.push((object, kind, Side::Graph));
         }
     }
 
-    /// As `edge`, but a graph that moves gets its own copy of a shared string.
-    #[inline]
-    pub fn text(&mut self, slot: TextSlot, kind: &'static Type) {
-        // SAFETY: the slot lies in an object of the graph.
-        let Some(text) = (unsafe { slot.0.read() }) else { return };
-        if text.count().is_shared() && matches!(self.purpose, Purpose::Move | Purpose::MoveWithConstants) {
-            self.shared_texts.push((slot, text));
-        } else {
-            self.edge(Some(text), Some(kind));
+    /// An edge to an object that has several owners, or is frozen or immortal.
+    fn contest(&mut self, slot: Slot, object: Object, kind: &'static Type, owners: Option<i64>) {
+        let is_graph = self.side == Side::Graph;
+        let entry = match (self.contested.get_mut(&object), owners) {
+            (Some(entry), _) => entry,
+            (None, Some(unseen_owners)) => {
+                self.contested.entry(object).or_insert(Contested { kind, unseen_owners, is_in_graph: false })
+            }
+            (None, None) => return self.meet_frozen(slot, object, kind),
+        };
+        entry.unseen_owners -= 1;
+        let is_new = is_graph && !std::mem::replace(&mut entry.is_in_graph, true);
+        let (is_closed, is_in_graph) = (entry.unseen_owners == 0, entry.is_in_graph);
+        // What may yet be copied joins the graph only once it is known to belong to it alone.
+        let may_be_copied = kind.unshare.is_some();
+        if is_graph && may_be_copied {
+            self.copyable.push((slot, kind));
+        }
+        if is_in_graph && if may_be_copied { is_closed } else { is_new } {
+            self.admit(object, kind);
+        } else if is_closed && !is_in_graph {
+            self.pending.push((object, kind, Side::Viewer));
         }
     }
 
-    /// Notes that the graph holds something that must stay on its green thread.
-    pub fn unwalkable(&mut self, what: Text) {
-        self.unwalkable.get_or_insert(what);
+    fn meet_frozen(&mut self, slot: Slot, object: Object, kind: &'static Type) {
+        let moves = !matches!(self.purpose, Purpose::Lend | Purpose::Global);
+        if moves && kind.nature != Nature::Constant && object.count().is_shared() {
+            match kind.unshare {
+                Some(_) => self.copyable.push((slot, kind)),
+                None if self.constants_proved => {}
+                None => _ = self.fault.get_or_insert((object, Fault::Frozen)),
+            }
+        }
     }
 
-    /// Checks the arguments of a send, and marks those that are lent shared.
-    #[inline]
-    pub fn send(
-        &mut self,
-        heap: &Heap,
-        roots: &[Root],
-        constants_proved: bool,
-        message: Text,
-        site: Option<&'static Site>,
-    ) {
-        // The receiver may write what is moved while the sender reads what is lent, so each must be closed by itself.
-        for purpose in [if constants_proved { Purpose::MoveWithConstants } else { Purpose::Move }, Purpose::Lend] {
-            self.purpose = purpose;
-            for (index, root) in roots.iter().enumerate().filter(|(_, root)| root.lent == (purpose == Purpose::Lend)) {
-                // One binding that is lent twice is still one owner.
-                if !(root.lent && roots[..index].iter().any(|earlier| earlier.lent && earlier.object == root.object)) {
-                    self.edge(root.object, Some(root.kind));
+    /// Accounts for the owners that the graph itself has not shown.
+    #[cold]
+    fn settle(&mut self, cx: *const c_void, roots: &[Root]) {
+        self.visit(roots, Side::Viewer);
+        // A copy shares its parts with the original, so those are copied in the next round.
+        while !self.copyable.is_empty() {
+            self.copy_shared(cx);
+            self.spread();
+        }
+        let outside = self.contested.iter().filter(|(_, it)| it.is_in_graph && it.unseen_owners > 0);
+        if let Some((&object, _)) = outside.min_by_key(|(_, it)| it.kind.name.bytes()) {
+            self.fault.get_or_insert((object, Fault::SecondOwner));
+        }
+        self.contested = FxHashMap::default();
+    }
+
+    /// Gives the graph one copy of each object in `copyable` that something else owns too.
+    fn copy_shared(&mut self, cx: *const c_void) {
+        let (mut copies, mut made) = (FxHashMap::<Object, Object>::default(), Vec::new());
+        for (slot, kind) in std::mem::take(&mut self.copyable) {
+            let (Some(original), Some(unshare)) = (slot.get(), kind.unshare) else { continue };
+            if self.contested.get(&original).is_some_and(|it| it.unseen_owners == 0) {
+                continue;
+            }
+            match copies.get(&original).zip(original.count().plain_owners()) {
+                // The owner outside the graph keeps the original alive.
+                Some((&copy, owners)) => {
+                    original.count().set_plain_owners(owners - 1);
+                    copy.count().set_plain_owners(copy.count().plain_owners().unwrap_or(0) + 1);
+                    slot.set(Some(copy));
+                }
+                None => {
+                    self.contested.remove(&original);
+                    unshare(cx, slot);
+                    if let Some(copy) = slot.get() {
+                        made.push((copy, kind));
+                        copies.insert(original, copy);
+                    }
                 }
             }
-            self.check(heap, "the value sent to", message, site);
         }
-    }
-
-    /// Checks a reply.
-    #[inline]
-    pub fn reply(
-        &mut self,
-        heap: &Heap,
-        object: Option<Object>,
-        kind: Option<&'static Type>,
-        message: Text,
-        site: Option<&'static Site>,
-    ) {
-        self.purpose = Purpose::Move;
-        self.edge(object, kind);
-        self.check(heap, "the reply of", message, site);
-    }
-
-    /// Marks the graph of a module-level `let` shared, whoever else owns parts of it.
-    pub fn share(&mut self, object: Option<Object>, kind: Option<&'static Type>) {
-        self.purpose = Purpose::ShareGlobal;
-        self.edge(object, kind);
-        self.spread();
-        self.unwalkable = None;
-    }
-
-    /// Follows every edge from the roots given so far.
-    fn spread(&mut self) {
-        while let Some((object, kind)) = self.pending.pop() {
-            if let Some(trace) = kind.trace {
-                trace(object, self);
-            }
-        }
-    }
-
-    /// Finishes the walk, and ends the program unless the graph may cross as `what` of `message`.
-    fn check(&mut self, heap: &Heap, what: &str, message: Text, site: Option<&'static Site>) {
-        self.spread();
-        // Its `let` outlives every message, so the count that is given up here is never the last.
-        for (slot, shared) in self.shared_texts.drain(..) {
-            // SAFETY: the slot holds this string, and lies in an object that only the sender can reach.
-            unsafe { slot.0.cast::<Owned<Str>>().write(shared.0.cast::<Str>().as_ref().duplicate(heap)) };
-            shared.count().release_shared();
-        }
-        let refuse = |reason| fatal::stop(Exit::SecondOwner, format_args!("{what} '{message}'{} {reason}", At(site)));
-        if let Some(name) = self.unwalkable {
-            refuse(format!("holds a '{name}', which cannot leave its green thread"));
-        }
-        if let Some(name) = self.writable_constant {
-            refuse(format!("holds a '{name}' that a module-level `let` owns too; give it a clone of its own"));
-        }
-        if self.unseen_owners.is_empty() {
-            return;
-        }
-        let owned_elsewhere = self.unseen_owners.values().filter(|(unseen, _)| *unseen > 0);
-        if let Some(name) = owned_elsewhere.map(|(_, kind)| kind.name).min_by_key(|name| name.bytes()) {
-            refuse(format!("holds a '{name}' that has a second owner outside it; give it a clone of its own"));
-        }
-        self.unseen_owners = FxHashMap::default();
+        made.into_iter().for_each(|(copy, kind)| self.admit(copy, kind));
     }
 }

@@ -28,22 +28,23 @@ static void deadlock(MxContext *cx) {
     call(cx, service, &relay, 0, service);
 }
 
-static const MxType text_type = {"String", NULL, true};
+static const MxType text_type = {"String", NULL, NULL, MX_NATURE_WRITABLE};
 
 static void trace_pair(void *pair, MxWalk *walk) {
-    for (int index = 1; index <= 2; index++) mx_walk_edge(walk, ((void **)pair)[index], &text_type);
+    mx_walk_edge(walk, (void **)pair + 1, &text_type, ".first");
+    mx_walk_edge(walk, (void **)pair + 2, &text_type, ".second");
 }
 
 static void send_a_second_owner(MxContext *cx) {
-    static const MxType pair_type = {"Pair", trace_pair, true};
+    static const MxType pair_type = {"Pair", trace_pair, NULL, MX_NATURE_WRITABLE};
     MxString *text = string_of(cx, "twice");
-    struct { int64_t count; void *first, *second; } pair = {1, text, text};
-    MxRoot root = {&pair, &pair_type, false};
+    struct { int64_t count; void *first, *second; } pair = {1, text, text}, *sent = &pair;
+    MxRoot root = {&sent, &pair_type, "pair"};
     mx_retain(text);
-    mx_walk_send(cx, &root, 1, false, "Counter.take", &there);
+    mx_walk(cx, MX_WALK_MOVE, false, &root, 1, "Counter.take", &there);
     say(cx, "crossed");
     mx_retain(text);
-    mx_walk_send(cx, &root, 1, false, "Counter.take", &there);
+    mx_walk(cx, MX_WALK_MOVE, false, &root, 1, "Counter.take", &there);
 }
 
 static void print_and_panic(MxContext *cx) {

@@ -227,7 +227,7 @@ impl<'d> Checker<'d, '_> {
         }
         let mut locals = Vec::new();
         for (name, slot, ty) in slots {
-            let local = self.declare(name, LocalKind::Pattern { writes_through: false }, ty.clone());
+            let local = self.declare(name, LocalKind::Pattern { writes_through: subject.is_writable }, ty.clone());
             self.locals.facts[local].is_writable = subject.is_writable;
             locals.push((local, slot));
         }

@@ -4,27 +4,30 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use super::heap::Heap;
 use super::transfer::Recording;
-use super::{Object, ObjectSet, Objects};
+use super::{Callees, Object, ObjectSet, Objects};
 use crate::dataflow::SortedSet;
 use crate::facts::{Path, Provenance, Root, Selector, Subject, Summary};
-use crate::ir::{Body, Call, Function, Id, LocalKind, Program};
+use crate::ir::{Body, Function, Id, LocalId, LocalKind, Mode, Program, Rvalue};
 
-/// How many new records a summary tells apart; the rest share a number.
-const MOST_NEW_RECORDS: u8 = 16;
+/// The name of a call's error, where that is a new record.
+const ERROR: Root = Root::New { number: 1, many: false };
 
-pub(super) fn summarize<'a>(
+pub(super) fn summarize(
     program: &Program,
     function: &Function,
     body: &Body,
-    callee: &dyn Fn(&Call) -> &'a Summary,
+    callees: Callees<'_, '_>,
     recording: &Recording,
     objects: &Objects,
 ) -> Summary {
     let no_exit = Heap::default();
     let heap = recording.exit.as_ref().unwrap_or(&no_exit);
-    let mut namer = Namer::new(heap, objects);
+    let mut namer = Namer::new(heap, objects, [&recording.result, &recording.error]);
     let result = namer.name_all(&recording.result, Root::RESULT);
-    let error = namer.name_all(&recording.error, Root::New { number: 1, many: false });
+    let error = namer.name_all(&recording.error, ERROR);
+    namer.follow_links();
+    let running = heap.running.iter().map(|(promise, callee)| (namer.name_or(promise, |it| it.number(true)), callee));
+    let running = running.collect();
     namer.follow_links();
 
     let param_index = |object: Object| match (objects.root(object), objects.parent(object)) {
@@ -38,31 +41,29 @@ pub(super) fn summarize<'a>(
         links: namer.links,
         replaced: namer.replaced,
         writes: recording.written.iter().map(|(object, kind)| (objects.path(object), kind)).collect(),
-        rebinds: rebound_params(program, function, body, callee),
+        rebinds: rebound_params(program, function, body, callees),
         awaits: awaited.map(|(&promise, &span)| (objects.path(promise), span)).collect(),
         consumes: recording.consumed.iter().filter_map(param_index).collect(),
+        running,
         result_shared: recording.result_shared,
     }
 }
 
-/// The parameters that are assigned, here or by a callee that they are passed on to.
-fn rebound_params<'a>(
-    program: &Program,
-    function: &Function,
-    body: &Body,
-    callee: &dyn Fn(&Call) -> &'a Summary,
-) -> SortedSet<u32> {
+/// The parameters and captures that are assigned, here or by a callee that they are passed on to.
+fn rebound_params(program: &Program, function: &Function, body: &Body, callees: Callees<'_, '_>) -> SortedSet<u32> {
     let mut provenance = None;
     let mut rebound = SortedSet::default();
     for operation in body.operations() {
-        let mut note = |local: crate::ir::LocalId| {
-            if body.locals[local].kind == LocalKind::Param && local.index() < function.params.len() {
+        let mut note = |local: LocalId| {
+            let is_given = matches!(body.locals[local].kind, LocalKind::Param | LocalKind::Capture { .. });
+            if is_given && local.index() < function.params.len() {
                 rebound.insert(local.index() as u32);
             }
         };
         note(operation.target);
-        let crate::ir::Rvalue::Call(call) = operation.rvalue else { continue };
-        for arg in callee(call).rebinds.iter().filter_map(|index| call.args.get(index as usize)) {
+        let Rvalue::Call(call) = operation.rvalue else { continue };
+        let assigned = callees.summary_at(operation.at).rebinds.iter().filter_map(|it| call.args.get(it as usize));
+        for arg in assigned.filter(|arg| arg.mode != Mode::Converted) {
             for source in provenance.get_or_insert_with(|| Provenance::of(program, body)).sources(arg.value) {
                 if let (Some(Subject::Local(local)), false) = (source.subject, source.through_field) {
                     note(local);
@@ -81,25 +82,28 @@ struct Namer<'a> {
     /// The links of each holder whose name is not known yet, by the holder's root.
     waiting: BTreeMap<Root, Vec<Object>>,
     named_roots: VecDeque<Root>,
-    next_number: u8,
+    /// The result and the error.
+    outcomes: [&'a ObjectSet; 2],
+    next_number: u32,
     links: BTreeSet<(Path, Selector, Path)>,
     replaced: BTreeSet<(Path, Selector)>,
 }
 
 impl<'a> Namer<'a> {
-    fn new(heap: &'a Heap, objects: &'a Objects) -> Namer<'a> {
+    fn new(heap: &'a Heap, objects: &'a Objects, outcomes: [&'a ObjectSet; 2]) -> Namer<'a> {
         let mut waiting = BTreeMap::<Root, Vec<Object>>::new();
         let holders: ObjectSet = heap.links.iter().map(|((holder, _), _)| holder).collect();
         holders.iter().for_each(|holder| waiting.entry(objects.root(holder)).or_default().push(holder));
         let named_roots = waiting.keys().copied().filter(|root| !root.is_new()).collect();
         let (links, replaced) = Default::default();
-        Namer { heap, objects, names: BTreeMap::new(), waiting, named_roots, next_number: 2, links, replaced }
+        Namer { heap, objects, names: BTreeMap::new(), waiting, named_roots, outcomes, next_number: 2, links, replaced }
     }
 
     fn name_all(&mut self, set: &ObjectSet, proposed: Root) -> BTreeSet<Path> {
         let records = set.iter().filter(|&object| self.objects.root(object) != Root::Shared);
         let records: Vec<Object> = records.collect();
-        records.into_iter().map(|object| self.name_or(object, |_| Path::of(proposed))).collect()
+        let has_rivals = records.len() > 1;
+        records.into_iter().map(|object| self.name_in_place(object, has_rivals, |_| Path::of(proposed))).collect()
     }
 
     fn follow_links(&mut self) {
@@ -114,14 +118,16 @@ impl<'a> Namer<'a> {
     }
 
     fn export_links(&mut self, holder: Object, name: &Path) {
-        let links: Vec<_> = self.heap.links.with_key(holder, |&((holder, _), _)| holder).collect();
-        for field in links.chunk_by(|left, right| left.0 == right.0) {
-            let ((_, step), _) = field[0];
+        let stores: Vec<_> = self.heap.stores_in(holder).collect();
+        for field in stores.chunk_by(|left, right| left.0 == right.0) {
+            let (step, _) = field[0];
             let implied = name.then(step);
-            let mut proposed = name.root.is_new().then(|| implied.clone());
+            let mut proposed = (name.root.is_new() && step.is_visible()).then(|| implied.clone());
+            let is_many = !self.objects.is_singular(holder) || !matches!(step, Selector::Member(_));
             let mut keeps_implied = false;
             for &(_, held) in field {
-                let held = self.name_or(held, |this| proposed.get_or_insert_with(|| this.number(name, step)).clone());
+                let propose = |this: &mut Self| proposed.get_or_insert_with(|| this.number(is_many)).clone();
+                let held = self.name_in_place(held, field.len() > 1, propose);
                 if held == implied {
                     keeps_implied = true;
                 } else {
@@ -129,19 +135,29 @@ impl<'a> Namer<'a> {
                 }
             }
             // Several new records can share a name, and then none of them speaks for the others.
-            let alone = self.names.values().filter(|other| *other == name).count() <= 1;
-            if !keeps_implied && self.heap.replaced.contains((holder, step)) && (!name.root.is_new() || alone) {
+            let is_alone = || self.names.values().filter(|other| *other == name).count() <= 1;
+            if !keeps_implied && self.heap.replaced.contains((holder, step)) && (!name.root.is_new() || is_alone()) {
                 self.replaced.insert((name.clone(), step));
             }
         }
     }
 
-    /// A name for the new records that are stored in an existing one.
-    fn number(&mut self, holder: &Path, step: Selector) -> Path {
-        let number = self.next_number;
-        self.next_number = MOST_NEW_RECORDS.min(number + 1);
-        let in_array = step == Selector::Element || holder.steps.contains(&Selector::Element);
-        Path::of(Root::New { number, many: in_array || number == MOST_NEW_RECORDS })
+    /// A name that no other record has.
+    fn number(&mut self, many: bool) -> Path {
+        self.next_number += 1;
+        Path::of(Root::New { number: self.next_number - 1, many })
+    }
+
+    /// Names a record after the place that holds it, as the rivals for that place are named too. Callers take such a
+    /// name for one record, which is wrong if a second place holds only some of the records that it stands for.
+    fn name_in_place(&mut self, object: Object, has_rivals: bool, propose: impl FnOnce(&mut Self) -> Path) -> Path {
+        self.name_or(object, |this| {
+            let is_singular = this.objects.is_singular(object);
+            let places = || {
+                this.heap.links.lefts(object).count() + this.outcomes.iter().filter(|it| it.contains(object)).count()
+            };
+            if (has_rivals || !is_singular) && places() > 1 { this.number(!is_singular) } else { propose(this) }
+        })
     }
 
     fn name(&self, object: Object) -> Option<Path> {

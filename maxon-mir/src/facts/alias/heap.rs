@@ -1,14 +1,23 @@
 //! The state of the alias analysis: what locals and fields hold at one point.
 //!
 //! Every object implicitly holds a distinct object in each of its fields, [`Objects::inside`], until a store
-//! replaces it. Only stores are recorded, so a state is as small as the function's live data.
+//! replaces it. Only stores are recorded, so a state is as small as the function's live data. After
+//!
+//! ```text
+//! fn restock(shop) { let old = shop.shelf; shop.shelf = Shelf{} }
+//! ```
+//!
+//! `values` has `old → shop.shelf`, `links` has `(shop, shelf) → the new Shelf`, and `replaced` has `(shop, shelf)`.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+mod search;
+mod sweep;
+
+use petgraph::graph::NodeIndex;
 
 use super::{Object, ObjectSet, Objects};
 use crate::dataflow::{Pairs, SortedSet};
-use crate::facts::{Path, Root, Selector};
-use crate::ir::{GlobalId, LocalId, Location, Operand};
+use crate::facts::{Root, Selector};
+use crate::ir::{LocalId, Location, Operand};
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Heap {
@@ -20,6 +29,8 @@ pub(super) struct Heap {
     pub links: Pairs<(Object, Selector), Object>,
     /// The fields that have surely lost their implicit contents.
     pub replaced: SortedSet<(Object, Selector)>,
+    /// The promises whose coroutines may go on at the next wait, each with what it runs.
+    pub running: SortedSet<(Object, NodeIndex)>,
     /// The objects that may have gained a second owner. A local that held one at the time is marked itself, so that
     /// where paths meet, what was shared on one path does not taint a name that holds it only on another.
     shared: ObjectSet,
@@ -35,6 +46,7 @@ impl Heap {
             | self.values.union(&other.values)
             | self.borrows.union(&other.borrows)
             | self.links.union(&other.links)
+            | self.running.union(&other.running)
             | self.shared.union(&other.shared)
     }
 
@@ -61,15 +73,25 @@ impl Heap {
 
     /// What `step` may lead to from any of `holders`.
     pub fn load(&self, objects: &mut Objects, holders: &ObjectSet, step: Selector) -> ObjectSet {
+        if step == Selector::Below {
+            return self.below(objects, holders);
+        }
         let stored_under = if step == Selector::Removed { Selector::Element } else { step };
         let mut found = ObjectSet::default();
         for holder in holders.iter() {
-            if objects.root(holder).is_marker() {
-                continue;
-            }
+            let root = objects.root(holder);
             found.extend(self.links.rights((holder, stored_under)));
-            if !self.replaced.contains((holder, step)) {
+            // Nothing has happened to a new record that the function has not seen.
+            let has_implicit = if matches!(step, Selector::Unseen(_)) { root.is_old() } else { !root.is_marker() };
+            if has_implicit && !self.replaced.contains((holder, step)) {
                 found.insert(objects.inside(holder, step));
+            }
+        }
+        if objects.has_vague() {
+            for holder in objects.overlapping(holders).iter() {
+                found.extend(
+                    self.links.rights((holder, stored_under)).chain(self.links.rights((holder, Selector::Below))),
+                );
             }
         }
         found
@@ -78,27 +100,58 @@ impl Heap {
     /// Forgets what a field held, if `holders` is surely one record.
     pub fn clear(&mut self, objects: &Objects, holders: &ObjectSet, step: Selector) {
         let mut records = holders.iter().filter(|&holder| !objects.root(holder).is_marker());
-        if let (Some(holder), None) = (records.next(), records.next())
-            && objects.is_singular(holder)
-            && step != Selector::Element
-        {
-            self.links.remove_left((holder, step));
-            self.replaced.insert((holder, step));
+        let (Some(holder), None) = (records.next(), records.next()) else { return };
+        if !objects.is_singular(holder) || step == Selector::Element {
+            return;
         }
+        // Until now, the old value could be read under another name for the holder, or by another coroutine.
+        if let Selector::Member(member) = step {
+            let old = self.links.rights((holder, step)).filter(|&old| self.holds_old(objects, &ObjectSet::of(old)));
+            let old: Vec<_> = old.map(|old| ((holder, Selector::Unseen(member)), old)).collect();
+            self.links.extend(old);
+        }
+        self.links.remove_left((holder, step));
+        self.replaced.insert((holder, step));
     }
 
     /// Records that `step` may lead from any of `holders` to any of `values`.
-    pub fn link(&mut self, objects: &Objects, holders: &ObjectSet, step: Selector, values: &ObjectSet) {
+    pub fn link(&mut self, objects: &mut Objects, holders: &ObjectSet, step: Selector, values: &ObjectSet) {
         for holder in holders.iter().filter(|&holder| !objects.root(holder).is_marker()) {
             for value in values.iter().filter(|&value| objects.root(value) != Root::Shared) {
                 self.links.insert((holder, step), value);
+            }
+        }
+        // Two records from outside may be one, and then this store has also changed what the other one holds.
+        let may_be_another = |objects: &Objects, object| match objects.root(object) {
+            Root::Global(_) => objects.parent(object).is_some(),
+            root => matches!(root, Root::Param(_) | Root::Callee),
+        };
+        if !self.replaced.is_empty() && holders.iter().any(|holder| may_be_another(objects, holder)) {
+            let is_other = |holder| may_be_another(objects, holder) && !holders.contains(holder);
+            let others: Vec<_> = self.replaced.iter().filter(|field| field.1 == step && is_other(field.0)).collect();
+            if !others.is_empty() && self.holds_old(objects, values) {
+                self.lose_sight_of(objects, others);
+            }
+        }
+    }
+
+    /// The function waits, and coroutines of its callers may store in the fields that it has set.
+    pub fn let_others_run(&mut self, objects: &mut Objects) {
+        let fields = self.replaced.iter().filter(|field| objects.root(field.0).is_old()).collect();
+        self.lose_sight_of(objects, fields);
+    }
+
+    fn lose_sight_of(&mut self, objects: &mut Objects, fields: Vec<(Object, Selector)>) {
+        for (holder, step) in fields {
+            if let Selector::Member(member) = step {
+                self.links.insert((holder, step), objects.inside(holder, Selector::Unseen(member)));
             }
         }
     }
 
     /// Records that a value gains a second owner.
     pub fn share(&mut self, objects: &mut Objects, value: &ObjectSet) {
-        let records: ObjectSet = value.iter().filter(|&object| !objects.root(object).is_marker()).collect();
+        let records = objects.records(value);
         if !records.is_empty() {
             let marker = objects.of_root(Root::Shared);
             for record in records.iter() {
@@ -113,121 +166,5 @@ impl Heap {
         if value.intersects(&self.shared) {
             value.insert(objects.of_root(Root::Shared));
         }
-    }
-
-    /// `start` and whatever has been stored inside it, at any depth. Their implicit contents are not listed.
-    pub fn reachable(&self, objects: &Objects, start: &ObjectSet) -> ObjectSet {
-        let mut found = start.clone();
-        loop {
-            let before = found.len();
-            for ((holder, _), held) in self.links.iter() {
-                if objects.ancestry(holder).any(|outer| found.contains(outer)) {
-                    found.insert(held);
-                }
-            }
-            if found.len() == before {
-                return found;
-            }
-        }
-    }
-
-    /// The steps from `start` to each record of a global that has been stored inside it.
-    pub fn globals_inside(&self, objects: &Objects, start: &ObjectSet) -> Vec<(Vec<Selector>, GlobalId)> {
-        let (mut found, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut pending: Vec<(Object, Vec<Selector>)> = start.iter().map(|object| (object, Vec::new())).collect();
-        while let Some((outer, steps)) = pending.pop() {
-            let is_inside = |holder| objects.ancestry(holder).any(|it| it == outer);
-            for ((holder, step), held) in self.links.iter().filter(|&((holder, _), _)| is_inside(holder)) {
-                let between = &objects.path(holder).steps[objects.path(outer).steps.len()..];
-                let mut steps = [&steps, between, &[step]].concat();
-                steps.truncate(Path::DEEPEST);
-                match objects.root(held) {
-                    Root::Global(global) => found.push((steps, global)),
-                    _ if seen.insert((held, steps.clone())) => pending.push((held, steps)),
-                    _ => {}
-                }
-            }
-        }
-        found
-    }
-
-    /// `targets` and every object that holds one of them, at any depth, other than through a mutable capture.
-    pub fn holders(&self, objects: &Objects, targets: &ObjectSet) -> ObjectSet {
-        let holds = |step: Selector| !step.detaches() && !matches!(step, Selector::Capture { mutable: true, .. });
-        let mut found = targets.clone();
-        let mut pending: Vec<Object> = targets.iter().collect();
-        while let Some(object) = pending.pop() {
-            let implicit = objects.parent(object).filter(|&field| !self.replaced.contains(field));
-            let stored = self.links.lefts(object);
-            pending.extend(
-                stored
-                    .chain(implicit)
-                    .filter(|&(holder, step)| holds(step) && found.insert(holder))
-                    .map(|field| field.0),
-            );
-        }
-        found
-    }
-
-    /// The operation at `at` runs again: what it made before joins the site's summary of earlier records.
-    pub fn age(&mut self, objects: &mut Objects, at: Location) {
-        let mut aged = |object: Object| match objects.root(object) {
-            Root::Site { at: site, number, many: false } if site == at => {
-                let path = objects.path(object);
-                objects.along(Root::Site { at, number, many: true }, &path.steps)
-            }
-            _ => object,
-        };
-        self.values.replace(|local, object| (local, aged(object)));
-        self.borrows.replace(|local, (object, site)| (local, (aged(object), site)));
-        self.links.replace(|(holder, step), held| ((aged(holder), step), aged(held)));
-        self.shared.replace(&mut aged);
-        self.replaced.retain(|(holder, _)| aged(holder) == holder);
-    }
-
-    /// Drops what no live local or outside record can reach, once enough has piled up to pay for the search.
-    pub fn sweep(&mut self, objects: &Objects) {
-        const SLACK: usize = 24;
-        if self.size() < 2 * self.swept_size + SLACK.max(self.values.len()) {
-            return;
-        }
-        self.forget_anonymous_elements(objects);
-        let site = |object: Object| Some(objects.root(object)).filter(|root| root.is_new());
-        let mut contents = FxHashMap::<_, Vec<_>>::default();
-        self.links.iter().for_each(|((holder, _), held)| contents.entry(site(holder)).or_default().push(site(held)));
-        let mut pending: Vec<_> = self.values.iter().map(|(_, object)| site(object)).chain([None]).collect();
-        let mut live = FxHashSet::default();
-        while let Some(root) = pending.pop() {
-            if live.insert(root) {
-                pending.extend(contents.remove(&root).into_iter().flatten());
-            }
-        }
-        self.links.retain(|(holder, _), _| live.contains(&site(holder)));
-        self.replaced.retain(|field| live.contains(&site(field.0)));
-        self.shared.retain(|object| live.contains(&site(object)));
-        self.swept_size = self.size();
-    }
-
-    /// A new record that only an array holds, and that holds only such records, is no different from the array's
-    /// implicit element. Forgetting it keeps the state small however many places add to the array.
-    fn forget_anonymous_elements(&mut self, objects: &Objects) {
-        let named = self.values.iter().map(|entry| entry.1).chain(self.borrows.iter().map(|entry| entry.1.0));
-        let mut pending: Vec<Root> = named.map(|object| objects.root(object)).collect();
-        let mut holders = FxHashMap::<Root, Vec<Root>>::default();
-        for ((holder, _), held) in self.links.iter() {
-            holders.entry(objects.root(held)).or_default().push(objects.root(holder));
-        }
-        pending.extend(holders.iter().filter(|(held, by)| !held.is_new() || by.len() > 1).map(|(&held, _)| held));
-        let mut known = FxHashSet::default();
-        while let Some(root) = pending.pop() {
-            if known.insert(root) {
-                pending.extend(holders.get(&root).into_iter().flatten());
-            }
-        }
-        self.links.retain(|(_, step), held| step != Selector::Element || known.contains(&objects.root(held)));
-    }
-
-    fn size(&self) -> usize {
-        self.links.len() + self.replaced.len() + self.shared.len()
     }
 }

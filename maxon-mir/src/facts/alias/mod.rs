@@ -1,8 +1,16 @@
 //! The alias analysis: which records each local may hold at each point of one function.
 //!
-//! A record is an [`Object`]: a parameter's, a global's, one made at some site, or one reached from those by a
-//! few steps. The analysis is sensitive to flow and to fields, and applies callees' summaries at calls. It yields
-//! the function's own [`Summary`] and a [`Trace`] of events, which is all that the ownership checks read.
+//! A record is an [`Object`]: a parameter's, a global's, one made at some site, or one reached from those by some
+//! steps. The analysis is sensitive to flow and to fields, and applies callees' summaries at calls. It yields the
+//! function's own [`Summary`] and a [`Trace`] of events, which is all that the ownership checks read.
+//!
+//! ```text
+//! fn edit(a, b, item) { a.item = item; b.item.n = 9 }
+//! ```
+//!
+//! Alone, `edit` takes `a` and `b` to be two records, and its summary says "stores `item` in `a.item`" and "writes
+//! `b.item`". The caller knows better. In `edit(box, box, x)` both paths start at one object, so what is stored by one
+//! is read by the other, and the call is found to write `x`.
 
 mod export;
 mod heap;
@@ -13,50 +21,76 @@ mod transfer;
 pub use objects::{Object, ObjectSet, Objects};
 pub use trace::{Binding, Event, Handover, Keep, Keeper, Reader, Trace, Write, Writer};
 
+use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
-use super::Summary;
+use super::{CallGraph, Effects, Summary};
 use crate::dataflow::{Liveness, solve};
-use crate::ir::{Body, Call, Function, LocalId, Origin, Place, Program, Rvalue, Ty};
+use crate::ir::{Body, Function, LocalId, Location, Origin, Place, Program, Rvalue, Ty};
 use transfer::Transfer;
 
-/// Analyses one function, given the summaries of what it calls. Only a user's function gets a trace.
+/// What the analysis of one node of the call graph may ask about the others.
+#[derive(Clone, Copy)]
+pub(super) struct Callees<'a, 'b> {
+    pub calls: &'b CallGraph,
+    pub caller: NodeIndex,
+    pub effects: &'b [Effects],
+    pub summary: &'b dyn Fn(NodeIndex) -> &'a Summary,
+}
+
+impl<'a> Callees<'a, '_> {
+    fn node_at(&self, at: Location) -> NodeIndex {
+        self.calls.callee_at(self.caller, at)
+    }
+
+    fn summary_at(&self, at: Location) -> &'a Summary {
+        (self.summary)(self.node_at(at))
+    }
+}
+
+/// Analyses one function. Only a user's function gets a trace.
 pub(super) fn analyze<'a>(
     program: &'a Program,
     function: &'a Function,
     body: &'a Body,
-    callee: &dyn Fn(&Call) -> &'a Summary,
+    callees: Callees<'a, '_>,
 ) -> (Summary, Trace) {
-    let references = references(body, callee);
+    let references = references(body, callees);
     // A record must still be known at the call that assigns one of its fields.
     let liveness = Liveness::with_reads(body, |local, read| {
-        if let Some(&Place::Field(record, _)) = references.get(&local) {
-            read(record);
+        for place in references.get(&local).into_iter().flatten() {
+            if let Place::Field(record, _) = *place {
+                read(record);
+            }
         }
         if is_tracked(program, &body.locals[local].ty) {
             read(local);
         }
     });
-    let mut transfer = Transfer::new(program, function, body, &liveness, &references, callee);
+    let mut transfer = Transfer::new(program, function, body, &liveness, &references, callees);
     let solution = solve(body, &mut transfer);
     transfer.start_recording(function.origin == Origin::User);
     solution.replay(body, &mut transfer, |_, _, _| {});
     let (recording, objects) = transfer.finish();
-    let summary = export::summarize(program, function, body, callee, &recording, &objects);
+    let summary = export::summarize(program, function, body, callees, &recording, &objects);
     let trace =
         if function.origin == Origin::Library { Trace::default() } else { Trace { objects, events: recording.events } };
     (summary, trace)
 }
 
-/// For each argument that a callee assigns, the variable, field or global that it was read from.
-fn references<'a>(body: &Body, callee: &dyn Fn(&Call) -> &'a Summary) -> FxHashMap<LocalId, Place> {
+/// For each argument that a callee assigns, the places that change with it.
+type References = FxHashMap<LocalId, Vec<Place>>;
+
+fn references(body: &Body, callees: Callees<'_, '_>) -> References {
     let mut definitions = None;
     let mut found = FxHashMap::default();
     for operation in body.operations() {
         let Rvalue::Call(call) = operation.rvalue else { continue };
-        for local in callee(call).rebinds.iter().filter_map(|index| call.args.get(index as usize)?.value.local()) {
-            let place = body.origin_of(definitions.get_or_insert_with(|| body.definitions()), local);
-            found.extend(place.map(|place| (local, place)));
+        for arg in callees.summary_at(operation.at).rebinds.iter().filter_map(|index| call.args.get(index as usize)) {
+            let definitions = definitions.get_or_insert_with(|| body.definitions());
+            if let Some((local, place)) = arg.value.local().zip(body.place_of(definitions, arg)) {
+                found.insert(local, [place].into_iter().chain(body.payloads_behind(definitions, place)).collect());
+            }
         }
     }
     found

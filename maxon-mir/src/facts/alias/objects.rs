@@ -12,18 +12,23 @@ pub struct Object(u32);
 /// The records that a value may be.
 pub type ObjectSet = SortedSet<Object>;
 
-/// The table of one function's objects.
+/// The table of one function's objects. They form a forest: a root, what its fields held at first, and so on down.
 #[derive(Debug, Default)]
 pub struct Objects {
     entries: Vec<Entry>,
     roots: FxHashMap<Root, Object>,
     children: FxHashMap<(Object, Selector), Object>,
+    /// Whether some object's last step is [`Selector::Below`]. Few functions have one.
+    has_vague: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
 struct Entry {
     root: Root,
     parent: Option<(Object, Selector)>,
+    /// The newest of its children, and the next older of its parent's.
+    last_child: Option<Object>,
+    sibling: Option<Object>,
     depth: u8,
     singular: bool,
 }
@@ -49,6 +54,12 @@ impl Objects {
         std::iter::successors(Some(object), |&object| self.parent(object).map(|(parent, _)| parent))
     }
 
+    /// The objects whose parent this one is, each with its step, as far as the function has come across them.
+    pub fn children(&self, object: Object) -> impl Iterator<Item = (Selector, Object)> {
+        let children = std::iter::successors(self.entry(object).last_child, |&child| self.entry(child).sibling);
+        children.filter_map(|child| Some((self.parent(child)?.1, child)))
+    }
+
     /// The way to an object.
     pub fn path(&self, object: Object) -> Path {
         let mut path = Path::of(self.root(object));
@@ -62,6 +73,32 @@ impl Objects {
         self.entry(object).singular
     }
 
+    /// The records of a value, without its markers.
+    pub fn records(&self, value: &ObjectSet) -> ObjectSet {
+        value.iter().filter(|&object| !self.root(object).is_marker()).collect()
+    }
+
+    /// `value` and the other objects that may be one of its records: "below `a`" overlaps `a.b.c`, and the reverse.
+    pub(super) fn overlapping(&self, value: &ObjectSet) -> ObjectSet {
+        let mut found = value.clone();
+        for object in value.iter().filter(|_| self.has_vague) {
+            let outer = self.ancestry(object).skip(1);
+            found.extend(outer.filter_map(|outer| self.children.get(&(outer, Selector::Below)).copied()));
+            if let Some((parent, Selector::Below)) = self.parent(object) {
+                let mut pending = vec![parent];
+                while let Some(outer) = pending.pop() {
+                    pending.extend(self.children(outer).map(|(_, inner)| inner).inspect(|&it| _ = found.insert(it)));
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether [`Objects::overlapping`] can add anything.
+    pub(super) fn has_vague(&self) -> bool {
+        self.has_vague
+    }
+
     /// Whether a value surely has no other owner.
     pub(super) fn is_unshared(&self, value: &ObjectSet) -> bool {
         value.iter().all(|object| self.parent(object).map_or(self.root(object).is_new(), |(_, step)| step.detaches()))
@@ -69,21 +106,31 @@ impl Objects {
 
     pub(super) fn of_root(&mut self, root: Root) -> Object {
         let singular = !matches!(root, Root::Site { many: true, .. } | Root::Outside);
-        let entries = &mut self.entries;
-        *self.roots.entry(root).or_insert_with(|| add(entries, Entry { root, parent: None, depth: 0, singular }))
+        let entry = Entry { root, parent: None, last_child: None, sibling: None, depth: 0, singular };
+        *self.roots.entry(root).or_insert_with(|| add(&mut self.entries, entry))
     }
 
     /// The record that `step` led to when `parent` was first seen.
     pub(super) fn inside(&mut self, parent: Object, step: Selector) -> Object {
         let outer = self.entry(parent);
-        if usize::from(outer.depth) == Path::DEEPEST {
+        if matches!(outer.parent, Some((_, Selector::Below))) {
             return parent;
         }
-        let depth = outer.depth + 1;
-        let singular = outer.singular && matches!(step, Selector::Member(_)) && usize::from(depth) < Path::DEEPEST;
-        let entry = Entry { root: outer.root, parent: Some((parent, step)), depth, singular };
-        let entries = &mut self.entries;
-        *self.children.entry((parent, step)).or_insert_with(|| add(entries, entry))
+        let step = if usize::from(outer.depth) == Path::DEEPEST { Selector::Below } else { step };
+        *self.children.entry((parent, step)).or_insert_with(|| {
+            self.has_vague |= step == Selector::Below;
+            let child = Entry {
+                root: outer.root,
+                parent: Some((parent, step)),
+                last_child: None,
+                sibling: outer.last_child,
+                depth: outer.depth + 1,
+                singular: outer.singular && matches!(step, Selector::Member(_)),
+            };
+            let child = add(&mut self.entries, child);
+            self.entries[parent.0 as usize].last_child = Some(child);
+            child
+        })
     }
 
     /// The object that is reached from `root` by `steps`, where nothing has been stored on the way.

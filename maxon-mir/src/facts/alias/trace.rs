@@ -2,8 +2,8 @@
 
 use maxon_syntax::Span;
 
-use super::{ObjectSet, Objects};
-use crate::facts::{Selector, WriteKind};
+use super::{Object, ObjectSet, Objects};
+use crate::facts::{Path, Root, WriteKind};
 use crate::ir::{GlobalId, LocalId, Location, Operand};
 
 /// The events of one function, ordered by location.
@@ -37,6 +37,8 @@ pub struct Write {
     pub writer: Writer,
     /// The records.
     pub objects: ObjectSet,
+    /// If the statement only waits, and a coroutine writes meanwhile: the operation that has started it.
+    pub started: Option<Location>,
     /// The immutable names that are read later and hold one of the records.
     pub readers: Vec<Reader>,
     /// The names that are read later and have borrowed an element of one of the records, with where they did.
@@ -76,6 +78,8 @@ pub struct Keep {
     pub holders: ObjectSet,
     /// The records.
     pub objects: ObjectSet,
+    /// In a function that lends: the records, and whatever has been stored inside them.
+    pub graph: ObjectSet,
 }
 
 /// The new holder in a [`Keep`].
@@ -113,12 +117,31 @@ pub struct Binding {
 pub struct Handover {
     /// Its position among the operation's arguments; 0 for a result or an error.
     pub index: usize,
+    /// Whether it goes to a service, rather than to the caller.
+    pub crosses: bool,
     /// Whether nothing else owns it.
     pub sole_owner: bool,
+    /// The records that it may be, with their markers.
+    pub value: ObjectSet,
     /// It and whatever has been stored inside it.
     pub graph: ObjectSet,
-    /// For a value that is sent or spawned: the steps from it to each record of a global that is stored inside it.
-    pub globals: Vec<(Vec<Selector>, GlobalId)>,
+    /// Whether a closure that captures variables may be among those.
+    pub holds_closure: bool,
+    /// For a value that is moved to a service: each way from it to a record that has been stored inside it.
+    pub layout: Vec<(Path, Object)>,
+    /// For a value that is lent: the names that go on looking into it and own none of it, each with the part that it
+    /// sees. These are temporaries, iterators, a loop's element and the like.
+    pub viewers: Vec<(LocalId, ObjectSet)>,
+}
+
+impl Handover {
+    /// Each way from the value to a record of a global that has been stored inside it.
+    pub fn globals<'a>(&'a self, objects: &'a Objects) -> impl Iterator<Item = (&'a Path, GlobalId)> {
+        self.layout.iter().filter_map(|(path, object)| match objects.root(*object) {
+            Root::Global(global) => Some((path, global)),
+            _ => None,
+        })
+    }
 }
 
 impl Event {

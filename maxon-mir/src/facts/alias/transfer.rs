@@ -1,24 +1,35 @@
 //! How each statement changes the [`Heap`]. Once the states have settled, the same code runs again to record.
 
 mod call;
+mod closures;
+mod coroutines;
+mod paths;
 mod record;
 
 use std::cell::OnceCell;
 
 use maxon_syntax::Span;
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub(super) use record::Recording;
 
 use super::heap::Heap;
-use super::{Keeper, ObjectSet, Objects, Writer, is_tracked};
-use crate::dataflow::{Analysis, Liveness};
-use crate::facts::{Root, Selector, Summary};
+use super::{Callees, Keeper, ObjectSet, Objects, References, Writer, is_tracked};
+use crate::dataflow::{Analysis, Liveness, SortedSet};
+use crate::facts::{Root, Selector};
 use crate::ir::{
-    Argument, BlockId, Body, Call, Function, Id, LocalId, LocalKind, Location, Member, Mode, Operand, Operation, Place,
+    Argument, BlockId, Body, Function, Id, LocalId, LocalKind, Location, Member, Mode, Operand, Operation, Place,
     Program, Rvalue, StatementKind, TerminatorKind, Ty,
 };
+use record::Deed;
+
+// A site's objects are numbered as the callee's summary numbers its new records. These ranges lie above those.
+/// What a coroutine makes after the call that has started it has returned.
+const FIRST_LATE_RECORD: u32 = 1 << 29;
+/// The copies of text arguments that a callee keeps, by position.
+const FIRST_TEXT_COPY: u32 = 2 << 29;
+/// The variables that closures capture, by local.
+const FIRST_VARIABLE: u32 = 3 << 29;
 
 /// Up to this many values, looking at each is the cheapest way to find those that have died.
 const FEW_VALUES: usize = 32;
@@ -28,8 +39,12 @@ pub(super) struct Transfer<'a, 'b> {
     function: &'a Function,
     body: &'a Body,
     liveness: &'b Liveness,
-    references: &'b FxHashMap<LocalId, Place>,
-    callee: &'b dyn Fn(&Call) -> &'a Summary,
+    references: &'b References,
+    callees: Callees<'a, 'b>,
+    /// The mutable variables that closures capture.
+    captured: SortedSet<LocalId>,
+    /// Whether the function lends anything to a service.
+    lends: bool,
     definitions: OnceCell<Vec<SmallVec<[Location; 1]>>>,
     in_loop: Vec<bool>,
     objects: Objects,
@@ -51,9 +66,19 @@ impl<'a, 'b> Transfer<'a, 'b> {
         function: &'a Function,
         body: &'a Body,
         liveness: &'b Liveness,
-        references: &'b FxHashMap<LocalId, Place>,
-        callee: &'b dyn Fn(&Call) -> &'a Summary,
+        references: &'b References,
+        callees: Callees<'a, 'b>,
     ) -> Self {
+        let (mut captured, mut lends) = (SortedSet::default(), false);
+        for operation in body.operations() {
+            match operation.rvalue {
+                Rvalue::Closure(_, all) => {
+                    captured.extend(all.iter().copied().filter(|&it| !body.locals[it].kind.is_immutable()))
+                }
+                Rvalue::Send(message) => lends |= message.args.iter().any(|arg| arg.mode == Mode::Lent),
+                _ => {}
+            }
+        }
         let in_loop = body.blocks_in_loops();
         Transfer {
             program,
@@ -61,7 +86,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
             body,
             liveness,
             references,
-            callee,
+            callees,
+            captured,
+            lends,
             definitions: OnceCell::new(),
             in_loop,
             objects: Objects::default(),
@@ -75,6 +102,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
 
     pub fn finish(self) -> (Recording, Objects) {
         (self.recording.unwrap_or_default(), self.objects)
+    }
+
+    fn definitions(&self) -> &[SmallVec<[Location; 1]>] {
+        self.definitions.get_or_init(|| self.body.definitions())
     }
 
     fn tracks(&self, local: LocalId) -> bool {
@@ -97,14 +128,11 @@ impl<'a, 'b> Transfer<'a, 'b> {
         }
     }
 
-    fn operation(&mut self, heap: &mut Heap, operation: Operation<'_>) {
+    fn operation(&mut self, heap: &mut Heap, operation: Operation<'a>) {
         let Operation { at, target, .. } = operation;
         let reuses = operation.rvalue.copied_local().is_some() || matches!(operation.rvalue, Rvalue::Load(_));
         if self.in_loop[at.block.index()] && !reuses && (self.tracks(target) || operation.rvalue.call().is_some()) {
             heap.age(&mut self.objects, at);
-        }
-        if self.recording.is_some() {
-            self.record_clone_writes(heap, operation);
         }
         let mut results = self.evaluate(heap, operation);
         if !reuses {
@@ -119,12 +147,13 @@ impl<'a, 'b> Transfer<'a, 'b> {
         }
         let kind = self.body.locals[target].kind;
         if kind == LocalKind::Param {
-            self.record_write(heap, at, target.into(), Writer::Rebind, heap.value(target));
+            self.record_write(heap, at, Deed::now(target.into(), Writer::Rebind), &heap.value(target));
             let (outside, value) = (self.root(Root::Outside), operation.rvalue.copied_local().unwrap_or(target));
-            heap.link(&self.objects, &outside, Selector::Element, &results.value);
+            heap.link(&mut self.objects, &outside, Selector::Element, &results.value);
             self.keep(heap, at, Argument::plain(value, operation.span), (Keeper::Store, &outside), &results.value);
         }
         heap.set(target, &results.value);
+        self.assign_captured(heap, target, &results.value);
         // A `var` borrows only from its declaration.
         if kind != LocalKind::Var || self.is_declaration(target, at) {
             heap.borrows.extend(results.borrows.iter().map(|&borrow| (target, borrow)));
@@ -137,10 +166,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
     /// Whether the assignment at `at` is the one that declares `local`. Every path to its other assignments passes
     /// that one, and blocks are in reverse postorder, so it is the first.
     fn is_declaration(&self, local: LocalId, at: Location) -> bool {
-        self.definitions.get_or_init(|| self.body.definitions())[local.index()].first() == Some(&at)
+        self.definitions()[local.index()].first() == Some(&at)
     }
 
-    fn evaluate(&mut self, heap: &mut Heap, operation: Operation<'_>) -> Results {
+    fn evaluate(&mut self, heap: &mut Heap, operation: Operation<'a>) -> Results {
         let Operation { at, span, target, .. } = operation;
         let value = match operation.rvalue {
             copy if let Some(source) = copy.copied_local() => {
@@ -158,7 +187,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             Rvalue::Await(promise) | Rvalue::Join(promise) => {
                 let promise = heap.value(*promise);
                 self.record_consume(&promise, Some(span));
-                let value = heap.load(&mut self.objects, &promise, Selector::Outcome);
+                let value = self.await_promise(heap, at, &promise);
                 return Results { error: value.clone(), value, ..Results::default() };
             }
             Rvalue::Cancel(promise) => {
@@ -166,6 +195,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 ObjectSet::default()
             }
             Rvalue::Spawn(_) | Rvalue::Send(_) => self.send(heap, operation),
+            Rvalue::Clone(original) if self.callees.calls.target(self.callees.caller, at).is_some() => {
+                return self.apply_to(heap, at, &[*original], self.callees.summary_at(at));
+            }
             _ if !self.tracks(target) => ObjectSet::default(),
             Rvalue::Load(place) => {
                 let (holders, step) = self.holder(heap, *place);
@@ -175,24 +207,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
             }
             Rvalue::Construct(case, args) => {
                 let member = |index: usize| Selector::Member(Member { case: *case, index: index as u32 });
-                self.aggregate(
-                    heap,
-                    at,
-                    args.iter().enumerate().map(|(index, arg)| (member(index), *arg)),
-                    Keeper::Store,
-                )
+                self.aggregate(heap, at, args.iter().enumerate().map(|(index, arg)| (member(index), *arg)))
             }
-            Rvalue::Array(args) => {
-                self.aggregate(heap, at, args.iter().map(|arg| (Selector::Element, *arg)), Keeper::Store)
-            }
-            Rvalue::Closure(_, captures) => {
-                let body = self.body;
-                let captures = captures.iter().enumerate().map(|(index, &local)| {
-                    let mutable = !body.locals[local].kind.is_immutable();
-                    (Selector::Capture { index: index as u32, mutable }, Argument::plain(local, span))
-                });
-                self.aggregate(heap, at, captures, Keeper::Capture)
-            }
+            Rvalue::Array(args) => self.aggregate(heap, at, args.iter().map(|arg| (Selector::Element, *arg))),
+            Rvalue::Closure(_, captures) => self.closure(heap, operation, captures),
             _ => self.made_at(at),
         };
         Results { value, ..Results::default() }
@@ -203,7 +221,6 @@ impl<'a, 'b> Transfer<'a, 'b> {
         heap: &mut Heap,
         at: Location,
         parts: impl Iterator<Item = (Selector, Argument)>,
-        keeper: Keeper,
     ) -> ObjectSet {
         let made = self.made_at(at);
         let mut kept = Vec::new();
@@ -213,8 +230,8 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 continue;
             }
             heap.clear(&self.objects, &made, step);
-            heap.link(&self.objects, &made, step, &value);
-            self.record_keep(at, part, (keeper, &made), &value);
+            heap.link(&mut self.objects, &made, step, &value);
+            self.record_keep(heap, at, part, (Keeper::Store, &made), &value);
             kept.extend(value.iter().filter(|_| !self.gives_up(heap, at, part.value, &value)));
         }
         heap.share(&mut self.objects, &kept.into_iter().collect());
@@ -223,13 +240,13 @@ impl<'a, 'b> Transfer<'a, 'b> {
 
     fn send(&mut self, heap: &mut Heap, operation: Operation<'_>) -> ObjectSet {
         for (index, arg) in operation.rvalue.arguments().iter().enumerate() {
-            self.record_handover(heap, operation.at, index, arg.value);
+            self.record_handover(heap, operation.at, index, *arg);
             if arg.mode == Mode::Plain {
                 // The service keeps whatever has been put inside the value, which may be something that is lent to us.
                 let mut inside = heap.reachable(&self.objects, &heap.value(arg.value));
                 inside.retain(|object| matches!(self.objects.root(object), Root::Param(_) | Root::Callee));
                 let outside = self.root(Root::Outside);
-                heap.link(&self.objects, &outside, Selector::Element, &inside);
+                heap.link(&mut self.objects, &outside, Selector::Element, &inside);
                 heap.share(&mut self.objects, &heap.value(arg.value));
             }
         }
@@ -246,12 +263,12 @@ impl<'a, 'b> Transfer<'a, 'b> {
     fn store(&mut self, heap: &mut Heap, at: Location, place: Place, value: Operand, span: Span) {
         let (holders, step) = self.holder(heap, place);
         if let Place::Field(base, _) = place {
-            self.record_write(heap, at, base.into(), Writer::Store, holders.clone());
+            self.record_write(heap, at, Deed::now(base.into(), Writer::Store), &holders);
         }
         if value.local().is_some_and(|local| self.tracks(local)) {
             let stored = heap.value(value);
             heap.clear(&self.objects, &holders, step);
-            heap.link(&self.objects, &holders, step, &stored);
+            heap.link(&mut self.objects, &holders, step, &stored);
             self.keep(heap, at, Argument::plain(value, span), (Keeper::Store, &holders), &stored);
         }
     }
@@ -262,7 +279,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             let is_made = |at: &Location| self.body.operation(*at).is_some_and(|it| it.rvalue.copied_local().is_none());
             self.body.locals[local].kind == LocalKind::Temporary
                 && self.liveness.dies_at(local, at)
-                && self.definitions.get_or_init(|| self.body.definitions())[local.index()].iter().all(is_made)
+                && self.definitions()[local.index()].iter().all(is_made)
                 && heap.value(local) == *objects
                 && self.objects.is_unshared(objects)
         })
@@ -272,18 +289,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
         if by.0.is_lasting() && !self.gives_up(heap, at, value.value, objects) {
             heap.share(&mut self.objects, objects);
         }
-        self.record_keep(at, value, by, objects);
-        let has_started = self.recording.as_ref().is_some_and(|it| !it.started.is_empty());
-        if has_started
-            && by.0.is_lasting()
-            && heap.reachable(&self.objects, objects).iter().any(|it| self.is_constant(it))
-        {
-            self.record_late_writes(heap, at);
-        }
-    }
-
-    fn is_constant(&self, object: super::Object) -> bool {
-        matches!(self.objects.root(object), Root::Global(global) if !self.program.globals[global].mutable)
+        self.record_keep(heap, at, value, by, objects);
     }
 }
 
@@ -292,16 +298,13 @@ impl Analysis for Transfer<'_, '_> {
 
     fn initial(&mut self) -> Heap {
         let mut heap = Heap::default();
-        let declared = self.function.declared_params().len();
         for index in 0..self.function.params.len() {
             let local = LocalId::at(index);
             if !self.tracks(local) {
                 continue;
             }
             let object = match self.body.locals[local].kind {
-                LocalKind::Capture { mutable } => {
-                    self.objects.along(Root::Callee, &[Selector::Capture { index: (index - declared) as u32, mutable }])
-                }
+                LocalKind::Capture { mutable } => self.captured_value(local, mutable),
                 _ => self.objects.of_root(Root::Param(index as u32)),
             };
             heap.values.insert(local, object);
@@ -343,8 +346,8 @@ impl Analysis for Transfer<'_, '_> {
         self.liveness.ended_between(self.body, from.block, to).for_each(|local| heap.forget(local));
         // A callee may have assigned a variable that is not read again.
         for at in self.body.locations_in(from.block).filter(|_| !self.references.is_empty()) {
-            self.body.each_use_at(at, |arg| match self.references.get(arg) {
-                Some(&Place::Local(variable)) if !live.contains(variable) => heap.forget(variable),
+            self.body.each_use_at(at, |arg| match self.references.get(arg).map(|places| places[0]) {
+                Some(Place::Local(variable)) if !live.contains(variable) => heap.forget(variable),
                 _ => {}
             });
         }

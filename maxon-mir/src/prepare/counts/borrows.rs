@@ -7,7 +7,10 @@ use smallvec::SmallVec;
 
 use super::clobbers::{Clobbers, Slot, Slots};
 use crate::dataflow::{Liveness, SortedSet};
-use crate::ir::{Body, Function, Id, Intrinsic, LocalId, Operation, Passing, Place, Program, Rvalue, Storage};
+use crate::ir::{
+    Body, Function, Id, Intrinsic, LocalId, Operation, Passing, Place, Program, Rvalue, StatementKind, Storage,
+};
+use crate::prepare::crossings::Crossings;
 
 /// What a local's value means for the count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +45,13 @@ impl Ownership {
     }
 }
 
-pub(super) fn infer(program: &Program, clobbers: &Clobbers, function: &Function, body: &Body) -> Ownership {
+pub(super) fn infer(
+    program: &Program,
+    clobbers: &Clobbers,
+    crossings: &Crossings,
+    function: &Function,
+    body: &Body,
+) -> Ownership {
     let slots = Slots::of(program, body);
     let is_counted =
         |local: LocalId| body.locals[local].storage == Storage::Value && program.is_counted(&body.locals[local].ty);
@@ -74,7 +83,15 @@ pub(super) fn infer(program: &Program, clobbers: &Clobbers, function: &Function,
         holding
     };
     let mut ownership = Ownership(body.definitions().iter().enumerate().map(holding).collect());
-    for local in endangered(program, clobbers, &slots, body, &ownership, &watched) {
+    for statement in body.statements() {
+        if let StatementKind::Freeze(loan) = &statement.kind {
+            loan.roots
+                .iter()
+                .filter(|root| is_counted(root.0))
+                .for_each(|root| ownership.0[root.0.index()] = Holding::Owned);
+        }
+    }
+    for local in endangered(program, clobbers, crossings, &slots, body, &ownership, &watched) {
         ownership.0[local.index()] = Holding::Owned;
     }
     ownership
@@ -96,10 +113,12 @@ fn read_by(slots: &Slots<'_>, body: &Body, operation: Operation<'_>) -> Option<(
     })
 }
 
-/// The borrowed locals whose slot may be overwritten while they are needed.
+/// The borrowed locals whose slot may be overwritten while they are needed, and those that would keep the record that
+/// they were read from alive at a crossing, which would take that for a second owner.
 fn endangered(
     program: &Program,
     clobbers: &Clobbers,
+    crossings: &Crossings,
     slots: &Slots<'_>,
     body: &Body,
     ownership: &Ownership,
@@ -125,6 +144,11 @@ fn endangered(
             body.each_use_at(at, |&local| live.extend(at_risk(local)));
             if let Some(operation) = operation {
                 note(&live, &|slot| clobbers.during(program, body, operation.rvalue, slot));
+            }
+            if crossings.is_at(program, clobbers.calls(), body, at) {
+                let base_may_own =
+                    |&local: &LocalId| ownership.chain(local).skip(1).any(|it| crossings.may_own(&body.locals[it].ty));
+                found.extend(live.iter().filter(base_may_own));
             }
         }
     }

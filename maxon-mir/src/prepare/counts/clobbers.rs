@@ -60,6 +60,11 @@ impl Clobbers {
         Clobbers { calls, slots }
     }
 
+    /// The call graph that this is about.
+    pub fn calls(&self) -> &CallGraph {
+        &self.calls
+    }
+
     /// Whether other code that runs during the operation may overwrite such a slot.
     pub fn during(&self, program: &Program, body: &Body, operation: &Rvalue, slot: &Slot) -> bool {
         match operation {

@@ -1,5 +1,14 @@
 //! Inserts the count steps: a retain where a value gains a holder, and a release where an owning local dies.
 //! Where both would happen at once, the count moves and neither is written.
+//!
+//! ```text
+//! item = call make()                  item = call make()
+//! array.push(first, item)       →     retain item             `item` is read again, so the array needs its own count
+//! array.push(second, item)            array.push(first, item)
+//!                                     array.push(second, item)   `item` dies here, and its count moves into the array
+//! ```
+//!
+//! Had the function ended after the first push on some path, that path would get `release item`.
 
 use maxon_syntax::Span;
 use rustc_hash::FxHashSet;
@@ -8,16 +17,16 @@ use smallvec::SmallVec;
 use super::borrows::{Holding, Ownership};
 use crate::dataflow::Liveness;
 use crate::ir::{
-    Block, BlockId, Body, Id, Intrinsic, Local, LocalId, Location, Mode, Operand, Rvalue, Statement, StatementKind,
-    TerminatorKind,
+    Block, BlockId, Body, Id, Intrinsic, Local, LocalId, Location, Operand, Passing, Program, Rvalue, Statement,
+    StatementKind, TerminatorKind,
 };
 
 type Locals = SmallVec<[LocalId; 2]>;
 
-pub(super) fn count_steps(params: usize, ownership: &Ownership, body: &mut Body) {
+pub(super) fn count_steps(program: &Program, params: usize, ownership: &Ownership, body: &mut Body) {
     let liveness = Liveness::with_reads(body, |local, read| ownership.owner(local).into_iter().for_each(read));
     let original = body.clone();
-    let steps = Steps { ownership, liveness: &liveness, body: &original };
+    let steps = Steps { program, ownership, liveness: &liveness, body: &original };
     for (id, block) in original.blocks.iter() {
         let mut statements = Vec::with_capacity(block.statements.len());
         if id == original.entry() {
@@ -50,6 +59,7 @@ fn each(
 }
 
 struct Steps<'a> {
+    program: &'a Program,
     ownership: &'a Ownership,
     liveness: &'a Liveness,
     body: &'a Body,
@@ -76,11 +86,12 @@ impl Steps<'_> {
                     Rvalue::Intrinsic(intrinsic, values) => {
                         intrinsic.stored_operand().map(|index| values[index]).into_iter().collect()
                     }
-                    Rvalue::Call(_) => SmallVec::new(),
-                    // A lent value is retained by the send itself, after the walk has counted its owners.
-                    other => {
-                        other.arguments().iter().filter(|arg| arg.mode != Mode::Lent).map(|arg| arg.value).collect()
+                    Rvalue::Call(call) => {
+                        let params = call.function().map_or(&[][..], |callee| &self.program.functions[callee].params);
+                        let taken = call.args.iter().zip(params).filter(|(_, param)| param.passing == Passing::Owned);
+                        taken.map(|(arg, _)| arg.value).collect()
                     }
+                    other => other.arguments().iter().map(|arg| arg.value).collect(),
                 },
                 (_, Some(StatementKind::Store(_, value)), _)
                 | (.., Some(TerminatorKind::Return(value) | TerminatorKind::Throw(value))) => {

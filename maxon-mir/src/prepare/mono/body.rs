@@ -3,16 +3,19 @@
 
 use maxon_syntax::Span;
 
-use super::cycles::Wrapping;
+use super::cycles::{OwningClosure, Wrapping};
 use super::{Instance, Mono, decisions};
+use crate::facts::CallGraph;
 use crate::ir::{
-    Body, Builder, Call, Callee, Code, Function, FunctionRef, Id, Intrinsic, Local, LocalId, Message, Mode, Operand,
-    Origin, Outcome, Place, Receiver, Rvalue, Statement, StatementKind, TerminatorKind, Ty,
+    Argument, Body, Builder, Call, Callee, Code, Function, FunctionId, FunctionRef, Id, Intrinsic, Local, LocalId,
+    LocalKind, Location, Message, Mode, Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement, StatementKind,
+    TerminatorKind, Ty,
 };
 
 /// One body that is being instantiated.
 struct Instantiation<'m, 'a> {
     mono: &'m mut Mono<'a>,
+    function: FunctionId,
     generic: &'a Body,
     type_args: &'m [Ty],
     /// The positions of the parameters that hold text which is not theirs.
@@ -21,6 +24,8 @@ struct Instantiation<'m, 'a> {
     locals: la_arena::Arena<Local>,
     /// The statements of the current block so far.
     statements: Vec<Statement>,
+    /// The statement in hand, and its source.
+    at: Location,
     span: Span,
 }
 
@@ -65,12 +70,16 @@ impl<'a> Mono<'a> {
     ) -> Body {
         let Body { mut locals, mut blocks } = decisions::apply(self.source, self.facts, function.id, generic);
         locals.values_mut().for_each(|local| local.ty = self.types.instantiate(&local.ty, &function.type_args));
-        let span = self.cause;
-        let type_args = &function.type_args;
+        let (at, span) = (Location { block: generic.entry(), index: 0 }, self.cause);
+        let (type_args, function, statements) = (&function.type_args, function.id, Vec::new());
         let mut this =
-            Instantiation { mono: self, generic, type_args, unowned, origin, locals, statements: Vec::new(), span };
-        for block in blocks.values_mut() {
-            std::mem::take(&mut block.statements).into_iter().for_each(|statement| this.statement(statement));
+            Instantiation { mono: self, function, generic, type_args, unowned, origin, locals, statements, at, span };
+        for (id, block) in blocks.iter_mut() {
+            this.at = Location { block: id, index: 0 };
+            for statement in std::mem::take(&mut block.statements) {
+                this.statement(statement);
+                this.at.index += 1;
+            }
             if let TerminatorKind::Try { operation, value, error, .. } = &mut block.terminator.kind {
                 this.span = block.terminator.span;
                 this.rvalue(operation, *value, Some(*error));
@@ -114,9 +123,60 @@ impl Instantiation<'_, '_> {
         let (interface, held) = (self.concrete_type_of(target), self.concrete_type_of(value));
         if interface != held {
             let span = if self.origin == Origin::User { self.span } else { self.mono.cause };
-            self.mono.wrappings.push(Wrapping { interface, held: held.clone(), span });
+            self.mono.holdings.wrappings.push(Wrapping { interface, held: held.clone(), span });
         }
         held
+    }
+
+    /// Notes that `value` is stored in `holder`, or through a parameter, in case that puts a closure inside itself.
+    fn note_store(&mut self, holder: Option<Operand>, value: Operand) {
+        if !self.mono.facts.escapes.is_empty() && !self.is_plain_function(value) {
+            let store = (holder.map(|holder| self.concrete_type_of(holder)), self.concrete_type_of(value));
+            self.mono.holdings.stores.insert(store);
+        }
+    }
+
+    /// Whether an operand is a function value that has just been made, and captures nothing.
+    fn is_plain_function(&self, value: Operand) -> bool {
+        let is_temporary = |local: &LocalId| self.generic.locals[*local].kind == LocalKind::Temporary;
+        let Some(local) = value.local().filter(is_temporary) else { return false };
+        matches!(self.generic.type_of(value), Ty::Function(_))
+            && self
+                .generic
+                .operations()
+                .filter(|it| it.target == local)
+                .all(|it| matches!(it.rvalue, Rvalue::Closure(_, all) if all.is_empty()))
+    }
+
+    fn note_intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Operand]) {
+        if let Some(stored) = intrinsic.stored_operand() {
+            self.note_store(Some(operands[0]), operands[stored]);
+        } else if intrinsic == Intrinsic::ArrayAppendRange && !self.mono.facts.escapes.is_empty() {
+            let array = self.concrete_type_of(operands[0]);
+            self.mono.holdings.stores.extend(array.children().map(|element| (Some(array.clone()), element.clone())));
+        }
+    }
+
+    /// A closure that may outlive its frame becomes one that owns its captures.
+    fn closure(&mut self, function: &FunctionRef, captures: &[LocalId], target: LocalId) -> Rvalue {
+        let is_runtime = matches!(self.mono.source.functions[function.id].code, Code::Runtime(_));
+        let declared = self.function_ref(function);
+        let id = self.mono.need(if is_runtime { Instance::Forwarder(declared) } else { Instance::Declared(declared) });
+        let Some(fate) = self.mono.facts.escapes.fate(function.id) else {
+            return Rvalue::Closure(id.into(), captures.to_vec());
+        };
+        let mut held = Vec::new();
+        for &local in captures {
+            let later = self.generic.operations().filter(|it| it.target == local).skip(1);
+            let is_assigned =
+                later.filter_map(|it| it.rvalue.copied_local()).any(|it| !self.is_plain_function(it.into()));
+            let (ty, kind) = (self.concrete_type_of(local), self.generic.locals[local].kind);
+            held.push((ty, is_assigned || kind == LocalKind::Capture { mutable: true }));
+        }
+        let closure =
+            OwningClosure { ty: self.concrete_type_of(target), captures: held, span: self.span, stored: fate.stored };
+        self.mono.holdings.closures.push(closure);
+        Rvalue::OwningClosure(id, captures.iter().map(|&local| Argument::plain(local, self.span)).collect())
     }
 
     fn place(&mut self, place: &mut Place) {
@@ -129,8 +189,16 @@ impl Instantiation<'_, '_> {
         self.span = statement.span;
         match &mut statement.kind {
             StatementKind::Discard { .. } => return,
-            StatementKind::Assign(target, value) => self.rvalue(value, *target, None),
+            StatementKind::Assign(target, value) => {
+                if matches!(self.generic.locals[*target].kind, LocalKind::Param | LocalKind::Capture { .. }) {
+                    self.note_store(None, (*target).into());
+                }
+                self.rvalue(value, *target, None);
+            }
             StatementKind::Store(place, value) => {
+                if let Place::Field(record, _) = *place {
+                    self.note_store(Some(record.into()), *value);
+                }
                 self.place(place);
                 self.transfer(value);
             }
@@ -152,14 +220,8 @@ impl Instantiation<'_, '_> {
             Rvalue::Use(operand) if matches!(self.locals[target].ty, Ty::Dynamic(_)) => {
                 self.note_wrapping(*operand, target);
             }
-            Rvalue::Closure(function, _) => {
-                let is_runtime = matches!(self.mono.source.functions[function.id].code, Code::Runtime(_));
-                let declared = self.function_ref(function);
-                *function = self
-                    .mono
-                    .need(if is_runtime { Instance::Forwarder(declared) } else { Instance::Declared(declared) })
-                    .into();
-            }
+            Rvalue::Closure(function, captures) => *value = self.closure(function, captures, target),
+            Rvalue::Intrinsic(intrinsic, operands) => self.note_intrinsic(*intrinsic, operands),
             Rvalue::Clone(operand) => {
                 let ty = self.concrete_type_of(target);
                 *value = self.mono.clone_of(*operand, &ty);
@@ -173,9 +235,12 @@ impl Instantiation<'_, '_> {
                     Rvalue::Use(Operand::Int(if let Ty::Count(count) = self.concrete(ty) { count as i64 } else { 0 }));
             }
             Rvalue::Call(call) => {
+                let code = call.function().map(|id| &self.mono.source.functions[id].code);
+                if let Some(Code::Intrinsic(intrinsic)) = code {
+                    self.note_intrinsic(*intrinsic, &call.args.iter().map(|arg| arg.value).collect::<Vec<_>>());
+                }
                 let unowned = self.arguments(call, true);
-                if let Some(Code::Intrinsic(intrinsic)) = call.function().map(|id| &self.mono.source.functions[id].code)
-                {
+                if let Some(Code::Intrinsic(intrinsic)) = code {
                     let result = self.concrete_type_of(target);
                     *value = self.mono.intrinsic(*intrinsic, call.args.iter().map(|arg| arg.value).collect(), &result);
                 } else {
@@ -200,12 +265,15 @@ impl Instantiation<'_, '_> {
     /// callee to copy, and their positions are returned.
     fn arguments(&mut self, call: &mut Call, may_defer: bool) -> Vec<usize> {
         let source = self.mono.source;
-        let summary = self.mono.facts.call_summary(source, self.generic, call);
+        let summary = self.mono.facts.call_summary(CallGraph::node(self.function), self.at);
         let callee = call.function().filter(|_| may_defer).map(|id| &source.functions[id]);
         let mut deferred = Vec::new();
         for (index, arg) in call.args.iter_mut().enumerate() {
-            let is_unowned = std::mem::replace(&mut arg.mode, Mode::Plain) == Mode::UnownedText
+            let is_unowned = arg.mode == Mode::UnownedText
                 || arg.value.local().is_some_and(|local| self.unowned.contains(&local.index()));
+            if arg.mode != Mode::Converted {
+                arg.mode = Mode::Plain;
+            }
             if summary.keeps_param(index) && !summary.rebinds.contains(index as u32) {
                 if is_unowned && callee.is_some_and(|callee| only_passes_on(callee, index)) {
                     deferred.push(index);
@@ -251,6 +319,9 @@ impl Instantiation<'_, '_> {
     }
 
     fn message(&mut self, message: &mut Message, reply: LocalId) {
+        if let Some(loan) = decisions::loan(self.mono.source, self.mono.facts, self.function, self.at, message) {
+            self.statements.push(Statement { kind: StatementKind::Freeze(Box::new(loan)), span: self.span });
+        }
         let error = if let Ty::Promise(outcome) = self.concrete_type_of(reply) { outcome.error.clone() } else { None };
         message.stopped = error.clone().map(|error| self.mono.need(Instance::Stopped(error)));
         let handler = self.function_ref(&message.handler);

@@ -9,16 +9,25 @@ use crate::ir::{
 impl Mono<'_> {
     /// An operation that copies a value of this concrete type.
     pub(super) fn clone_of(&mut self, value: Operand, ty: &Ty) -> Rvalue {
-        let is_plain = |ty: &Ty| self.written_clone(ty).is_none() && !self.source.is_counted(ty);
         let instance = match ty {
             _ if let Some(written) = self.written_clone(ty) => Instance::Declared(written),
-            _ if is_plain(ty) || matches!(ty, Ty::Handle(_) | Ty::SharedResource) => return Rvalue::Use(value),
+            _ if self.is_copied_as_bits(ty) || matches!(ty, Ty::Handle(_) | Ty::SharedResource) => {
+                return Rvalue::Use(value);
+            }
             Ty::String | Ty::Character => return Rvalue::Clone(value),
-            Ty::Array(element) if is_plain(element) => return Rvalue::Clone(value),
+            // A function value may turn out to have a count.
+            Ty::Array(element) if self.is_copied_as_bits(element) && !matches!(**element, Ty::Function(_)) => {
+                return Rvalue::Clone(value);
+            }
             Ty::Promise(_) | Ty::Resource => return Rvalue::Intrinsic(Intrinsic::Uncopyable, vec![value]),
             _ => Instance::Clone(ty.clone()),
         };
         Rvalue::Call(Call::direct(self.need(instance), [value], self.cause))
+    }
+
+    /// Whether a clone of such a value is the value itself.
+    pub(super) fn is_copied_as_bits(&self, ty: &Ty) -> bool {
+        self.written_clone(ty).is_none() && !self.source.is_counted(ty)
     }
 
     fn written_clone(&self, ty: &Ty) -> Option<FunctionRef> {

@@ -3,19 +3,18 @@
 use rustc_hash::FxHashSet;
 
 use crate::facts::alias::{Event, Trace};
-use crate::facts::{Effects, Facts, Root};
+use crate::facts::{CallGraph, Effects, Facts, Root};
 use crate::ir::{
-    Body, FunctionId, Intrinsic, LocalId, LocalKind, Location, Mode, Program, Rvalue, StatementKind, Storage, Ty,
+    Body, FunctionId, Id, Intrinsic, Loan, LocalId, Location, Message, Mode, Program, Rvalue, StatementKind,
 };
 
 /// A copy of `generic`, the body of `function`, with those decisions made.
 pub(super) fn apply(program: &Program, facts: &Facts, function: FunctionId, generic: &Body) -> Body {
     let mut body = generic.clone();
     if facts.effects(function).sends {
-        pin_owners(facts.trace(function), &mut body);
         mark_proved_constants(program, facts.trace(function), &mut body);
     }
-    for (at, must_copy) in snapshots(program, facts, generic) {
+    for (at, must_copy) in snapshots(facts, function, generic) {
         if let Some(value) = assigned_at(&mut body, at)
             && let Rvalue::Intrinsic(_, operands) = value
         {
@@ -32,14 +31,22 @@ fn assigned_at(body: &mut Body, at: Location) -> Option<&mut Rvalue> {
     }
 }
 
-/// A send counts the owners of what it sends, so a variable must own its record for as long as the source says.
-fn pin_owners(trace: &Trace, body: &mut Body) {
-    for (_, binding) in trace.bindings().filter(|(_, binding)| binding.sole_owner) {
-        let local = &mut body.locals[binding.local];
-        if matches!(local.kind, LocalKind::Let | LocalKind::Var) && !matches!(local.ty, Ty::Function(_)) {
-            local.storage = Storage::Cell;
-        }
-    }
+/// What the message at `at` in the body of `function` has to freeze, if it lends anything.
+pub(super) fn loan(
+    program: &Program,
+    facts: &Facts,
+    function: FunctionId,
+    at: Location,
+    message: &Message,
+) -> Option<Loan> {
+    let handler = &program.functions[message.handler.id];
+    let name = |index: usize| handler.body().map_or("value", |body| body.locals[LocalId::at(index + 1)].label());
+    let lent = message.args.iter().enumerate().filter(|(_, arg)| arg.mode == Mode::Lent);
+    let roots: Vec<_> = lent.filter_map(|(index, arg)| Some((arg.value.local()?, name(index).into()))).collect();
+    let handovers =
+        facts.trace(function).at(at).filter_map(|event| if let Event::Hand(it) = event { Some(it) } else { None });
+    let viewers = handovers.flat_map(|handover| &handover.viewers).map(|viewer| viewer.0).collect();
+    (!roots.is_empty()).then(|| Loan { handler: handler.name.as_str().into(), roots, viewers })
 }
 
 /// Marks the sends and spawns in which the analyses have followed every record of a module-level `let`: those whose
@@ -49,7 +56,7 @@ fn mark_proved_constants(program: &Program, trace: &Trace, body: &mut Body) {
         Root::Global(global) => !program.globals[global].mutable,
         root => root.is_new(),
     };
-    for (at, holder) in trace.handovers().filter(|(_, handover)| !handover.globals.is_empty()) {
+    for (at, holder) in trace.handovers().filter(|(_, handover)| handover.globals(&trace.objects).next().is_some()) {
         let Some(send @ (Rvalue::Send(_) | Rvalue::Spawn(_))) = assigned_at(body, at) else { continue };
         let args = send.arguments_mut();
         let is_known = |event: &Event| match event {
@@ -63,7 +70,7 @@ fn mark_proved_constants(program: &Program, trace: &Trace, body: &mut Body) {
 }
 
 /// Each [`Intrinsic::Snapshot`], and whether anything may write a record before the interpolation that reads it.
-fn snapshots(program: &Program, facts: &Facts, body: &Body) -> Vec<(Location, bool)> {
+fn snapshots(facts: &Facts, function: FunctionId, body: &Body) -> Vec<(Location, bool)> {
     let mut found = Vec::new();
     let mut unread = Vec::<(LocalId, Location)>::new();
     for operation in body.operations() {
@@ -79,11 +86,11 @@ fn snapshots(program: &Program, facts: &Facts, body: &Body) -> Vec<(Location, bo
             }
             other => {
                 // A wait lets sibling coroutines run.
-                let call_may_write = |call| {
-                    !facts.call_summary(program, body, call).writes.is_empty()
-                        || facts.call_effects(program, body, call).waits
-                };
-                if Effects::of_operation(other).waits || other.call().is_some_and(call_may_write) {
+                let (caller, at) = (CallGraph::node(function), operation.at);
+                let call_may_write =
+                    || !facts.call_summary(caller, at).writes.is_empty() || facts.call_effects(caller, at).waits;
+                if Effects::of_operation(other).waits || (facts.calls.target(caller, at).is_some() && call_may_write())
+                {
                     found.extend(unread.drain(..).map(|(_, at)| (at, true)));
                 }
             }

@@ -4,8 +4,8 @@
 
 use super::{Instance, Mono};
 use crate::ir::{
-    Argument, Builder, Call, Function, FunctionId, FunctionRef, Local, LocalId, LocalKind, Operand, Origin, Passing,
-    Rvalue, TerminatorKind, Ty,
+    Argument, Builder, Call, Function, FunctionId, FunctionRef, Id, Local, LocalId, LocalKind, Operand, Origin, Param,
+    Passing, Rvalue, TerminatorKind, Ty,
 };
 
 /// The signature of an entry for `target`, which owns all but its first `borrowed` parameters.
@@ -20,7 +20,7 @@ pub(super) fn owning(target: &Function, role: &str, borrowed: usize) -> Function
 fn own_arguments(builder: &mut Builder) -> Vec<Operand> {
     let params: Vec<(LocalId, Local)> = builder.body().locals.iter().map(|(id, local)| (id, local.clone())).collect();
     let mut copy = |(param, local): (LocalId, Local)| {
-        let variable = builder.local(Local { kind: LocalKind::WritableBinding, ..local });
+        let variable = builder.local(Local { name: None, kind: LocalKind::WritableBinding, ..local });
         builder.assign(variable, Rvalue::Use(param.into()));
         variable.into()
     };
@@ -51,24 +51,44 @@ impl Mono<'_> {
         builder.terminate(TerminatorKind::Return(result.into()));
     }
 
-    pub(super) fn message_entry(&mut self, builder: &mut Builder, handler: &FunctionRef, reply_error: Option<&Ty>) {
-        let (target, args) = (self.need(Instance::Declared(handler.clone())), own_arguments(builder));
+    /// The code of `entry`. Its parameters have the handler's names, by which a failed walk tells where it started.
+    pub(super) fn message_entry(
+        &mut self,
+        entry: FunctionId,
+        handler: &FunctionRef,
+        reply_error: Option<&Ty>,
+    ) -> Builder {
+        let (signature, written) = (&self.output.functions[entry], self.source.functions[handler.id].body());
+        let param = |(index, param): (usize, &Param)| Local {
+            name: written.and_then(|body| body.locals[LocalId::at(index)].name.clone()),
+            kind: LocalKind::Param,
+            ..Local::temporary(param.ty.clone(), signature.span)
+        };
+        let mut builder = Builder::new(signature.params.iter().enumerate().map(param), signature.span);
+        let (target, args) = (self.need(Instance::Declared(handler.clone())), own_arguments(&mut builder));
         let merged = reply_error.filter(|error| matches!(error, Ty::Sum(_))).map(|error| self.types.erase(error));
-        let mut reply = self.call_and_rethrow(builder, target, args, |builder, error| match merged {
+        let mut reply = self.call_and_rethrow(&mut builder, target, args, |builder, error| match merged {
             Some(set) => builder.compute(set, Rvalue::Construct(1, vec![Argument::plain(error, builder.span)])),
             None => error,
         });
-        // A generic handler cannot know what it returns, so text and flat records are copied for it.
+        // A generic handler cannot know what it returns, so a flat record is copied for it. The copy is made field by
+        // field: a hand-written `clone` would be code that runs in the service without the rules having seen it.
         let declared = &self.source.functions[handler.id].result;
         let ty = self.types.concrete(declared, &handler.type_args);
-        let is_flat =
-            !matches!(ty, Ty::Array(_)) && !self.source.components(&ty).iter().any(|part| self.source.is_counted(part));
-        if ty == Ty::Character
-            || (matches!(declared, Ty::Param(_)) && is_flat && !matches!(ty, Ty::Resource | Ty::Promise(_)))
-        {
-            reply = builder.compute(self.types.erase(&ty), self.clone_of(reply.into(), &ty));
+        let is_flat = matches!(ty, Ty::Adt(..) | Ty::Tuple(_))
+            && self.source.is_counted(&ty)
+            && self.source.components(&ty).iter().all(|part| self.is_copied_as_bits(part));
+        if matches!(declared, Ty::Param(_)) && is_flat {
+            let copy = Call::direct(self.need(Instance::Clone(ty.clone())), [reply.into()], builder.span);
+            reply = builder.compute(self.types.erase(&ty), Rvalue::Call(copy));
+        }
+        // A failed walk of the reply names this position: the handler's `return`, if it has only one.
+        let ends = written.into_iter().flat_map(|body| body.blocks.values()).map(|block| &block.terminator);
+        if let [only] = ends.filter(|end| matches!(end.kind, TerminatorKind::Return(_))).collect::<Vec<_>>()[..] {
+            builder.span = only.span;
         }
         builder.terminate(TerminatorKind::Return(reply.into()));
+        builder
     }
 
     /// `stopped` is the first case of `ServiceError`, which is the first member of a merged error.

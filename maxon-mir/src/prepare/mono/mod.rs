@@ -57,7 +57,7 @@ struct Mono<'a> {
     /// The functions that switch over the dynamic types, with how many of those their bodies cover.
     switches: Vec<(Instance, FunctionId, Option<usize>)>,
     globals: BTreeMap<GlobalId, GlobalId>,
-    wrappings: Vec<cycles::Wrapping>,
+    holdings: cycles::Holdings,
     /// The user's code on whose behalf instances are being made.
     cause: Span,
     error: Option<Diagnostic>,
@@ -73,7 +73,7 @@ pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagno
         pending: VecDeque::new(),
         switches: Vec::new(),
         globals: BTreeMap::new(),
-        wrappings: Vec::new(),
+        holdings: cycles::Holdings::default(),
         cause: Span::default(),
         error: None,
     };
@@ -84,9 +84,10 @@ pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagno
         mono.global(id);
     }
     mono.drain()?;
-    if let Some(error) = cycles::check(source, &mono.wrappings) {
+    if let Some(error) = mono.holdings.check(source, &mut mono.types) {
         return Err(Box::new(error));
     }
+    mono.output.counts_functions = !mono.holdings.closures.is_empty();
     mono.output.startup = mono.startup();
     let Mono { mut output, types, .. } = mono;
     (output.adts, output.dynamic_types) = types.finish();
@@ -176,7 +177,7 @@ impl Mono<'_> {
             Instance::Clone(ty) => self.derive_clone(&mut builder, ty),
             Instance::Dispatch(requirement, ..) => self.dispatch(&mut builder, *requirement, id),
             Instance::Task(target) => self.task_entry(&mut builder, *target),
-            Instance::Message(handler, error) => self.message_entry(&mut builder, handler, error.as_ref()),
+            Instance::Message(handler, error) => builder = self.message_entry(id, handler, error.as_ref()),
             Instance::Stopped(error) => self.stopped(&mut builder, error),
         }
         Code::Body(builder.finish())
@@ -208,7 +209,8 @@ impl Mono<'_> {
         }
         let declared = &self.source.globals[id];
         declared.initializer.into_iter().for_each(|initializer| _ = self.need(Instance::Declared(initializer.into())));
-        let global = Global { ty: self.types.instantiate(&declared.ty, &[]), initializer: None, ..declared.clone() };
+        let (ty, frozen) = (self.types.instantiate(&declared.ty, &[]), self.facts.lets.frozen.contains(&id));
+        let global = Global { ty, frozen, initializer: None, ..declared.clone() };
         let global = self.output.globals.alloc(global);
         self.globals.insert(id, global);
         global

@@ -1,0 +1,99 @@
+//! Computes the summary and the trace of every node of the call graph, callees first.
+
+use std::collections::BTreeSet;
+
+use petgraph::graph::NodeIndex;
+use rayon::prelude::*;
+
+use super::alias::{self, Callees, Trace};
+use super::calls::Copies;
+use super::summary::SHORT_PATH;
+use super::{CallGraph, CallNode, Effects, Summary};
+use crate::ir::{Code, FunctionId, Program};
+
+struct Solver<'a> {
+    program: &'a Program,
+    calls: &'a CallGraph,
+    effects: &'a [Effects],
+    copies: Copies,
+}
+
+/// The components of one of the [`CallGraph::layers`] are solved in parallel.
+pub(super) fn all(
+    program: &Program,
+    calls: &CallGraph,
+    effects: &[Effects],
+    layers: &[Vec<Vec<NodeIndex>>],
+) -> (Vec<Summary>, Vec<Trace>) {
+    let solver = Solver { program, calls, effects, copies: Copies::of(program) };
+    let empty = (0..calls.graph.node_count()).into_par_iter().map(|_| (Summary::default(), Trace::default()));
+    let (mut summaries, mut traces): (Vec<_>, Vec<_>) = empty.unzip();
+    for layer in layers {
+        let solved: Vec<_> = layer.par_iter().map(|component| solver.component(&summaries, component)).collect();
+        for (node, summary, trace) in solved.into_iter().flatten() {
+            (summaries[node.index()], traces[node.index()]) = (summary, trace);
+        }
+    }
+    (summaries, traces)
+}
+
+impl<'a> Solver<'a> {
+    /// Solves one strongly connected component, iterating if it is recursive.
+    fn component(&self, solved: &[Summary], component: &[NodeIndex]) -> Vec<(NodeIndex, Summary, Trace)> {
+        if let &[node] = component
+            && !self.calls.is_recursive(component)
+        {
+            let (mut summary, trace) = self.node(node, &|callee| &solved[callee.index()]);
+            summary.limit_size();
+            return vec![(node, summary, trace)];
+        }
+        let mut results: Vec<_> = component.iter().map(|&node| (node, Summary::default(), Trace::default())).collect();
+        let position = |node: NodeIndex| component.binary_search(&node).ok();
+        let mut stale: BTreeSet<usize> = (0..component.len()).collect();
+        while let Some(index) = stale.pop_first() {
+            let node = component[index];
+            let lookup = |callee: NodeIndex| position(callee).map_or(&solved[callee.index()], |at| &results[at].1);
+            let (summary, trace) = self.node(node, &lookup);
+            results[index].2 = trace;
+            // Each round may add a step to every path, so only short paths let the rounds end soon.
+            if results[index].1.absorb(&summary.shortened(SHORT_PATH)) {
+                stale.extend(self.calls.callers(node).filter_map(position));
+            }
+        }
+        results
+    }
+
+    fn node<'s>(&self, node: NodeIndex, summary: &dyn Fn(NodeIndex) -> &'s Summary) -> (Summary, Trace)
+    where
+        'a: 's,
+    {
+        let mut joined = Summary::default();
+        match &self.calls.graph[node] {
+            any if let Some(function) = any.function() => {
+                return self
+                    .function(function, Callees { calls: self.calls, caller: node, effects: self.effects, summary });
+            }
+            CallNode::Copy(ty) => {
+                joined =
+                    Summary::of_copy(&self.copies.parts(self.program, ty), |clone| summary(CallGraph::node(clone)));
+            }
+            _ => self.calls.callees(node).for_each(|target| _ = joined.absorb(summary(target))),
+        }
+        (joined, Trace::default())
+    }
+
+    fn function<'s>(&self, id: FunctionId, callees: Callees<'s, '_>) -> (Summary, Trace)
+    where
+        'a: 's,
+    {
+        let function = &self.program.functions[id];
+        let (mut summary, trace) = match &function.code {
+            Code::Body(body) => alias::analyze(self.program, function, body, callees),
+            Code::Intrinsic(intrinsic) => (Summary::of_intrinsic(*intrinsic), Trace::default()),
+            Code::Runtime(runtime) => (Summary::of_runtime(runtime), Trace::default()),
+            Code::Missing => (Summary::of_maker(), Trace::default()),
+        };
+        summary.apply_receiver_rule(function.receiver);
+        (summary, trace)
+    }
+}
