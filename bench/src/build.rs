@@ -25,6 +25,10 @@ pub struct Built {
     /// Maxon's come first.
     pub contenders: Vec<Contender>,
     pub client: Option<PathBuf>,
+    /// What the contenders are clients of.
+    pub server: Option<PathBuf>,
+    /// Where they run.
+    pub directory: PathBuf,
 }
 
 impl Tools {
@@ -62,7 +66,9 @@ impl Tools {
             let source = workload.file("main.maxon").or_else(|| workload.file("main.atoll"));
             let program = self.maxon(&[source.context("it has no Maxon or Atoll source")?], scratch.join("maxon"))?;
             match workload.measure {
-                Measure::Echo => ["io-uring", "polling"].map(|name| ours(name, program.clone(), Some(name))).into(),
+                Measure::Echo | Measure::Http | Measure::Https => {
+                    ["io-uring", "polling"].map(|name| ours(name, program.clone(), Some(name))).into()
+                }
                 _ => vec![ours("Maxon", program, None)],
             }
         };
@@ -80,7 +86,13 @@ impl Tools {
             }));
         }
         let client = workload.file("client.c").map(|source| c(&source, scratch.join("client"))).transpose()?;
-        Ok(Built { contenders, client })
+        let server = workload.file("server.go").map(|source| self.go(&source, scratch.join("server"))).transpose()?;
+        if workload.measure == Measure::Https {
+            let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost";
+            let files = ["-keyout", "key.pem", "-out", "certificate.pem"];
+            succeed(Command::new("openssl").args(request.split(' ')).args(files).current_dir(&scratch))?;
+        }
+        Ok(Built { contenders, client, server, directory: scratch })
     }
 
     fn maxon(&self, sources: &[PathBuf], program: PathBuf) -> Result<PathBuf> {

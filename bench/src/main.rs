@@ -5,6 +5,7 @@ mod build;
 mod compiler;
 mod measure;
 mod report;
+mod servers;
 mod workload;
 
 use std::path::{Path, PathBuf};

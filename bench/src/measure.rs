@@ -1,12 +1,13 @@
 //! Runs programs and takes their figures.
 
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::build::{Built, Contender};
+use crate::servers::{Server, echo, http};
 use crate::workload::{Case, Measure};
 
 const STARTUP_RUNS: u32 = 100;
@@ -24,7 +25,7 @@ pub struct Run {
     pub seconds: f64,
     pub cpu_seconds: f64,
     pub peak_bytes: f64,
-    output: String,
+    pub output: String,
 }
 
 /// For each contender, a sample from each round. Each round starts with another contender.
@@ -44,11 +45,16 @@ pub fn interleaved(built: &Built, case: &Case, rounds: u32, cpu_time: bool) -> R
 }
 
 fn sample(built: &Built, who: &Contender, case: &Case, cpu_time: bool) -> Result<(Sample, String)> {
-    let once = |argument: Option<u64>| run(command(who, case).args(argument.map(|number| number.to_string())));
-    let time = |run: &Run| if cpu_time { run.cpu_seconds } else { run.seconds };
-    if matches!(case.measure, Measure::Echo | Measure::Idle) {
-        return Ok((echo(built, who, case)?, String::new()));
+    let ours = || command(built, who, case);
+    match case.measure {
+        Measure::Echo | Measure::Idle => return Ok((echo(built, &mut ours(), case)?, String::new())),
+        Measure::Http | Measure::Https => return Ok((http(&mut ours(), case, cpu_time)?, String::new())),
+        _ => {}
     }
+    let server = built.server.as_ref().map(|server| Server::start(&mut Command::new(server))).transpose()?;
+    let port = server.as_ref().map(|server| ("PORT", &server.port));
+    let once = |argument: Option<u64>| run(ours().envs(port).args(argument.map(|number| number.to_string())));
+    let time = |run: &Run| if cpu_time { run.cpu_seconds } else { run.seconds };
     let first = once(case.argument)?;
     let cost = match case.measure {
         Measure::Reported => {
@@ -62,14 +68,14 @@ fn sample(built: &Built, who: &Contender, case: &Case, cpu_time: bool) -> Result
         Measure::Memory => {
             (first.peak_bytes - once(Some(1))?.peak_bytes) / case.argument.context("it needs `arguments`")? as f64
         }
-        Measure::Time | Measure::Echo | Measure::Idle => time(&first),
+        _ => time(&first),
     };
     Ok((Sample { cost, tail: None }, first.output))
 }
 
-fn command(who: &Contender, case: &Case) -> Command {
+fn command(built: &Built, who: &Contender, case: &Case) -> Command {
     let mut command = Command::new(&who.program);
-    command.envs(
+    command.current_dir(&built.directory).envs(
         ["MAXON_MAX_PROCS", "GOMAXPROCS", "TOKIO_WORKER_THREADS"].map(|name| (name, case.processors.to_string())),
     );
     command.envs(who.reactor.map(|reactor| ("MAXON_REACTOR", reactor)));
@@ -91,20 +97,4 @@ pub fn run(command: &mut Command) -> Result<Run> {
     let cpu_seconds =
         [usage.ru_utime, usage.ru_stime].iter().map(|it| it.tv_sec as f64 + it.tv_usec as f64 / 1e6).sum();
     Ok(Run { seconds, cpu_seconds, peak_bytes: usage.ru_maxrss as f64 * 1024.0, output })
-}
-
-/// The client checks every byte that comes back.
-fn echo(built: &Built, who: &Contender, case: &Case) -> Result<Sample> {
-    let client = built.client.as_ref().context("it has no client.c")?;
-    let mut server = command(who, case).stdout(Stdio::piped()).spawn()?;
-    let port = server.stdout.take().and_then(|output| BufReader::new(output).lines().next()?.ok());
-    let watched = (case.measure == Measure::Idle).then(|| server.id().to_string());
-    let measured = port
-        .context("the server printed no port")
-        .and_then(|port| run(Command::new(client).arg(port).arg(case.argument.unwrap_or(1).to_string()).args(watched)));
-    server.kill()?;
-    server.wait()?;
-    let output = measured?.output;
-    let (cost, tail) = output.trim().split_once(' ').context("the client printed no figures")?;
-    Ok(Sample { cost: cost.parse()?, tail: Some(tail.parse()?) })
 }

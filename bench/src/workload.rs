@@ -33,6 +33,10 @@ pub enum Measure {
     Echo,
     /// The share of a processor that such a server uses while its connections are silent.
     Idle,
+    /// The program prints a port and serves HTTP on it. `wrk` measures it.
+    Http,
+    /// The same over TLS, with the `certificate.pem` and `key.pem` in its working directory.
+    Https,
     /// The program's first word is its own figure, in microseconds.
     Reported,
 }

@@ -1,0 +1,1 @@
+../http-plain/main.go
