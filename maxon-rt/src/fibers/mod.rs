@@ -6,7 +6,7 @@ pub mod protocol;
 mod shared;
 mod stack;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -46,7 +46,8 @@ pub struct Fiber<H: Host> {
     tenancy: Tenancy,
     extent: Cell<Extent>,
     yielder: Cell<Option<WayBack<H::Pause>>>,
-    stack: RefCell<Option<Stack<H::Pause>>>,
+    /// Borrowed only by `resume`, and while the fiber is between jobs.
+    stack: UnsafeCell<Option<Stack<H::Pause>>>,
 }
 
 type WayBack<Pause> = NonNull<Yielder<(), Pause>>;
@@ -63,20 +64,25 @@ impl<H: Host> Fiber<H> {
             tenancy: Tenancy::default(),
             extent: Cell::default(),
             yielder: Cell::new(None),
-            stack: RefCell::new(None),
+            stack: UnsafeCell::new(None),
         }
     }
 
-    /// Gives a stack to a fiber that has none. Each time `job` returns, the fiber pauses with its result, and the
-    /// next `resume` calls it again.
-    pub fn install(&'static self, segment: Segment, job: impl Fn() -> H::Pause + 'static) {
+    /// Gives the fiber a stack. Each time `job` returns, the fiber pauses with its result, and the next `resume` calls
+    /// it again.
+    ///
+    /// # Safety
+    /// The fiber has no stack.
+    pub unsafe fn install(&'static self, segment: Segment, job: impl Fn() -> H::Pause + 'static) {
         self.extent.set(Extent::first(&segment));
-        self.stack.replace(Some(Coroutine::with_stack(segment, move |yielder, ()| {
+        let stack = Coroutine::with_stack(segment, move |yielder, ()| {
             self.yielder.set(Some(NonNull::from(yielder)));
             loop {
                 yielder.suspend(job());
             }
-        })));
+        });
+        // SAFETY: the caller's promise.
+        unsafe { self.stack.get().write(Some(stack)) };
     }
 
     /// Takes away the fiber's stack, if it has one.
@@ -84,17 +90,23 @@ impl<H: Host> Fiber<H> {
     /// # Safety
     /// The fiber is between jobs, so nothing on its stack needs dropping.
     pub unsafe fn uninstall(&self) -> Option<Segment> {
-        let mut stack = self.stack.take()?;
         // SAFETY: the caller's promise.
-        unsafe { stack.force_reset() };
-        Some(stack.into_stack())
+        unsafe {
+            let mut stack = (*self.stack.get()).take()?;
+            stack.force_reset();
+            Some(stack.into_stack())
+        }
     }
 
     /// Runs the fiber on the calling thread until it pauses.
+    ///
+    /// # Safety
+    /// It is not running already.
     #[inline]
-    pub fn resume(&'static self, host: &'static H) -> H::Pause {
+    pub unsafe fn resume(&'static self, host: &'static H) -> H::Pause {
         self.occupy(host.heap());
-        match self.stack.borrow_mut().as_mut().map(|stack| stack.resume(())) {
+        // SAFETY: the caller's promise.
+        match unsafe { &mut *self.stack.get() }.as_mut().map(|stack| stack.resume(())) {
             Some(CoroutineResult::Yield(pause)) => pause,
             _ => unreachable!("a fiber is only resumed with a stack, and never returns"),
         }

@@ -105,7 +105,10 @@ impl<H: Host> Fiber<H> {
     }
 
     /// Starts a fiber that has no stack on a shared one. `job` is as for `install`.
-    pub fn move_in(
+    ///
+    /// # Safety
+    /// As for `install`.
+    pub unsafe fn move_in(
         &'static self,
         host: &H,
         SharedStackSlot(slot): &SharedStackSlot,
@@ -124,11 +127,13 @@ impl<H: Host> Fiber<H> {
         let stack = unsafe { stack.as_ref() };
         stack.tenants.set(stack.tenants.get() + 1);
         stack.admit(&self.tenancy, host.heap());
-        self.install(stack.segment.alias(), job);
+        // SAFETY: the caller's promise.
+        unsafe { self.install(stack.segment.alias(), job) };
     }
 
-    /// For a tenant whose job is done.
-    pub fn move_out(&self, host: &H, SharedStackSlot(slot): &SharedStackSlot) {
+    /// # Safety
+    /// The fiber is between jobs.
+    pub unsafe fn move_out(&self, host: &H, SharedStackSlot(slot): &SharedStackSlot) {
         let Some(stack) = self.tenancy.stack.take() else { return };
         // SAFETY: between jobs nothing on a fiber's stack needs dropping. The shared stack lives until its last tenant
         // frees it here.

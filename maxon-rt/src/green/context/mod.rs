@@ -17,7 +17,7 @@ use std::sync::atomic::AtomicI64;
 
 pub use self::cancel::Cancelled;
 pub use self::wait::Wait;
-use super::descriptors::Callback;
+use super::descriptors::{Callback, TaskType};
 use super::tasks::parallel::Scope;
 use super::tasks::task::Task;
 use super::thread::Green;
@@ -97,8 +97,9 @@ pub enum Pause {
     Yielded,
     /// Its green thread goes behind all others.
     Preempted,
-    /// An inline call that had to wait is over, and the fiber goes back to this caller.
-    Returned(NonNull<Green>),
+    /// An inline call that had to wait is over, and the fiber goes back to the caller that it has left in
+    /// [`Worker::returning_to`]. With no payload here, a pause fits in a register.
+    Returned,
 }
 
 impl Context {
@@ -118,8 +119,9 @@ impl Context {
         }
     }
 
-    /// What the fiber runs each time that it is taken from the pool.
-    #[inline]
+    /// What the fiber runs each time that it is taken from the pool. Inlined, since every parked tenant keeps a copy
+    /// of this frame.
+    #[inline(always)]
     fn do_job(&'static self) -> Pause {
         self.job.take().into_iter().for_each(|job| turn::perform(self, job));
         self.fiber.unwinding.set(false);
@@ -148,7 +150,8 @@ impl Context {
     pub(crate) fn resume(&'static self, worker: &'static Worker) -> Pause {
         self.fiber.attach(worker);
         worker.set_running(self);
-        self.fiber.resume(worker)
+        // SAFETY: only the holder resumes a fiber, and it has just taken this one from a queue or the pool.
+        unsafe { self.fiber.resume(worker) }
     }
 
     /// Goes back to the worker. Callers whose inline calls are on this stack carry on without it.
@@ -182,8 +185,25 @@ impl Context {
     #[inline]
     pub(crate) fn call(&self, callback: Option<Callback>, argument: *mut c_void) {
         if let Some(callback) = callback {
-            self.fiber.with_room(|| callback(self, argument));
+            self.fiber.with_room(move || callback(self, argument));
         }
+    }
+
+    /// Runs a task's own code.
+    #[inline]
+    pub(crate) fn run(&self, kind: &TaskType, state: *mut c_void, frame: *mut c_void) {
+        if self.fiber.is_short_of(0) {
+            self.run_on_new_segment(kind, state, frame)
+        } else {
+            (kind.run)(self, state, frame)
+        }
+    }
+
+    /// Apart from `run`, so that the usual case builds no closure.
+    #[cold]
+    #[inline(never)]
+    fn run_on_new_segment(&self, kind: &TaskType, state: *mut c_void, frame: *mut c_void) {
+        self.fiber.grow(0, || (kind.run)(self, state, frame));
     }
 
     /// Whether this fiber may run another green thread's work on its own stack.

@@ -1,7 +1,7 @@
 //! Idle fibers: short lists for each worker, over shared ones. Those with a stack of their own are kept apart from the
 //! *bare* ones, which can be tenants of a shared stack.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -31,6 +31,8 @@ static STRANDED: AtomicUsize = AtomicUsize::new(0);
 
 #[derive(Default)]
 pub struct FiberPool {
+    /// The last fiber with a stack to have come back. A worker mostly needs no other.
+    latest: Cell<Option<Cx>>,
     idle: [RefCell<Vec<Cx>>; 2],
     slab: RefCell<Slab>,
 }
@@ -40,14 +42,16 @@ impl FiberPool {
     #[inline]
     pub fn take(&self, worker: &'static Worker, green: &Held, job: Job) -> Cx {
         let is_tenant = matches!(job, Job::Coroutine(_)) && green.coroutines() > CROWD && may_copy_stacks(worker);
-        let kind = if is_tenant { BARE } else { WITH_STACK };
-        let idle = self.idle[kind].borrow_mut().pop();
+        let (kind, latest) = if is_tenant { (BARE, None) } else { (WITH_STACK, self.latest.take()) };
+        let idle = latest.or_else(|| self.idle[kind].borrow_mut().pop());
         let context = idle.unwrap_or_else(|| self.refill(worker, kind, matches!(job, Job::Main)));
         // SAFETY: the job is set next.
         unsafe { context.green.replace(green.as_ptr()) };
-        context.job.set(Some(job));
+        // An idle fiber has no job to drop.
+        std::mem::forget(context.job.replace(Some(job)));
         if is_tenant {
-            context.fiber.move_in(worker, &green.extras().shared_stack, || context.do_job());
+            // SAFETY: the fiber is bare.
+            unsafe { context.fiber.move_in(worker, &green.extras().shared_stack, || context.do_job()) };
         }
         worker.counts.fibers.add(1);
         context
@@ -57,10 +61,16 @@ impl FiberPool {
     #[inline]
     pub fn give(&self, worker: &Worker, green: &Held, context: Cx) {
         worker.counts.fibers.add(-1);
-        let kind = if context.fiber.is_tenant() { BARE } else { WITH_STACK };
-        if kind == BARE {
-            context.fiber.move_out(worker, &green.extras().shared_stack);
+        if context.fiber.is_tenant() {
+            // SAFETY: its job is done.
+            unsafe { context.fiber.move_out(worker, &green.extras().shared_stack) };
+            self.keep(BARE, context);
+        } else if let Some(earlier) = self.latest.replace(Some(context)) {
+            self.keep(WITH_STACK, earlier);
         }
+    }
+
+    fn keep(&self, kind: usize, context: Cx) {
         let mut idle = self.idle[kind].borrow_mut();
         idle.push(context);
         if idle.len() > 2 * BATCH {
@@ -82,7 +92,8 @@ impl FiberPool {
             let context = bare.unwrap_or_else(|| arena::create(worker));
             if kind == WITH_STACK {
                 let segment = if is_main { Segment::map(MAIN_STACK) } else { self.slab.borrow_mut().carve() };
-                context.fiber.install(segment, || context.do_job());
+                // SAFETY: the fiber is bare.
+                unsafe { context.fiber.install(segment, || context.do_job()) };
             }
             context
         })

@@ -1,12 +1,14 @@
 //! A worker: what one processor needs to run turns. One thread at a time uses it; others read only its atomics.
 
 use std::cell::{Cell, RefCell};
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize};
 
 use crate::fibers::{self, SegmentCache};
 use crate::green::context::pool::FiberPool;
 use crate::green::reports::panic;
+use crate::green::thread::Green;
 use crate::green::{Context, Cx, Pause, Runtime, runtime};
 use crate::seams::scheduler::{Caller, FAIRNESS, Place, Simulation, Turn};
 use crate::values::Heap;
@@ -21,6 +23,8 @@ pub struct Worker {
     pub segments: SegmentCache,
     pub walk: RefCell<Walk>,
     pub counts: Counts,
+    /// Set by a fiber just before it pauses with [`Pause::Returned`].
+    pub returning_to: Cell<NonNull<Green>>,
     /// 1 if every loop poll is to fail, so that the scheduler decides on preemption by itself.
     limit_mask: usize,
     steps: Cell<u32>,
@@ -73,6 +77,7 @@ impl Worker {
             segments: SegmentCache::default(),
             walk: RefCell::default(),
             counts: Counts::default(),
+            returning_to: Cell::new(NonNull::dangling()),
             limit_mask: usize::from(check_always),
             steps: Cell::new(0),
             turns: AtomicU64::new(0),

@@ -83,7 +83,7 @@ unsafe fn post(cx: Cx, service: NonNull<Green>, node: Queued) -> u16 {
 }
 
 /// A sender is unwinding here if the walk has refused the arguments, which then must not cross.
-#[inline]
+#[inline(always)]
 fn deliver(cx: Cx, service: &Green, message: Producer) {
     if cx.is_unwinding() {
         cx.call(message.kind.abandon, message.frame());
@@ -148,8 +148,7 @@ pub unsafe fn call(cx: Cx, service: &Green, kind: &'static TaskType, frame: *mut
 #[inline]
 fn may_visit(cx: Cx) -> bool {
     let caller = cx.green.get();
-    let may_panic_meanwhile = caller.supervised.get() && caller.coroutines() > 0;
-    !caller.has_ready() && !may_panic_meanwhile && cx.may_run_inline()
+    (caller.coroutines() == 0 || !(caller.supervised.get() || caller.has_ready())) && cx.may_run_inline()
 }
 
 /// For a caller that holds the service, whose turn would have come next: queues the call behind the messages that are

@@ -24,7 +24,7 @@ pub fn serve_for_caller(cx: Cx, call: &Task) {
     serve_until(cx, Some(call));
 }
 
-#[inline]
+#[inline(always)]
 fn serve_until(cx: Cx, call: Option<&Task>) {
     let service = cx.green.get();
     while let Some(node) = service.messages.pop() {
@@ -102,7 +102,7 @@ fn handle(cx: Cx, service: &Green, message: &TaskType, frame: *mut c_void) {
         return cx.call(message.abandon, frame);
     }
     trace::event(cx, "handle", &message.name);
-    cx.fiber.with_room(|| (message.run)(cx, service.state.get(), frame));
+    cx.run(message, service.state.get(), frame);
     // Unwinding ends here, since the stack may be a caller's.
     cx.fiber.unwinding.set(false);
 }

@@ -91,7 +91,7 @@ pub(super) fn restart(cx: Cx, service: &Green) {
     // SAFETY: the frame of a factory starts so. It writes `failed` only if it can fail.
     let Made { failed, state } = unsafe {
         (*made).failed = 0;
-        cx.fiber.with_room(|| (factory.kind.run)(cx, std::ptr::null_mut(), factory.as_ptr()));
+        cx.run(factory.kind, std::ptr::null_mut(), factory.as_ptr());
         made.read()
     };
     let has_panicked = cx.fiber.unwinding.replace(false);

@@ -135,8 +135,8 @@ pub fn cancel_all_tasks(cx: Cx) {
 
 /// Runs a claimed task as the owner of its own green thread.
 #[inline(never)]
-pub fn run_alone(cx: Cx, scope: &Arc<Scope>) {
-    run(cx, scope);
+pub fn run_alone(cx: Cx, scope: Arc<Scope>) {
+    run(cx, &scope);
     cx.green.get().serving.set(false);
 }
 
@@ -145,7 +145,7 @@ fn run(cx: Cx, scope: &Arc<Scope>) {
     let Some(task) = scope.task.take() else { return };
     let outer = cx.scope.replace(NonNull::new(Arc::as_ptr(scope).cast_mut()));
     scope.fiber.store(cx.address(), SeqCst);
-    cx.fiber.with_room(|| (task.kind.run)(cx, std::ptr::null_mut(), task.frame()));
+    cx.run(task.kind, std::ptr::null_mut(), task.frame());
     scope.fiber.store(0, Relaxed);
     cx.scope.set(outer);
     task.finish(cx);

@@ -1,6 +1,6 @@
 //! `MxPromise`: the cell through which one green thread consumes a task, and the ways to wait on it.
 
-use std::cell::{Cell, RefCell};
+use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -17,14 +17,14 @@ pub struct Promise {
     pub(crate) count: Count,
     pub(crate) task: Cell<Option<Consumer>>,
     /// Set once `awaitAny` has been given an array that holds the cell.
-    pub(super) entry: RefCell<Option<Arc<Entry>>>,
+    pub(super) entry: Cell<Option<Arc<Entry>>>,
 }
 
 impl Promise {
     #[inline]
     pub fn create(cx: Cx, task: Option<Consumer>) -> Owned<Promise> {
         cx.worker().counts.promises.add(task.is_some().into());
-        Owned::new(cx.heap(), Promise { count: Count::one(), task: Cell::new(task), entry: RefCell::new(None) })
+        Owned::new(cx.heap(), Promise { count: Count::one(), task: Cell::new(task), entry: Cell::new(None) })
     }
 
     /// Looks at the task, unless the cell is empty.

@@ -138,7 +138,7 @@ impl Frame {
     }
 
     /// Releases the result of a finished task, if it has one, and frees the block.
-    #[inline]
+    #[inline(always)]
     pub fn discard(self, cx: Cx) {
         let has_result = match self.node.kind.get() {
             Kind::Parallel => parallel::take_scope(&self).has_result(),
@@ -171,7 +171,7 @@ impl Producer {
     }
 
     /// For when the result has been written.
-    #[inline]
+    #[inline(always)]
     pub fn finish(self, cx: Cx) {
         match self.outcome.finish() {
             // SAFETY: the exchange has taken the watcher out of the outcome.
@@ -201,6 +201,7 @@ impl Producer {
     }
 
     /// The job of a coroutine's fiber.
+    #[inline(always)]
     pub fn run_coroutine(self, cx: Cx) {
         let green = cx.green.get();
         self.node.kind.set(Kind::Started);

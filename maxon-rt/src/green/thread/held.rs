@@ -100,7 +100,7 @@ impl Held {
 
     /// For when no step is left: lets go, and frees the record if nothing can reach it again. Gives the hold back if
     /// more has come in the meantime.
-    #[inline]
+    #[inline(always)]
     pub fn rest(self, worker: &Worker) -> Option<Held> {
         if !self.closed.get() || self.serving.get() || self.coroutines() > 0 {
             return (!self.inbox.release(self.is_deaf())).then_some(self);
@@ -115,7 +115,7 @@ impl Held {
     }
 
     /// For a holder that will not run it: lets go, or has it scheduled.
-    #[inline]
+    #[inline(always)]
     pub fn leave(self, worker: &Worker) {
         if let Some(busy) = if self.has_steps() { Some(self) } else { self.rest(worker) } {
             busy.schedule(Some(worker), Place::Next);

@@ -23,13 +23,13 @@ pub enum Job {
 }
 
 /// The body of every fiber.
-#[inline]
+#[inline(always)]
 pub fn perform(cx: Cx, job: Job) {
     match job {
         Job::Main => lifecycle::run_main(cx),
         Job::Serve => services::serve(cx),
         Job::Coroutine(task) => task.run_coroutine(cx),
-        Job::Parallel(scope) => parallel::run_alone(cx, &scope),
+        Job::Parallel(scope) => parallel::run_alone(cx, scope),
     }
 }
 
@@ -129,10 +129,10 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
                     return None;
                 }
             }
-            Pause::Returned(caller) => {
+            Pause::Returned => {
                 // SAFETY: the fiber has just stopped running, and has a job in the caller still.
                 let woken = unsafe {
-                    fiber.green.replace(caller);
+                    fiber.green.replace(worker.returning_to.get());
                     Held::post_wake(fiber)
                 };
                 woken.into_iter().for_each(|caller| caller.schedule(Some(worker), Place::Next));

@@ -36,7 +36,8 @@ pub fn visit(cx: Cx, service: Held, wait: Wait, body: impl FnOnce()) {
         // SAFETY: the fiber has not paused, so it has both holds still.
         unsafe { Held::from_raw(cx.green.replace(caller)) }.leave(cx.worker());
     } else {
-        cx.pause(Pause::Returned(caller));
+        cx.worker().returning_to.set(caller);
+        cx.pause(Pause::Returned);
     }
 }
 

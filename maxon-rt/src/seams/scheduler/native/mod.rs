@@ -137,7 +137,7 @@ impl Native {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&self, lane: &Lane) -> Option<Turn> {
         if !lane.tasks.is_empty()
             && let Some(task) = lane.oldest_task(self.host)
