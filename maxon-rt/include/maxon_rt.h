@@ -534,7 +534,6 @@ bool mx_is_cancelled(MxContext *cx);
 void mx_yield(MxContext *cx);
 int64_t mx_processor_count(MxContext *cx);
 int64_t mx_clock_nanos(MxContext *cx);
-int64_t mx_unix_seconds(MxContext *cx);
 
 /* ---- Services. */
 

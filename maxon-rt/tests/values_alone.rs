@@ -1,7 +1,7 @@
 //! The two lowest layers are a crate of their own here, with no fibers, schedulers or green threads beside them. A
 //! target that cannot switch stacks needs that.
 
-#![expect(dead_code, reason = "the higher layers use the rest")]
+#![allow(dead_code, unused_imports, reason = "the higher layers use the rest")]
 
 #[path = "../src/platform/mod.rs"]
 mod platform;

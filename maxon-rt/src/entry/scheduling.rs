@@ -73,8 +73,3 @@ extern "C" fn mx_processor_count(cx: Cx) -> i64 {
 extern "C" fn mx_clock_nanos(cx: Cx) -> i64 {
     cx.runtime().now() as i64
 }
-
-#[unsafe(no_mangle)]
-extern "C" fn mx_unix_seconds(cx: Cx) -> i64 {
-    timers::unix_seconds(cx) as i64
-}

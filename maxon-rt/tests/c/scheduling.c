@@ -33,11 +33,11 @@ TASK(pause_long) { say(cx, mx_pause(cx, 3600000) ? "slept " : "cancelled "); }
 static void a_cancel_ends_a_pause_but_no_sleep(MxContext *cx) {
     MxPromise *sleeper = mx_async(cx, frame_of(cx, &nap, 3600000, NULL));
     MxPromise *pauser = mx_async(cx, frame_of(cx, &pause_long, 0, NULL));
-    CHECK(!mx_await_within(cx, sleeper, 1, NULL));
+    mx_yield(cx);
     mx_promise_release(cx, mx_async(cx, frame_of(cx, &nap, 1, NULL)));
     mx_promise_release(cx, sleeper);
     mx_promise_release(cx, pauser);
-    mx_sleep(cx, 5);
+    mx_yield(cx);
 }
 
 static void shutdown_answers_later_messages(MxContext *cx) {

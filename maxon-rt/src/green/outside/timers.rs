@@ -1,11 +1,10 @@
-//! Clocks and timers. A timer's deadline is rounded up to a [`TICK`]. Timers fire by deadline, and those with the same
+//! Timers. A timer's deadline is rounded up to a [`TICK`]. Timers fire by deadline, and those with the same
 //! one in the order they were armed.
 
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
-use std::time::SystemTime;
 
 use crate::green::{Cancelled, Cx, Wait, Worker, runtime};
 use crate::platform::clock::{MILLISECOND, NEVER};
@@ -14,8 +13,6 @@ use crate::platform::sync::Lock;
 use crate::seams::scheduler::Place;
 
 const TICK: u64 = MILLISECOND / 16;
-/// What the wall clock of a simulation says when its monotonic clock says 0: the start of the year 2000.
-const SIMULATED_EPOCH: u64 = 946_684_800;
 
 /// The instant that lies so far ahead.
 pub fn deadline_after(cx: Cx, milliseconds: u64) -> u64 {
@@ -150,12 +147,4 @@ pub fn sleep(cx: Cx, milliseconds: u64) {
 pub fn pause(cx: Cx, milliseconds: u64) -> Result<(), Cancelled> {
     let timer = Timer::after(cx, milliseconds);
     cx.wait_until(Wait::Outside("a timer"), || timer.has_fired().then_some(()))
-}
-
-#[inline]
-pub fn unix_seconds(cx: Cx) -> u64 {
-    match cx.runtime().simulation {
-        Some(simulation) => SIMULATED_EPOCH + simulation.now() / (1000 * MILLISECOND),
-        None => SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs()),
-    }
 }
