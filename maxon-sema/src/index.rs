@@ -2,10 +2,13 @@
 //!
 //! The index is gathered only on request. It also covers bodies that have errors, as far as they make sense.
 
+use std::collections::BTreeSet;
+
 use maxon_syntax::Span;
 
-use crate::decl::{Declarations, Item};
+use crate::decl::{Declarations, Item, member};
 use crate::findings::Findings;
+use crate::hir::Function;
 
 /// The names of a program's own files.
 #[derive(Debug, Clone, Default)]
@@ -14,6 +17,10 @@ pub struct Index {
     pub references: Vec<Reference>,
     /// What could be selected at [`crate::Options::cursor`], if a name after a dot is there.
     pub members: Vec<Symbol>,
+    /// Where each requirement is declared, with each function of the program that meets it.
+    pub witnesses: Vec<(Span, Span)>,
+    /// Where the program's globals are declared.
+    pub globals: Vec<Span>,
 }
 
 /// One occurrence of a name.
@@ -59,10 +66,34 @@ pub enum SymbolKind {
     Case,
 }
 
+/// Whether the language calls a method of this name without its being written, as `==` calls `equals`.
+pub fn is_called_implicitly(name: &str) -> bool {
+    use member::*;
+    [EQUALS, COMPARE, HASH, TO_STRING, CLONE, INIT, CREATE_ITERATOR, CURRENT, ADVANCE].contains(&name)
+}
+
 impl Index {
     /// The reference whose text includes or touches a position.
     pub fn at(&self, position: Span) -> Option<&Reference> {
         self.references.iter().find(|reference| reference.span.contains(position))
+    }
+
+    /// Whether a reference means a top-level variable or a static field.
+    pub fn is_global(&self, reference: &Reference) -> bool {
+        reference.symbol.declaration.is_some_and(|declaration| self.globals.contains(&declaration))
+    }
+
+    /// A declaration with those that must have its name: a requirement and the functions that meet it.
+    pub fn renamed_together(&self, declaration: Span) -> BTreeSet<Span> {
+        let (mut found, mut pending) = (BTreeSet::new(), vec![declaration]);
+        while let Some(next) = pending.pop() {
+            if found.insert(next) {
+                let linked =
+                    self.witnesses.iter().filter(|&&(requirement, witness)| requirement == next || witness == next);
+                pending.extend(linked.flat_map(|&(requirement, witness)| [requirement, witness]));
+            }
+        }
+        found
     }
 
     pub(crate) fn of(decls: &Declarations<'_>, findings: &mut Findings) -> Index {
@@ -71,8 +102,30 @@ impl Index {
         let named = findings.mentions.iter().copied().chain(declared);
         let mut index = std::mem::take(&mut findings.index);
         for (span, item) in named.filter(|(span, _)| span.start < span.end && !decls.is_library(span.file)) {
-            index.references.push(Reference { span, symbol: Symbol::of(decls, item) });
+            // A mention may include a qualifier, as `Settings.limit` does.
+            let symbol = Symbol::of(decls, item);
+            let is_qualified = decls.sources.snippet(span).ends_with(&symbol.name);
+            let start = if is_qualified { span.end - symbol.name.len() as u32 } else { span.start };
+            index.references.push(Reference { span: Span { start, ..span }, symbol });
         }
+        let params = decls.requirements.values().flat_map(|it| &it.ast.params).map(|param| param.name.span);
+        let payloads =
+            decls.enums.values().flat_map(|it| it.written).flat_map(|case| &case.payload).map(|(name, _)| name.span);
+        for span in params.chain(payloads).filter(|span| !decls.is_library(span.file)) {
+            index.references.push(Reference {
+                span,
+                symbol: Symbol::new(decls.sources.snippet(span), SymbolKind::Parameter, span),
+            });
+        }
+        let pairs = decls.implementations.iter().map(|(&(_, required), &(met, _))| {
+            (decls.program.requirements[required].span, &decls.program.functions[met])
+        });
+        let is_written = |(required, met): &(Span, &Function)| {
+            !met.is_library && decls.sources.snippet(*required) == decls.sources.snippet(met.span)
+        };
+        index.witnesses = pairs.filter(is_written).map(|(required, met)| (required, met.span)).collect();
+        index.globals =
+            decls.program.globals.values().filter(|global| !global.is_library).map(|global| global.span).collect();
         for (id, _) in decls.adts.iter().filter(|(_, adt)| !adt.is_companion && !decls.is_library(adt.ast.span.file)) {
             let fields = decls.fields(id).iter().map(|field| (&field.name, SymbolKind::Field, field.span));
             let parts = fields.chain(decls.cases(id).iter().map(|case| (&case.name, SymbolKind::Case, case.span)));

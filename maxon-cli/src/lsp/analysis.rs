@@ -6,7 +6,7 @@ use lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, Location, Numb
 use maxon_sema::index::{Index, Reference};
 use maxon_syntax::{Diagnostic, FileId, Parsed, SourceMap, Span};
 
-use super::position;
+use super::position::Lines;
 use crate::frontend::{self, Front};
 use crate::{Compilation, Options};
 
@@ -17,9 +17,16 @@ pub(crate) struct Source {
     /// Its path from the project's root.
     pub name: String,
     pub bytes: Vec<u8>,
+    /// Whether the text is the editor's, and not the disk's.
+    pub is_open: bool,
 }
 
 impl Source {
+    /// The lines of `text`, which is what the compiler makes of its bytes.
+    pub fn lines(&self, text: &str) -> Lines {
+        Lines::of(text, self.is_open && self.bytes.starts_with("\u{feff}".as_bytes()))
+    }
+
     pub fn declares_main(&self) -> bool {
         String::from_utf8_lossy(&self.bytes).lines().any(|line| line.starts_with("function main("))
     }
@@ -27,7 +34,8 @@ impl Source {
 
 pub(crate) struct Analysis {
     /// Indexed by [`FileId`]. The library's files come after these, and have none.
-    uris: Vec<Uri>,
+    pub files: Vec<Source>,
+    lines: Vec<Lines>,
     pub sources: Arc<SourceMap>,
     pub parsed: Parsed,
     pub index: Index,
@@ -49,26 +57,27 @@ impl Analysis {
         let index = std::mem::take(&mut checked.index);
         let lowered = frontend::lower_checked(sources, &parsed, checked, options);
         let Compilation { sources, diagnostics, .. } = Compilation::analyze(lowered, options);
-        Analysis { uris: files.into_iter().map(|file| file.uri).collect(), sources, parsed, index, diagnostics }
+        let lines = files.iter().zip(sources.files()).map(|(file, (_, source))| file.lines(source.text())).collect();
+        Analysis { files, lines, sources, parsed, index, diagnostics }
     }
 
     pub fn file_of(&self, uri: &Uri) -> Option<FileId> {
-        self.uris.iter().position(|other| other == uri).map(|index| FileId(index as u32))
+        self.files.iter().position(|file| file.uri == *uri).map(|index| FileId(index as u32))
     }
 
     pub fn range(&self, span: Span) -> Range {
-        let file = &self.sources[span.file];
-        Range::new(position::at(file, span.start), position::at(file, span.end))
+        let (lines, text) = (&self.lines[span.file.index()], self.sources[span.file].text());
+        Range::new(lines.position(text, span.start), lines.position(text, span.end))
     }
 
     /// Where an editor finds a span, unless it is in the library.
     pub fn location(&self, span: Span) -> Option<Location> {
-        Some(Location::new(self.uris.get(span.file.index())?.clone(), self.range(span)))
+        Some(Location::new(self.files.get(span.file.index())?.uri.clone(), self.range(span)))
     }
 
     /// The empty span at a position.
     pub fn cursor(&self, file: FileId, position: Position) -> Span {
-        let offset = position::offset(&self.sources[file], position);
+        let offset = self.lines[file.index()].offset(self.sources[file].text(), position);
         Span::new(file, offset..offset)
     }
 

@@ -10,7 +10,7 @@ use maxon_sema::index::{Symbol, SymbolKind};
 use maxon_syntax::{FileId, SourceMap, Span};
 
 use super::workspace::Workspace;
-use super::{analysis, navigation, position};
+use super::{analysis, navigation};
 use crate::frontend::Front;
 
 const PLACEHOLDER: &str = "member";
@@ -21,7 +21,8 @@ pub(crate) fn complete(workspace: &mut Workspace<'_>, params: CompletionParams) 
     let index = files.iter().position(|file| file.uri == at.text_document.uri)?;
     let mut original = SourceMap::new();
     let id = original.add_bytes("", &files[index].bytes);
-    let attempts = repairs(original[id].text(), position::offset(&original[id], at.position))?;
+    let text = original[id].text();
+    let attempts = repairs(text, files[index].lines(text).offset(text, at.position))?;
     attempts.into_iter().find_map(|(text, cursor)| {
         files[index].bytes = text.into();
         let Front { sources, checked, .. } =

@@ -32,21 +32,15 @@ pub(crate) fn linked_labels(
     Some(LinkedEditingRanges { ranges: ranges.into(), word_pattern: None })
 }
 
-pub(crate) fn rename(workspace: &mut Workspace<'_>, params: RenameParams) -> Option<WorkspaceEdit> {
-    let at = params.text_document_position;
-    let (analysis, file) = workspace.analysis(&at.text_document.uri)?;
-    let pair = label_pair(&analysis, file, at.position)?;
-    Some(edit_of(
-        at.text_document.uri,
-        pair.map(|span| TextEdit::new(analysis.range(span), params.new_name.clone())).into(),
-    ))
-}
-
 fn edit_of(uri: Uri, edits: Vec<TextEdit>) -> WorkspaceEdit {
     WorkspaceEdit::new([(uri, edits)].into())
 }
 
 pub(crate) fn quick_fixes(workspace: &mut Workspace<'_>, params: CodeActionParams) -> Option<CodeActionResponse> {
+    let admits_fixes = |kind: &CodeActionKind| [CodeActionKind::EMPTY, CodeActionKind::QUICKFIX].contains(kind);
+    if params.context.only.as_ref().is_some_and(|kinds| !kinds.iter().any(admits_fixes)) {
+        return Some(Vec::new());
+    }
     let (analysis, file) = workspace.analysis(&params.text_document.uri)?;
     let action = |diagnostic: &maxon_syntax::Diagnostic| {
         let name = diagnostic.span.filter(|span| span.file == file && diagnostic.code == Code::UNUSED_NAME)?;

@@ -50,7 +50,7 @@ pub(crate) fn tokens(workspace: &mut Workspace<'_>, params: SemanticTokensParams
         let token_type = CLASSES.iter().position(|other| *other == class)? as u32;
         let mut start = analysis.range(span).start;
         // A token cannot span lines, and a block comment may.
-        for line in analysis.sources.snippet(span).lines() {
+        for line in analysis.sources.snippet(span).lines().flat_map(|line| line.split('\r')) {
             let delta_line = start.line - previous.line;
             let delta_start = start.character - if delta_line == 0 { previous.character } else { 0 };
             let length = line.encode_utf16().count() as u32;

@@ -1,4 +1,4 @@
-//! A language server for Maxon: diagnostics as you type, hover, definitions, completion, outline and formatting.
+//! A language server for Maxon: diagnostics as you type, hover, definitions, completion, renaming, outline and formatting.
 //!
 //! ```
 //! use lsp_server::{Connection, Notification, Request};
@@ -24,7 +24,10 @@ mod highlight;
 mod navigation;
 mod outline;
 mod position;
+mod rename;
 mod server;
+mod transport;
+mod uris;
 mod workspace;
 
 use lsp_server::Connection;
@@ -46,7 +49,7 @@ pub enum Ending {
 /// Serves one editor until it ends the session. It reports what [`compile`](crate::compile) does with these options.
 ///
 /// # Errors
-/// If the editor does not start with a valid `initialize`, or stops reading.
+/// If the editor leaves before its `initialize`, or stops reading.
 pub fn serve(connection: &Connection, options: &Options) -> Result<Ending, Fault> {
     on_compiler_threads(|| server::run(connection, options))
 }
@@ -54,11 +57,11 @@ pub fn serve(connection: &Connection, options: &Options) -> Result<Ending, Fault
 /// As [`serve`], on the standard input and output of the process.
 ///
 /// # Errors
-/// As [`serve`], or if the input is not a stream of protocol messages.
+/// As [`serve`].
 pub fn serve_stdio(options: &Options) -> Result<Ending, Fault> {
-    let (connection, threads) = Connection::stdio();
-    let ending = serve(&connection, options)?;
+    let (connection, writer) = transport::stdio();
+    let ending = serve(&connection, options);
     drop(connection);
-    threads.join()?;
-    Ok(ending)
+    writer.join().map_err(|_| "the output was lost")??;
+    ending
 }

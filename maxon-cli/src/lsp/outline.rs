@@ -15,7 +15,7 @@ pub(crate) struct Labelled {
     /// The same text after `end`, if it is repeated there.
     pub repeat: Option<Span>,
     /// The offset just past its `end`.
-    end: u32,
+    pub end: u32,
 }
 
 pub(crate) fn labelled(sources: &SourceMap, ast: &Ast) -> Vec<Labelled> {

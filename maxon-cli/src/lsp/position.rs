@@ -1,42 +1,59 @@
-//! Byte offsets to and from the protocol's positions, whose columns count UTF-16 units.
+//! Byte offsets to and from the protocol's positions.
+//!
+//! The protocol counts columns in UTF-16 units and ends a line at a lone CR too. It also counts a byte-order mark in an
+//! open document, which the compiler drops.
 
 use lsp_types::Position;
-use maxon_syntax::SourceFile;
 
-pub(crate) fn at(file: &SourceFile, offset: u32) -> Position {
-    let line = file.line(offset) - 1;
-    let before =
-        &file.text()[file.line_starts()[line as usize] as usize..file.text().floor_char_boundary(offset as usize)];
-    Position::new(line, before.encode_utf16().count() as u32)
+/// Where the lines of one text start.
+pub(crate) struct Lines {
+    starts: Vec<usize>,
+    has_mark: bool,
 }
 
-/// A position beyond its line means the line's end, and one beyond the text means the text's.
-pub(crate) fn offset(file: &SourceFile, position: Position) -> usize {
-    let Some(&start) = file.line_starts().get(position.line as usize) else { return file.text().len() };
-    let line = file.text()[start as usize..].lines().next().unwrap_or_default();
-    let mut units = 0;
-    let beyond = line.char_indices().find(|(_, character)| {
-        units += character.len_utf16();
-        units > position.character as usize
-    });
-    start as usize + beyond.map_or(line.len(), |(at, _)| at)
+impl Lines {
+    /// `has_mark` says whether the editor has a byte-order mark before `text`.
+    pub fn of(text: &str, has_mark: bool) -> Lines {
+        let breaks = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
+        Lines { starts: [0].into_iter().chain(breaks.map(|(at, _)| at + 1)).collect(), has_mark }
+    }
+
+    pub fn position(&self, text: &str, offset: u32) -> Position {
+        let offset = text.floor_char_boundary(offset as usize);
+        let line = self.starts.partition_point(|&start| start <= offset) - 1;
+        let units = text[self.starts[line]..offset].encode_utf16().count() + self.units_before(line);
+        Position::new(line as u32, units as u32)
+    }
+
+    /// A position beyond its line means the line's end, and one beyond the text means the text's.
+    pub fn offset(&self, text: &str, position: Position) -> usize {
+        let Some(&start) = self.starts.get(position.line as usize) else { return text.len() };
+        let line = text[start..].split(['\n', '\r']).next().unwrap_or_default();
+        let mut units = self.units_before(position.line as usize);
+        let beyond = line.char_indices().find(|(_, character)| {
+            units += character.len_utf16();
+            units > position.character as usize
+        });
+        start + beyond.map_or(line.len(), |(at, _)| at)
+    }
+
+    fn units_before(&self, line: usize) -> usize {
+        usize::from(self.has_mark && line == 0)
+    }
 }
 
 #[cfg(test)]
 mod tests {
-    use maxon_syntax::SourceMap;
-
     use super::*;
 
     #[test]
     fn columns_count_utf16_units() {
-        let mut sources = SourceMap::new();
-        let id = sources.add("a.maxon", "é\r\n😀x\r\n");
-        let file = &sources[id];
-        assert_eq!(at(file, 8), Position::new(1, 2));
-        assert_eq!(offset(file, Position::new(1, 2)), 8);
-        assert_eq!(offset(file, Position::new(1, 1)), 4, "inside a surrogate pair");
-        assert_eq!(offset(file, Position::new(0, 99)), 2, "beyond the line");
-        assert_eq!(offset(file, Position::new(99, 0)), 11, "beyond the text");
+        let text = "é\r\n😀x\r\n";
+        let lines = Lines::of(text, false);
+        assert_eq!(lines.position(text, 8), Position::new(1, 2));
+        assert_eq!(lines.offset(text, Position::new(1, 2)), 8);
+        assert_eq!(lines.offset(text, Position::new(1, 1)), 4, "inside a surrogate pair");
+        assert_eq!(lines.offset(text, Position::new(0, 99)), 2, "beyond the line");
+        assert_eq!(lines.offset(text, Position::new(99, 0)), 11, "beyond the text");
     }
 }

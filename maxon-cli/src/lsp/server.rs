@@ -1,65 +1,108 @@
 //! The message loop: keeps the workspace in step with the editor, and routes each request.
 
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use lsp_types::notification::{self as note, Notification as _};
 use lsp_types::request::{self as ask, Request as _};
 use lsp_types::*;
+use serde_json::json;
 
+use super::uris::Spellings;
 use super::workspace::Workspace;
-use super::{Ending, Fault, completion, edits, highlight, navigation, outline};
+use super::{Ending, Fault, completion, edits, highlight, navigation, outline, rename};
 use crate::Options;
 
 pub(crate) fn run(connection: &Connection, options: &Options) -> Result<Ending, Fault> {
-    let (id, params) = connection.initialize_start()?;
-    let mut workspace = Workspace::new(&serde_json::from_value(params)?, options);
+    let (id, mut params) = connection.initialize_start()?;
+    let mut spellings = Spellings::default();
+    spellings.escape_in(&mut params);
+    let workspace = Workspace::new(&params, options);
+    let server =
+        Server { connection, spellings, workspace, waiting: VecDeque::new(), ending: Ending::Abrupt, is_stale: false };
     let server_info = ServerInfo { name: "maxon".into(), version: Some(env!("CARGO_PKG_VERSION").into()) };
-    let result = InitializeResult { capabilities: capabilities(), server_info: Some(server_info) };
-    connection.initialize_finish(id, serde_json::to_value(result)?)?;
+    server.respond(Response::new_ok(
+        id,
+        InitializeResult { capabilities: capabilities(), server_info: Some(server_info) },
+    ))?;
+    server.serve()
+}
 
-    let publish = |uri, version, diagnostics| {
-        let params = PublishDiagnosticsParams { uri, diagnostics, version };
-        connection.sender.send(Notification::new(note::PublishDiagnostics::METHOD.into(), params).into())
-    };
-    let (mut ending, mut is_stale) = (Ending::Abrupt, false);
-    for message in &connection.receiver {
-        match message {
-            Message::Notification(notification) if notification.method == note::Exit::METHOD => break,
-            Message::Notification(notification) => match apply(notification, &mut workspace) {
-                Some(Change::Closed(uri)) => {
-                    publish(uri, None, Vec::new())?;
-                    is_stale = true;
+struct Server<'a> {
+    connection: &'a Connection,
+    spellings: Spellings,
+    workspace: Workspace<'a>,
+    /// The messages that have arrived and are not handled yet.
+    waiting: VecDeque<Message>,
+    ending: Ending,
+    /// Whether a document has changed since diagnostics were published.
+    is_stale: bool,
+}
+
+impl Server<'_> {
+    fn serve(mut self) -> Result<Ending, Fault> {
+        while let Some(message) = self.next_message()? {
+            match message {
+                Message::Notification(notification) if notification.method == note::Exit::METHOD => break,
+                Message::Notification(notification) => self.notice(notification)?,
+                Message::Request(request) => {
+                    let response = self.handle(request);
+                    self.respond(response)?;
                 }
-                Some(Change::Edited) => is_stale = true,
-                None => {}
-            },
-            Message::Request(request) => {
-                let response = match request.method.as_str() {
-                    _ if ending == Ending::AfterShutdown => {
-                        refusal(&request, ErrorCode::InvalidRequest, "the server has shut down")
-                    }
-                    ask::Shutdown::METHOD => {
-                        ending = Ending::AfterShutdown;
-                        Response::new_ok(request.id, ())
-                    }
-                    _ => answer(&request, &mut workspace),
-                };
-                connection.sender.send(response.into())?;
+                Message::Response(_) => {}
             }
-            Message::Response(_) => {}
         }
-        // Keystrokes that arrive during an analysis are applied together, so the server never falls behind.
-        if is_stale && connection.receiver.is_empty() && ending == Ending::Abrupt {
-            is_stale = false;
-            for (uri, version) in workspace.open_documents() {
-                let diagnostics =
-                    guarded(|| workspace.analysis(&uri).map(|(analysis, file)| analysis.diagnostics_of(file)));
-                publish(uri, Some(version), diagnostics.flatten().unwrap_or_default())?;
+        Ok(self.ending)
+    }
+
+    /// Diagnostics are published only when nothing is waiting, so keystrokes that arrive during an analysis are applied
+    /// together and the server never falls behind.
+    fn next_message(&mut self) -> Result<Option<Message>, Fault> {
+        self.waiting.extend(self.connection.receiver.try_iter());
+        if self.waiting.is_empty() && self.ending == Ending::Abrupt && std::mem::take(&mut self.is_stale) {
+            for (uri, version) in self.workspace.open_documents() {
+                let found =
+                    guarded(|| self.workspace.analysis(&uri).map(|(analysis, file)| analysis.diagnostics_of(file)));
+                self.publish(uri, Some(version), found.flatten().unwrap_or_default())?;
             }
+        }
+        Ok(self.waiting.pop_front().or_else(|| self.connection.receiver.recv().ok()))
+    }
+
+    fn notice(&mut self, mut notification: Notification) -> Result<(), Fault> {
+        self.spellings.escape_in(&mut notification.params);
+        let change = apply(notification, &mut self.workspace);
+        self.is_stale |= change.is_some();
+        if let Some(Change::Closed(uri)) = change { self.publish(uri, None, Vec::new()) } else { Ok(()) }
+    }
+
+    fn handle(&mut self, mut request: Request) -> Response {
+        self.spellings.escape_in(&mut request.params);
+        let cancels = |message: &Message| matches!(message, Message::Notification(it) if it.method == note::Cancel::METHOD && it.params["id"] == json!(request.id));
+        match request.method.as_str() {
+            _ if self.ending == Ending::AfterShutdown => {
+                refusal(&request, ErrorCode::InvalidRequest, "the server has shut down")
+            }
+            ask::Shutdown::METHOD => {
+                self.ending = Ending::AfterShutdown;
+                Response::new_ok(request.id, ())
+            }
+            _ if self.waiting.iter().any(cancels) => refusal(&request, ErrorCode::RequestCanceled, "it was cancelled"),
+            _ => answer(&request, &mut self.workspace),
         }
     }
-    Ok(ending)
+
+    fn publish(&self, uri: Uri, version: Option<i32>, diagnostics: Vec<Diagnostic>) -> Result<(), Fault> {
+        let mut params = json!(PublishDiagnosticsParams { uri, diagnostics, version });
+        self.spellings.restore_in(&mut params);
+        Ok(self.connection.sender.send(Notification::new(note::PublishDiagnostics::METHOD.into(), params).into())?)
+    }
+
+    fn respond(&self, mut response: Response) -> Result<(), Fault> {
+        response.response_result.iter_mut().for_each(|result| self.spellings.restore_in(result));
+        Ok(self.connection.sender.send(response.into())?)
+    }
 }
 
 /// Runs the compiler on the editor's text. Should it panic, only this one answer is lost.
@@ -133,7 +176,7 @@ fn answer(request: &Request, workspace: &mut Workspace<'_>) -> Response {
         ask::DocumentSymbolRequest::METHOD => reply::<ask::DocumentSymbolRequest>(request, workspace, outline::symbols),
         ask::FoldingRangeRequest::METHOD => reply::<ask::FoldingRangeRequest>(request, workspace, outline::folds),
         ask::LinkedEditingRange::METHOD => reply::<ask::LinkedEditingRange>(request, workspace, edits::linked_labels),
-        ask::Rename::METHOD => reply::<ask::Rename>(request, workspace, edits::rename),
+        ask::Rename::METHOD => reply_or_refuse::<ask::Rename>(request, |params| rename::rename(workspace, params)),
         ask::Formatting::METHOD => reply::<ask::Formatting>(request, workspace, edits::format),
         ask::CodeActionRequest::METHOD => reply::<ask::CodeActionRequest>(request, workspace, edits::quick_fixes),
         ask::SemanticTokensFullRequest::METHOD => {
@@ -148,8 +191,17 @@ fn reply<R: ask::Request>(
     workspace: &mut Workspace<'_>,
     handle: fn(&mut Workspace<'_>, R::Params) -> R::Result,
 ) -> Response {
-    match serde_json::from_value(request.params.clone()).map(|params| guarded(|| handle(workspace, params))) {
-        Ok(Some(result)) => Response::new_ok(request.id.clone(), result),
+    reply_or_refuse::<R>(request, |params| Ok(handle(workspace, params)))
+}
+
+/// `handle` may refuse, with the reason to show to the user.
+fn reply_or_refuse<R: ask::Request>(
+    request: &Request,
+    handle: impl FnOnce(R::Params) -> Result<R::Result, String>,
+) -> Response {
+    match serde_json::from_value(request.params.clone()).map(|params| guarded(|| handle(params))) {
+        Ok(Some(Ok(result))) => Response::new_ok(request.id.clone(), result),
+        Ok(Some(Err(reason))) => refusal(request, ErrorCode::RequestFailed, &reason),
         Ok(None) => refusal(request, ErrorCode::InternalError, "the compiler failed on this text"),
         Err(fault) => refusal(request, ErrorCode::InvalidParams, &fault.to_string()),
     }

@@ -5,11 +5,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use lsp_types::{InitializeParams, Uri};
+use lsp_types::Uri;
 use maxon_syntax::FileId;
-use url::Url;
+use serde_json::Value;
 
 use super::analysis::{Analysis, Source};
+use super::uris;
 use crate::{Language, Options, Walk};
 
 pub(crate) struct Workspace<'a> {
@@ -27,15 +28,15 @@ struct Document {
 }
 
 impl<'a> Workspace<'a> {
-    pub fn new(params: &InitializeParams, options: &'a Options) -> Self {
-        #[expect(deprecated, reason = "editors that have one folder still send only this")]
-        let uris = params.workspace_folders.iter().flatten().map(|folder| &folder.uri).chain(&params.root_uri);
-        let folders = uris.filter_map(path_of).collect();
+    /// `params` are those of `initialize`, of which only the folders matter.
+    pub fn new(params: &Value, options: &'a Options) -> Self {
+        let listed = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
+        let folders = listed.chain([&params["rootUri"]]).filter_map(|uri| uris::to_path(uri.as_str()?)).collect();
         Workspace { folders, options, documents: BTreeMap::new(), analyses: Vec::new() }
     }
 
     pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
-        self.documents.insert(uri.clone(), Document { path: path_of(&uri), version, text });
+        self.documents.insert(uri.clone(), Document { path: uris::to_path(uri.as_str()), version, text });
         self.forget_analyses();
     }
 
@@ -67,7 +68,9 @@ impl<'a> Workspace<'a> {
         let document = self.documents.get(uri)?;
         let project = document.path.as_deref().and_then(|path| self.project_of(path));
         let name = uri.as_str().rsplit('/').next().unwrap_or_default().to_owned();
-        Some(project.unwrap_or_else(|| vec![Source { uri: uri.clone(), name, bytes: document.text.clone().into() }]))
+        Some(project.unwrap_or_else(|| {
+            vec![Source { uri: uri.clone(), name, bytes: document.text.clone().into(), is_open: true }]
+        }))
     }
 
     /// The sources of the project around a file, unless the file stands alone.
@@ -93,18 +96,12 @@ impl<'a> Workspace<'a> {
         let source = |path: &PathBuf| {
             let name = path.strip_prefix(root).ok()?.to_string_lossy().into_owned();
             Some(match self.documents.iter().find(|(_, document)| document.path.as_ref() == Some(path)) {
-                Some((uri, document)) => Source { uri: uri.clone(), name, bytes: document.text.clone().into() },
-                None => Source {
-                    uri: Url::from_file_path(path).ok()?.as_str().parse().ok()?,
-                    name,
-                    bytes: fs::read(path).ok()?,
-                },
+                Some((uri, document)) => {
+                    Source { uri: uri.clone(), name, bytes: document.text.clone().into(), is_open: true }
+                }
+                None => Source { uri: uris::of_path(path)?, name, bytes: fs::read(path).ok()?, is_open: false },
             })
         };
         paths.iter().any(|path| path == member).then(|| paths.iter().filter_map(source).collect())
     }
-}
-
-fn path_of(uri: &Uri) -> Option<PathBuf> {
-    Url::parse(uri.as_str()).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
 }

@@ -45,18 +45,25 @@ impl Rule for NoFunctions {
 }
 
 #[test]
-fn the_language_server_applies_an_embedders_rules() {
+fn the_language_server_applies_an_embedders_rules_once_to_keystrokes_that_have_queued_up() {
     let (server, editor) = Connection::memory();
+    let notify = |method: &str, params| editor.sender.send(Notification::new(method.into(), params).into()).unwrap();
+    editor.sender.send(Request::new(1.into(), "initialize".into(), json!({"rootUri": "file:///a b"})).into()).unwrap();
+    let document = |version| json!({"uri": "untitled:a", "languageId": "maxon", "version": version, "text": ""});
+    notify("textDocument/didOpen", json!({"textDocument": document(0)}));
+    for version in 1..=30 {
+        notify(
+            "textDocument/didChange",
+            json!({"textDocument": document(version), "contentChanges": [{"text": printing("hi")}]}),
+        );
+    }
     let options = Options { rules: vec![Arc::new(NoFunctions)], ..Options::default() };
     let serving = thread::spawn(move || lsp::serve(&server, &options).unwrap());
-    let notify = |method: &str, params| editor.sender.send(Notification::new(method.into(), params).into()).unwrap();
-    editor.sender.send(Request::new(1.into(), "initialize".into(), json!({"capabilities": {}})).into()).unwrap();
-    editor.receiver.recv().unwrap();
-    notify("initialized", json!({}));
-    let document = json!({"uri": "untitled:a", "languageId": "maxon", "version": 1, "text": printing("hi")});
-    notify("textDocument/didOpen", json!({"textDocument": document}));
-    let published = serde_json::to_value(editor.receiver.recv().unwrap()).unwrap();
-    assert_eq!(published["params"]["diagnostics"][0]["code"], "E8001");
+    let published = serde_json::to_value(editor.receiver.iter().nth(1).unwrap()).unwrap();
+    assert_eq!(
+        (&published["params"]["version"], &published["params"]["diagnostics"][0]["code"]),
+        (&json!(30), &json!("E8001"))
+    );
     notify("exit", json!(null));
     serving.join().unwrap();
 }

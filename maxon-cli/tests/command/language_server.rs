@@ -1,6 +1,6 @@
 //! `maxon lsp-server`, driven over its standard streams as an editor drives it.
 
-use std::io::BufReader;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
 use lsp_server::{Message, Notification, Request};
@@ -55,7 +55,12 @@ impl Editor {
     }
 
     fn receive(&mut self) -> Value {
-        serde_json::to_value(Message::read(&mut self.output).unwrap().unwrap()).unwrap()
+        let mut header = String::new();
+        while !header.ends_with("\r\n\r\n") {
+            assert_ne!(self.output.read_line(&mut header).unwrap(), 0, "the server has ended");
+        }
+        let length = header.trim().trim_start_matches("Content-Length: ").parse().unwrap();
+        serde_json::from_reader(self.output.by_ref().take(length)).unwrap()
     }
 
     fn request(&mut self, method: &str, params: Value) -> Value {
@@ -78,20 +83,45 @@ impl Editor {
 
     /// Asks about the position just past the first `before` in the document.
     fn ask(&mut self, method: &str, before: &str) -> Value {
+        let response = self.ask_with(method, before, json!({}));
+        assert_eq!(response["error"], Value::Null, "{method} after {before:?}");
+        response["result"].clone()
+    }
+
+    /// The whole response, to a request that has these further parameters.
+    fn ask_with(&mut self, method: &str, before: &str, more: Value) -> Value {
         let prefix = &self.text[..self.text.find(before).unwrap() + before.len()];
         let character = prefix.rsplit('\n').next().unwrap().encode_utf16().count();
         let position = json!({"line": prefix.matches('\n').count(), "character": character});
-        let params = json!({
+        let mut params = json!({
             "textDocument": {"uri": self.uri("main.maxon")},
             "position": position,
             "range": {"start": position, "end": position},
             "context": {"diagnostics": [], "includeDeclaration": true, "triggerKind": 1},
             "options": {"tabSize": 4, "insertSpaces": false},
-            "newName": "renamed",
         });
-        let response = self.request(&format!("textDocument/{method}"), params);
-        assert_eq!(response["error"], Value::Null, "{method} after {before:?}");
-        response["result"].clone()
+        params.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        self.request(&format!("textDocument/{method}"), params)
+    }
+
+    /// Each place that a renaming would change, as `file:line`, or the reason why it is refused.
+    fn rename(&mut self, before: &str, name: &str) -> Result<String, String> {
+        let response = self.ask_with("rename", before, json!({"newName": name}));
+        if let Some(reason) = response["error"]["message"].as_str() {
+            return Err(reason.into());
+        }
+        let mut places = Vec::new();
+        for (uri, edits) in response["result"]["changes"].as_object().into_iter().flatten() {
+            let file = uri.rsplit('/').next().unwrap().trim_end_matches(".maxon");
+            let lines =
+                edits.as_array().unwrap().iter().map(|edit| edit["range"]["start"]["line"].as_u64().unwrap() + 1);
+            places.extend(lines.map(|line| format!("{file}:{line}")));
+        }
+        Ok(places.join(" "))
+    }
+
+    fn send_raw(&mut self, body: &str) {
+        write!(self.input, "Content-Length: {}\r\n\r\n{body}", body.len()).unwrap();
     }
 
     fn completions(&mut self, line: &str, before: &str) -> Vec<String> {
@@ -189,10 +219,6 @@ fn structure_and_edits() {
     assert_eq!(editor.ask("foldingRange", ""), json!([{"startLine": 0, "endLine": 6}, {"startLine": 3, "endLine": 4}]));
     assert_eq!(editor.ask("linkedEditingRange", "true 'al")["ranges"], json!([range(3, 10, 16), range(5, 6, 12)]));
     let uri = editor.uri("main.maxon");
-    assert_eq!(
-        editor.ask("rename", "function ma")["changes"][&uri][1],
-        json!({"range": range(7, 5, 9), "newText": "renamed"})
-    );
     assert!(editor.ask("formatting", "")[0]["newText"].as_str().unwrap().contains("\t\tprint(\"x\")"));
     let mut fix = |before| editor.ask("codeAction", before)[0]["edit"]["changes"][&uri][0].clone();
     assert_eq!(fix("let took"), json!({"range": range(2, 1, 9), "newText": "_"}));
@@ -211,11 +237,131 @@ fn every_request_survives_unfinished_text() {
     let mut editor = Editor::start(&[]);
     for (cut, _) in whole.char_indices().skip(1).step_by(13) {
         editor.edit(&whole[..cut]);
-        for method in
-            ["hover", "completion", "documentSymbol", "foldingRange", "rename", "semanticTokens/full", "formatting"]
-        {
+        for method in ["hover", "completion", "documentSymbol", "foldingRange", "semanticTokens/full", "formatting"] {
             editor.ask(method, &whole[..cut]);
         }
+        assert_ne!(editor.rename(&whole[..cut], "other").err().as_deref(), Some("the compiler failed on this text"));
     }
+    editor.exit();
+}
+
+const RENAMED: &str = "\
+interface Sized
+	function size(unit Real) returns Real
+end 'Sized'
+
+type Box uses Item implements Sized
+	export var item as Item
+	static let limit = 3
+
+	static function of(first Item) returns Self
+		self.item = first
+		return Self{}
+	end 'of'
+
+	function size(unit Real) returns Real
+		return unit
+	end 'size'
+end 'Box'
+
+union Shape
+	rectangle(width Real, height Real)
+end 'Shape'
+
+function measure(sized Sized, scale Real) returns Real
+	let extra = 1.0
+	for n in 0 upto Box.limit 'outer'
+		while n > 1 'inner'
+			break 'outer'
+		end 'inner'
+	end 'outer'
+	return sized.size(scale) + extra
+end 'measure'
+
+function main() returns ExitCode
+	let shape = Shape.rectangle(1.0, height: Point.origin().shifted(2.0))
+	print(\"{measure(Box.of(1), scale: 2.0)} {shape} {Shape.rectangle.name}\")
+	return 0
+end 'main'
+";
+
+#[test]
+fn renaming_reaches_every_use() {
+    let mut editor = Editor::start(&[("shapes.maxon", SHAPES)]);
+    assert_eq!(editor.codes(RENAMED), [""; 0]);
+    let mut lines = |before| editor.rename(before, "other").unwrap().replace("main:", "");
+    assert_eq!(lines("origin().shi"), "34 shapes:11 shapes:13");
+    assert_eq!(lines("height: Poi"), "34 shapes:2 shapes:14");
+    assert_eq!(lines("sized.si"), "2 14 16 30");
+    assert_eq!(lines("end 'meas"), "23 31 35");
+    assert_eq!(lines("Sized, sca"), "23 30 35");
+    assert_eq!(lines("Real, hei"), "20 34");
+    assert_eq!(lines("\trectan"), "20 34 35");
+    assert_eq!(lines("var it"), "6 10");
+    assert_eq!(lines("Box.lim"), "7 25");
+    assert_eq!(lines("uses It"), "5 6 9");
+    assert_eq!(lines("limit 'ou"), "25 27 29");
+    editor.exit();
+}
+
+#[test]
+fn renaming_is_refused_with_the_reason() {
+    let mut editor = Editor::start(&[("shapes.maxon", SHAPES)]);
+    editor.edit(RENAMED);
+    let mut reason = |before, name| editor.rename(before, name).unwrap_err();
+    assert_eq!(reason("\tpri", "say"), "`print` gets its name from the language or its library");
+    assert_eq!(reason("let ext", "two words"), "`two words` is not a name");
+    assert!(reason("let ext", "scale").contains("main.maxon:"));
+    assert!(reason("function mai", "start").contains("no `main`"));
+    assert!(reason("sized.si", "toString").contains("the language itself calls"));
+    editor.edit(&format!("{RENAMED}#if os(Windows)\nlet spare = Box.limit\n#endif\n"));
+    assert!(editor.rename("Box.lim", "most").unwrap_err().contains("main.maxon:39"));
+    editor.edit(&format!(
+        "let step = 2\n{}",
+        in_main("let n = 1\n\tprint(\"{step}\")\n\tif n > 0 'a'\n\t\tlet m = 3\n\t\tprint(\"{m}{step}\")\n\tend 'a'")
+    ));
+    assert_eq!(
+        editor.rename("let m", "step").unwrap_err(),
+        "the `step` at main.maxon:7 would then mean something else"
+    );
+    editor.exit();
+}
+
+#[test]
+fn a_malformed_message_costs_only_itself() {
+    let mut editor = Editor::start(&[]);
+    editor.send_raw("{\"jsonrpc\": ");
+    assert_eq!(editor.receive()["error"]["code"], -32700);
+    editor.send_raw("[1]");
+    assert_eq!(editor.receive()["error"]["code"], -32600);
+    write!(editor.input, "nonsense\r\n\r\n").unwrap();
+    let document = json!({"uri": editor.uri("main.maxon"), "languageId": "maxon", "version": 1, "text": in_main("print(\"HALF{nope}\")")});
+    let opened = json!({"jsonrpc": "2.0", "method": "textDocument/didOpen", "params": {"textDocument": document}});
+    editor.send_raw(&opened.to_string().replace("HALF", "\\ud83d\\ud83d\\ude00"));
+    assert_eq!(editor.receive()["params"]["diagnostics"][0]["range"], range(1, 12, 16));
+    editor.exit();
+}
+
+#[test]
+fn paths_need_not_be_escaped() {
+    let mut editor = Editor::start(&[("[v2] a|b/shapes.maxon", SHAPES), ("[v2] a|b/project.maxon", "")]);
+    assert_eq!(editor.codes(&in_main("print(\"{Point.origin().x}\")")), [""; 0]);
+    let uri = format!("file://{}", editor.sandbox.path("[v2] a|b/é.maxon").display());
+    let document = json!({"uri": uri, "languageId": "maxon", "version": 1, "text": "let a = Point.nope()\n"});
+    editor.notify("textDocument/didOpen", json!({"textDocument": document}));
+    let published = [editor.receive(), editor.receive()].into_iter().find(|it| it["params"]["uri"] == uri).unwrap();
+    assert_eq!(published["params"]["diagnostics"][0]["code"], "E3004");
+    editor.exit();
+}
+
+#[test]
+fn positions_are_the_editors() {
+    let mut editor = Editor::start(&[]);
+    assert_eq!(editor.edit("\u{feff}let a = nope\n")[0]["range"], range(0, 9, 13));
+    assert_eq!(editor.edit("/* one\rtwo */\nlet a = nope\n")[0]["range"], range(2, 8, 12));
+    editor.edit(&in_main("let idle = 3"));
+    let only = |kind| json!({"context": {"diagnostics": [], "only": [kind]}});
+    assert_eq!(editor.ask_with("codeAction", "let idle", only("refactor"))["result"], json!([]));
+    assert_eq!(editor.ask_with("codeAction", "let idle", only("quickfix"))["result"][0]["kind"], "quickfix");
     editor.exit();
 }

@@ -13,6 +13,7 @@ use super::methods::{Candidate, Candidates};
 use crate::decl::{DefaultValue, Item};
 use crate::findings::{counted, error, quoted_list, suggest};
 use crate::hir::{self, ExprId, ExprKind, Type};
+use crate::index::SymbolKind;
 use crate::types::infer;
 
 /// A call as it is written.
@@ -52,6 +53,9 @@ impl<'d> Checker<'d, '_> {
         let values = self.argument_values(&mut contenders, site);
         let chosen = if contenders.len() == 1 { 0 } else { self.best(&contenders, &values, site)? };
         let Contender { mut callee, positions } = contenders.swap_remove(chosen);
+        for (label, &position) in site.args.iter().zip(&positions).filter_map(|(arg, at)| Some((arg.label?, at))) {
+            self.index_label(label, SymbolKind::Parameter, callee.params[position].span);
+        }
         if callee.own_type_params > 0 {
             self.settle_inference(&mut callee, &positions, &values, site)?;
         }

@@ -10,6 +10,7 @@ use super::{Checker, Operation, in_order};
 use crate::decl::{Backing, Derived, Head, member};
 use crate::findings::{counted, error, quoted_list, suggest};
 use crate::hir::{AdtId, AdtKind, Callee, Conversion, ExprId, ExprKind, Param, Type};
+use crate::index::SymbolKind;
 use crate::types::Constant;
 
 impl Checker<'_, '_> {
@@ -141,6 +142,7 @@ impl Checker<'_, '_> {
         let Head::Type(Type::Adt(adt, ..)) = self.resolver().name(outer)? else { return None };
         let ordinal =
             *self.decls.adts[adt].positions.get(self.decls.text(case)).filter(|_| self.has_property(adt, name))?;
+        self.index_label(case, SymbolKind::Case, self.decls.cases(adt)[ordinal as usize].span);
         let ordinal = self.node(ExprKind::Int(ordinal.into()), Type::INT, self.ast[base].span);
         Some(self.property_at(adt, ordinal, name, span))
     }

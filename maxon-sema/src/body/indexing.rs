@@ -38,7 +38,7 @@ impl Checker<'_, '_> {
         self.findings.index.references.extend(found);
     }
 
-    /// Notes a field in a literal, or a case in a pattern.
+    /// Notes a name that leaves no expression of its own: a label, a field in a literal, or a case in a pattern.
     pub(super) fn index_label(&mut self, label: Ident, kind: SymbolKind, declaration: Span) {
         if self.decls.is_indexing && !self.in_library() {
             let symbol = Symbol::new(self.decls.text(label), kind, declaration);

@@ -116,6 +116,7 @@ impl Checker<'_, '_> {
     /// The local that an assignment to `self.name` sets in a factory.
     pub(super) fn preset_field(&mut self, base: ast::ExprId, name: Ident) -> Option<LocalId> {
         let (adt, position) = self.factory_field(base, name)?;
+        self.index_label(name, SymbolKind::Field, self.decls.fields(adt)[position as usize].span);
         if let Some(&(_, local)) = self.locals.preset_fields.iter().find(|&&(field, _)| field == position) {
             return Some(local);
         }
@@ -125,7 +126,9 @@ impl Checker<'_, '_> {
     }
 
     pub(super) fn read_preset_field(&mut self, base: ast::ExprId, name: Ident, span: Span) -> Option<ExprId> {
-        let local = self.assigned_preset(self.factory_field(base, name)?.1)?;
+        let (adt, position) = self.factory_field(base, name)?;
+        let local = self.assigned_preset(position)?;
+        self.index_label(name, SymbolKind::Field, self.decls.fields(adt)[position as usize].span);
         Some(self.local_node(local, span))
     }
 
