@@ -59,6 +59,12 @@ MX_INLINE MxInt mx_div(MxContext *cx, MxInt a, MxInt b, const MxSite *site) {
     if (MX_UNLIKELY(b == -1 && a == INT64_MIN)) mx_panic_overflow(cx, site);
     return a / b;
 }
+MX_INLINE MxInt mx_div_or_raise(MxContext *cx, MxInt a, MxInt b, const MxSite *site, bool *raised) {
+    if (MX_LIKELY(b != -1 || a != INT64_MIN)) return a / b;
+    mx_raise_overflow(cx, site);
+    *raised = true;
+    return 0;
+}
 MX_INLINE MxInt mx_rem(MxInt a, MxInt b) { return MX_UNLIKELY(b == -1) ? 0 : a % b; }
 MX_INLINE MxInt mx_div_unsigned(MxInt a, MxInt b) { return (MxInt)((MxUint)a / (MxUint)b); }
 MX_INLINE MxInt mx_rem_unsigned(MxInt a, MxInt b) { return (MxInt)((MxUint)a % (MxUint)b); }

@@ -214,6 +214,7 @@ extern uint64_t mx_hash_seed_value;
 /* The counted head of a socket, a child process or the like. */
 typedef struct MxResource {
     int64_t count;
+    bool is_bound; /* coroutines of its green thread depend on it */
     void (*destroy)(MxContext *cx, struct MxResource *resource);
 } MxResource;
 
@@ -440,17 +441,21 @@ void mx_string_append_float_format(MxContext *cx, MxString *string, double value
 /* The nearest float to a decimal with optional sign, fraction and exponent. NaN for any other text. */
 MX_PURE double mx_float_parse(MxContext *cx, MxString *text);
 
-/* ---- Panics. Each writes its message and a trace to stderr, and exits with 1. `site` may be NULL. */
+/* ---- Panics. Each `mx_panic` writes its message and a trace to stderr, and exits with 1. Its `mx_raise` twin does the
+ * same, except in a supervised service: there it returns, with `cx->unwinding` set. `site` may be NULL. */
 
 MX_NORETURN void mx_panic(MxContext *cx, const MxSite *site, MxString *text);
+MX_COLD void mx_raise(MxContext *cx, const MxSite *site, MxString *text);
 MX_NORETURN void mx_panic_text(MxContext *cx, const MxSite *site, const char *text);
+MX_COLD void mx_raise_text(MxContext *cx, const MxSite *site, const char *text);
 MX_NORETURN void mx_panic_range(MxContext *cx, const MxSite *site, const char *alias);
+MX_COLD void mx_raise_range(MxContext *cx, const MxSite *site, const char *alias);
 MX_NORETURN void mx_panic_shift(MxContext *cx, const MxSite *site);
+MX_COLD void mx_raise_shift(MxContext *cx, const MxSite *site);
 MX_NORETURN void mx_panic_overflow(MxContext *cx, const MxSite *site);
+MX_COLD void mx_raise_overflow(MxContext *cx, const MxSite *site);
 /* Exit 120: a deep copy met a value of the named type, which cannot be duplicated. */
 MX_NORETURN void mx_abort_uncopyable(MxContext *cx, const char *name);
-/* As `mx_panic`, but in a supervised service it returns, with `cx->unwinding` set. */
-MX_COLD void mx_raise(MxContext *cx, const MxSite *site, MxString *text);
 
 /* ---- The process: its arguments, its environment, its signals and its standard streams. */
 
@@ -705,7 +710,7 @@ MX_PURE bool mx_unicode_is_pictographic(MxContext *cx, int64_t codepoint);
 void mx_walk_edge(MxWalk *walk, void *slot, const MxType *kind, const char *step);
 /* Exit 96 unless the roots' graphs may cross for this purpose. A graph that moves may hold a writable frozen object
  * only with `constants_proved`, which says that the receiver never writes one. `subject` names the handler, the
- * service or the global. */
+ * service or the global. In a supervised service a refusal returns, with `cx->unwinding` set. */
 void mx_walk(MxContext *cx, int64_t purpose, bool constants_proved, const MxRoot *roots, size_t count,
     const char *subject, const MxSite *site);
 

@@ -42,7 +42,7 @@ impl Uses {
                 ExprKind::Global(global) => uses.globals.push(*global),
                 ExprKind::Convert(Conversion::ToInterface, value) => uses.abstract_over(&body.exprs[*value].ty),
                 ExprKind::Record(_) => expr.ty.args().iter().for_each(|arg| uses.abstract_over(arg)),
-                ExprKind::Call(call) | ExprKind::Async(call) | ExprKind::Spawn(call) | ExprKind::Send(call) => {
+                ExprKind::Call(call) | ExprKind::Async(call) | ExprKind::Spawn(call, _) | ExprKind::Send(call) => {
                     match &call.callee {
                         Callee::Function(function, type_args) => uses.function(*function, type_args),
                         Callee::Requirement(requirement, types) => {
@@ -55,7 +55,7 @@ impl Uses {
                 _ => {}
             }
             match (&expr.kind, &expr.ty) {
-                (ExprKind::Spawn(_), handle) => uses.spawned.push(handle.clone()),
+                (ExprKind::Spawn(..), handle) => uses.spawned.push(handle.clone()),
                 (ExprKind::Convert(..), Type::Handle(service, _)) if expr.ty.is_open() => {
                     uses.bared.push((*service, expr.span))
                 }

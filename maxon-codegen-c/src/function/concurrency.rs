@@ -9,6 +9,15 @@ impl Writer<'_> {
     /// Writes an operation that cannot fail.
     pub fn concurrent_operation(&mut self, target: LocalId, value: &Rvalue) {
         match value {
+            Rvalue::Start(Concurrency::Restart, call) => self.nested("", |this| {
+                let id = call.function().expect("a factory is a known function");
+                this.new_frame(id, Role::Restart, &call.args);
+                let entry = &this.c.input.program.functions[id];
+                let kept = frame_arguments(entry, Role::Restart);
+                let roots = kept.map(|(ty, field)| Root::named(ty, format!("frame->{field}"), "argument")).collect();
+                this.walk(Purpose::Move, false, roots, &entry.name);
+                this.assign(target, "(MxInt)(intptr_t)frame");
+            }),
             Rvalue::Start(concurrency, call) => self.nested("", |this| {
                 this.new_frame(call.function().expect("only a known function is started"), Role::Started, &call.args);
                 let start = if *concurrency == Concurrency::Task { "mx_task_spawn" } else { "mx_async" };
@@ -39,7 +48,8 @@ impl Writer<'_> {
                 let (root, service) = (Root::named(ty, "mx_state".into(), "self"), this.c.input.program.type_name(ty));
                 this.walk(Purpose::Spawn, state.mode == Mode::WithConstants, vec![root], &service);
                 let cast = if this.c.is_counted(ty) { "" } else { "(void *)(intptr_t)" };
-                let service = this.c.need(Item::ServiceType(ty.clone()));
+                let service =
+                    this.c.need(Item::ServiceType(this.type_of(target).children().next().unwrap_or(ty).clone()));
                 this.assign(target, &format!("mx_spawn(cx, &{service}, {cast}mx_state)"));
             }),
             Rvalue::Shutdown(handle) => {

@@ -222,6 +222,10 @@ impl<'a> Writer<'a> {
     fn integer_function(&mut self, op: BinaryOp, left: Operand, right: Operand) -> String {
         let operands = format!("{}, {}", self.value(left), self.value(right));
         let function = match op {
+            BinaryOp::Divide if self.unwinds() => {
+                let (site, raised) = (self.statics.site(self.span), self.raised.insert(self.statics.flag()));
+                return format!("mx_div_or_raise(cx, {operands}, {site}, &{raised})");
+            }
             BinaryOp::Divide => return format!("mx_div(cx, {operands}, {})", self.statics.site(self.span)),
             BinaryOp::Add => "mx_add",
             BinaryOp::Subtract => "mx_sub",

@@ -4,7 +4,7 @@ use maxon_mir::ir::{Intrinsic, LocalId, Operand, Ty, Width};
 
 use super::Writer;
 use super::expression::Expr;
-use crate::spelling::Speller;
+use crate::spelling::{Speller, empty};
 use crate::support::Item;
 use crate::text::{braced, declaration, list, string_literal};
 
@@ -101,6 +101,10 @@ impl<'a> Writer<'a> {
             Intrinsic::Retype => {
                 return Some(Expr::Loose(format!("({}){}", self.c.ty(result), self.tight(operands[0]))));
             }
+            Intrinsic::Unwinding => {
+                format!("MX_UNLIKELY({})", self.raised.take().as_deref().unwrap_or("cx->unwinding"))
+            }
+            Intrinsic::Unwound => empty(result).into(),
             Intrinsic::PromiseToken => format!("mx_promise_token(cx, {})", self.values(operands)),
             Intrinsic::PromiseTransfer => format!("mx_promise_transfer(cx, {})", self.values(operands)),
             Intrinsic::AwaitAny | Intrinsic::AwaitWithin => {
@@ -117,11 +121,15 @@ impl<'a> Writer<'a> {
             }
             Intrinsic::CheckIndex => {
                 let (index, site) = (self.tight(operands[0]), self.statics.site(self.span));
-                format!("if (MX_UNLIKELY({index} < 0)) mx_panic_range(cx, {site}, \"ElementIndex\");")
+                format!("if (MX_UNLIKELY({index} < 0)) {}", self.panic("range", format!("{site}, \"ElementIndex\"")))
             }
             Intrinsic::CheckFilled => {
                 let (vacant, site) = (self.is_vacant(operands), self.statics.site(self.span));
-                format!("if ({vacant}) mx_panic_text(cx, {site}, \"this element has never been set\");")
+                format!("if ({vacant}) {}", self.panic("text", format!("{site}, \"this element has never been set\"")))
+            }
+            Intrinsic::Raise => format!("mx_raise(cx, {}, {});", self.statics.site(self.span), self.value(operands[0])),
+            Intrinsic::Supervise => {
+                format!("mx_supervise(cx, {}, (void *)(intptr_t){});", self.value(operands[0]), self.tight(operands[1]))
             }
             Intrinsic::Uncopyable => {
                 let name = string_literal(self.c.input.program.type_name(self.type_of(operands[0])));

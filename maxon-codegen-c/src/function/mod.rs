@@ -34,6 +34,8 @@ struct Writer<'a> {
     /// Whether the C mentions each local, which must then be declared.
     mentioned: Vec<bool>,
     statics: Statics<'a>,
+    /// The variable that says whether the last statement has panicked, until the test that follows it has read it.
+    raised: Option<String>,
     /// The source of the statement being written.
     span: Span,
     depth: usize,
@@ -54,6 +56,7 @@ pub(crate) fn write(input: Input<'_>, id: FunctionId) -> (String, Vec<Item>) {
         reads,
         mentioned: vec![false; body.locals.len()],
         statics: Statics::new(input, function),
+        raised: None,
         span: function.span,
         depth: 1,
         text: String::new(),
@@ -129,6 +132,23 @@ impl Writer<'_> {
         unread.extend(Some("cx").filter(|_| !code.contains("(cx")));
         lines.push(unread.iter().map(|name| format!("(void){name};")).collect::<Vec<_>>().join(" "));
         lines
+    }
+
+    /// Whether the function returns after a panic, in a supervised service.
+    fn unwinds(&self) -> bool {
+        self.c.input.program.functions[self.id].unwinds
+    }
+
+    /// A statement that panics by the runtime's function of this kind. `arguments` are those after the context.
+    ///
+    /// In a function that unwinds it goes on, and sets a variable for the test that follows. Unlike the flag in the
+    /// context, the C compiler can see that such a variable is false on the path that matters.
+    fn panic(&mut self, kind: &str, arguments: String) -> String {
+        if !self.unwinds() {
+            return format!("mx_panic_{kind}(cx, {arguments});");
+        }
+        let raised = self.raised.insert(self.statics.flag());
+        format!("{raised} = (mx_raise_{kind}(cx, {arguments}), true);")
     }
 
     /// The variable of a local: its value, or the address that it holds if it is a reference.

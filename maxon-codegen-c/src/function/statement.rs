@@ -7,7 +7,7 @@ use maxon_mir::ir::{
 use maxon_syntax::Span;
 
 use super::Writer;
-use crate::spelling::empty;
+use crate::spelling::{Speller, empty};
 use crate::support::Item;
 use crate::text::{float_literal, int_literal, list, string_literal};
 
@@ -40,7 +40,9 @@ impl Writer<'_> {
             }
             StatementKind::Release(local) => {
                 let value = self.value(*local);
-                self.c.release(self.type_of(*local), &value)
+                let (ty, release) = (self.type_of(*local), self.c.release(self.type_of(*local), &value));
+                // A call that has unwound leaves an empty result.
+                if self.unwinds() { Speller::unless_empty(ty, &value, &release) } else { release }
             }
             StatementKind::Freeze(loan) => return self.freeze(loan),
             StatementKind::Poll => "mx_poll(cx);".into(),
@@ -92,15 +94,17 @@ impl Writer<'_> {
         let (value, site) = (self.tight(operand), self.statics.site(span));
         let (fails, alias) = match check {
             Check::Divisor => {
-                return format!("if (MX_UNLIKELY({value} == 0)) mx_panic_text(cx, {site}, \"division by zero\");");
+                let panic = self.panic("text", format!("{site}, \"division by zero\""));
+                return format!("if (MX_UNLIKELY({value} == 0)) {panic}");
             }
             Check::Unfrozen => {
                 let ty = self.c.input.program.type_name(self.type_of(operand));
                 let message =
                     format!("this writes a '{ty}' that is frozen: it has been lent, or services share it as a `let`");
-                return format!("if (mx_is_frozen({value})) mx_panic_text(cx, {site}, {});", string_literal(message));
+                let panic = self.panic("text", format!("{site}, {}", string_literal(message)));
+                return format!("if (mx_is_frozen({value})) {panic}");
             }
-            Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) mx_panic_shift(cx, {site});"),
+            Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) {}", self.panic("shift", site)),
             Check::IntRange { low, high: i64::MAX, alias } => {
                 (format!("MX_UNLIKELY({value} < {})", int_literal(*low)), alias)
             }
@@ -111,7 +115,7 @@ impl Writer<'_> {
                 (format!("MX_UNLIKELY({value} < {} || {value} > {})", float_literal(*low), float_literal(*high)), alias)
             }
         };
-        format!("if ({fails}) mx_panic_range(cx, {site}, {});", string_literal(&**alias))
+        format!("if ({fails}) {}", self.panic("range", format!("{site}, {}", string_literal(&**alias))))
     }
 
     fn interpolate(&mut self, target: LocalId, parts: &[Part]) {

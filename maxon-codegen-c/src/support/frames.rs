@@ -11,6 +11,8 @@ use crate::text::{braced, string_literal};
 pub(crate) enum Role {
     /// A coroutine or a task.
     Started,
+    /// The factory of a supervised service, which may run many times.
+    Restart,
     /// A message, whose first parameter is the service's state. `stopped` makes the error of an abandoned one.
     Message { stopped: Option<FunctionId> },
 }
@@ -19,7 +21,7 @@ pub(crate) enum Role {
 pub(crate) fn frame_arguments(function: &Function, role: Role) -> impl Iterator<Item = (&Ty, String)> {
     let names = local_names(function).into_iter().map(|name| format!("arg_{name}"));
     let all = function.params.iter().map(|param| &param.ty).zip(names);
-    all.skip(usize::from(role != Role::Started))
+    all.skip(usize::from(matches!(role, Role::Message { .. })))
 }
 
 /// The members of a frame's `outcome`.
@@ -51,10 +53,10 @@ pub(super) fn task_type(c: &mut Speller<'_>, out: &mut Sections, name: &str, id:
     };
     let run = callback("run", "void *state, ", run(c, id, role));
     let abandon = callback("abandon", "", abandon(c, function, role));
-    let discard = callback("discard", "", each_outcome(function, |ty, it| c.is_counted(ty).then(|| c.release(ty, it))));
-    let shown = string_literal(&function.name);
+    let discard = callback("discard", "", discard(c, function));
+    let (shown, overlaps) = (string_literal(&function.name), function.overlaps);
     out.data += &format!(
-        "static const MxTaskType {name} = {{sizeof({frame}), {run}, {abandon}, {discard}, {shown}, false}};\n"
+        "static const MxTaskType {name} = {{sizeof({frame}), {run}, {abandon}, {discard}, {shown}, {overlaps}}};\n"
     );
 }
 
@@ -63,7 +65,7 @@ fn run(c: &mut Speller<'_>, id: FunctionId, role: Role) -> Vec<String> {
     let mut lines = Vec::new();
     let mut args: Vec<_> = frame_arguments(function, role).map(|(_, name)| format!("frame->{name}")).collect();
     match role {
-        Role::Started => lines.push("(void)state;".into()),
+        Role::Started | Role::Restart => lines.push("(void)state;".into()),
         Role::Message { .. } if c.is_counted(&function.params[0].ty) => args.insert(0, "state".into()),
         Role::Message { .. } => args.insert(0, "(intptr_t)state".into()),
     }
@@ -76,10 +78,42 @@ fn run(c: &mut Speller<'_>, id: FunctionId, role: Role) -> Vec<String> {
         (None, _) => "frame->outcome.value = ",
     };
     lines.push(format!("{assigned}{};", call(&c.function(id), args)));
-    if role != Role::Started {
-        lines.extend(walk_reply(c, function));
+    let walk = match role {
+        Role::Started => return lines,
+        Role::Restart => walk_new_state(c, function),
+        Role::Message { .. } => walk_reply(c, function),
+    };
+    if !function.unwinds {
+        return [lines, walk].concat();
+    }
+    // After a panic the outcome is empty. After a walk that has failed it is whole, and must be released first.
+    let give_up =
+        |steps: Vec<String>| braced("if (MX_UNLIKELY(cx->unwinding))", steps.into_iter().chain(["return;".into()]));
+    let stopped = Vec::from_iter(answer_stopped(c, role));
+    lines.push(give_up(stopped.clone()));
+    if !walk.is_empty() {
+        lines.extend(walk);
+        lines.push(give_up([discard(c, function), stopped].concat()));
     }
     lines
+}
+
+/// Gives a restarted service its own copy of any text that it shares with a module-level `let`, as its spawn did.
+fn walk_new_state(c: &mut Speller<'_>, entry: &Function) -> Vec<String> {
+    let roots = vec![Root::named(&entry.result, "frame->outcome.value".into(), "self")];
+    let subject = &c.input.program.type_name(&entry.result);
+    let walk = Walk { purpose: Purpose::Spawn, constants_proved: true, roots, subject }.statement(c, || "NULL".into());
+    walk.map(|walk| braced("if (!frame->failed)", [walk])).into_iter().collect()
+}
+
+fn discard(c: &mut Speller<'_>, function: &Function) -> Vec<String> {
+    each_outcome(function, |ty, it| c.is_counted(ty).then(|| c.release(ty, it)))
+}
+
+/// Makes `stopped` the outcome of a message that has a reply.
+fn answer_stopped(c: &mut Speller<'_>, role: Role) -> Option<String> {
+    let Role::Message { stopped: Some(stopped) } = role else { return None };
+    Some(format!("frame->failed = true;\nframe->outcome.error = {}(cx);", c.function(stopped)))
 }
 
 /// Checks what a message's entry has given, now that its locals and arguments are released.
@@ -102,9 +136,7 @@ fn abandon(c: &mut Speller<'_>, function: &Function, role: Role) -> Vec<String> 
     let program = c.input.program;
     let counted = frame_arguments(function, role).filter(|(ty, _)| program.is_counted(ty));
     let mut lines: Vec<_> = counted.map(|(ty, name)| c.release(ty, &format!("frame->{name}"))).collect();
-    if let Role::Message { stopped: Some(stopped) } = role {
-        lines.push(format!("frame->failed = true;\nframe->outcome.error = {}(cx);", c.function(stopped)));
-    }
+    lines.extend(answer_stopped(c, role));
     lines
 }
 

@@ -28,6 +28,6 @@ fn report(program: &Program, facts: &Facts, cycle: &[EdgeIndex]) -> Diagnostic {
         }
     }
     error
-        .with_note("a service handles one message at a time, so each could wait for the next for ever")
+        .with_note("a service starts no message while a handler that is not `async` waits, so each could wait for the next for ever")
         .with_help("make one hop a send that is not awaited, and have the answer sent back as a message")
 }

@@ -3,12 +3,12 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
-use crate::ir::{Origin, Rvalue};
+use crate::ir::{Concurrency, Origin, Rvalue};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let refusals = view.body.operations().filter_map(|operation| {
         let (code, what) = match operation.rvalue {
-            Rvalue::Start(..) => (Code::NOT_ON_TARGET, "`async`".into()),
+            Rvalue::Start(Concurrency::Coroutine | Concurrency::Task, _) => (Code::NOT_ON_TARGET, "`async`".into()),
             Rvalue::Spawn(_) => (Code::NOT_ON_TARGET, "`spawn`".into()),
             Rvalue::Intrinsic(intrinsic, _) if intrinsic.waits() => {
                 (Code::NOT_ON_TARGET, "waiting for a promise".into())

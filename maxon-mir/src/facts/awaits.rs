@@ -17,13 +17,15 @@ pub struct AwaitGraph {
     pub graph: DiGraph<AdtId, AwaitEdge>,
 }
 
-/// The first place at which one service type waits for another.
+/// The first place at which one service type waits for another; the first in a plain handler, if there is one.
 #[derive(Clone, Copy, Debug)]
 pub struct AwaitEdge {
     /// The handler that waits, itself or through calls.
     pub handler: FunctionId,
     /// The `await`.
     pub span: Span,
+    /// Whether the handler is `async`, so that its service goes on with other messages meanwhile.
+    pub overlaps: bool,
 }
 
 impl AwaitGraph {
@@ -32,8 +34,8 @@ impl AwaitGraph {
         let nodes: BTreeMap<_, _> =
             program.services.iter().map(|service| (service.adt, graph.add_node(service.adt))).collect();
         for service in &program.services {
-            let mut waits = waits_of(service, summaries);
-            waits.sort_by_key(|(_, edge)| edge.span);
+            let mut waits = waits_of(program, service, summaries);
+            waits.sort_by_key(|(_, edge)| (edge.overlaps, edge.span));
             for (awaited, edge) in waits {
                 if let Some(&to) = nodes.get(&awaited)
                     && !graph.contains_edge(nodes[&service.adt], to)
@@ -45,7 +47,8 @@ impl AwaitGraph {
         AwaitGraph { graph }
     }
 
-    /// One shortest cycle through each group of types that wait for each other, from its earliest `await`.
+    /// One shortest cycle through each group of types that wait for each other, from its earliest `await` in a
+    /// plain handler. A group with no such `await` can always go on, and has none.
     pub fn cycles(&self) -> Vec<Vec<EdgeIndex>> {
         let components = petgraph::algo::kosaraju_scc(&self.graph);
         let mut cycles: Vec<_> = components.iter().filter_map(|members| self.cycle_within(members)).collect();
@@ -55,7 +58,8 @@ impl AwaitGraph {
 
     fn cycle_within(&self, members: &[NodeIndex]) -> Option<Vec<EdgeIndex>> {
         let edges = members.iter().flat_map(|&member| self.graph.edges(member));
-        let first = edges.filter(|edge| members.contains(&edge.target())).min_by_key(|edge| edge.weight().span)?;
+        let blocking = edges.filter(|edge| members.contains(&edge.target()) && !edge.weight().overlaps);
+        let first = blocking.min_by_key(|edge| edge.weight().span)?;
         let (_, back) =
             petgraph::algo::astar(&self.graph, first.target(), |node| node == first.source(), |_| 1, |_| 0)?;
         let hops = back.windows(2).filter_map(|hop| self.graph.find_edge(hop[0], hop[1]));
@@ -64,7 +68,7 @@ impl AwaitGraph {
 }
 
 /// The replies that a service's handlers await, including those that another handler has left in the state.
-fn waits_of(service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)> {
+fn waits_of(program: &Program, service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)> {
     let links = service.messages.iter().flat_map(|handler| &summaries[handler.index()].links);
     let stored: Vec<(Path, AdtId)> = links
         .filter_map(|(holder, step, held)| match (holder.root, held.root) {
@@ -75,7 +79,7 @@ fn waits_of(service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)>
     let mut waits = Vec::new();
     for &handler in &service.messages {
         for (promise, &span) in &summaries[handler.index()].awaits {
-            let edge = AwaitEdge { handler, span };
+            let edge = AwaitEdge { handler, span, overlaps: program.functions[handler].overlaps };
             if let Root::Reply(awaited) = promise.root {
                 waits.push((awaited, edge));
             }

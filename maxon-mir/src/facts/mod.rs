@@ -30,7 +30,7 @@ use petgraph::graph::NodeIndex;
 use petgraph::visit::Dfs;
 use rustc_hash::FxHashSet;
 
-use crate::ir::{FunctionId, Id, Location, Origin, Program};
+use crate::ir::{Concurrency, FunctionId, Head, Id, Location, Origin, Program, Rvalue, Ty};
 use alias::Trace;
 
 /// The results of the whole-program analyses.
@@ -66,7 +66,7 @@ impl Facts {
         let ((summaries, traces), (judged, handlers, initializers, escapes)) = rayon::join(
             || solve::all(program, &calls, &effects, &layers),
             || {
-                let handlers = calls.reach(program, messages, true);
+                let handlers = calls.reach(program, messages.chain(restarts(program)), true);
                 (judged(program, &calls), handlers, Initializers::of(program, &calls), Escapes::of(program, &calls))
             },
         );
@@ -104,6 +104,25 @@ impl Facts {
     pub fn call_summary(&self, caller: NodeIndex, at: Location) -> &Summary {
         &self.summaries[self.calls.callee_at(caller, at).index()]
     }
+}
+
+/// What a supervised service runs to restart: its factory, and any hand-written `clone` of what that is given.
+fn restarts(program: &Program) -> Vec<FunctionId> {
+    let mut found = Vec::new();
+    for body in program.functions.values().filter(|_| !program.services.is_empty()).filter_map(|it| it.body()) {
+        for operation in body.operations() {
+            let Rvalue::Start(Concurrency::Restart, factory) = operation.rvalue else { continue };
+            found.extend(factory.function());
+            for held in program.held_types(factory.args.iter().map(|arg| body.type_of(arg.value).clone())) {
+                let may_be = |head: &Head| match held.head() {
+                    Some((own, _)) => own == *head,
+                    None => matches!(held, Ty::Dynamic(_) | Ty::Param(_)),
+                };
+                found.extend(program.clones.iter().filter(|(head, _)| may_be(head)).map(|(_, &clone)| clone));
+            }
+        }
+    }
+    found
 }
 
 fn judged(program: &Program, calls: &CallGraph) -> Vec<NodeIndex> {

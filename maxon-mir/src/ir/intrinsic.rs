@@ -111,6 +111,14 @@ intrinsics! {
     PromiseTransfer = "promise.transfer",
     /// ends the program, because a deep copy has met its operand, which cannot be duplicated.
     Uncopyable = "uncopyable",
+    /// takes the handle of a service that has just been spawned, and the start of the factory that restarts it.
+    Supervise = "supervise",
+    /// panics with a string, in a function that unwinds. Prepared MIR only.
+    Raise = "raise",
+    /// says whether the statement before it has met a panic, so that the function must unwind. Prepared MIR only.
+    Unwinding = "unwinding",
+    /// gives the empty value of any type, which a function returns or throws as it unwinds. Prepared MIR only.
+    Unwound = "unwound",
 }
 
 impl Intrinsic {
@@ -141,6 +149,11 @@ impl Intrinsic {
         matches!(self, Intrinsic::AwaitAny | Intrinsic::AwaitWithin)
     }
 
+    /// Whether it may panic.
+    pub fn may_panic(self) -> bool {
+        matches!(self, Intrinsic::CheckIndex | Intrinsic::CheckFilled)
+    }
+
     /// Whether it may be left out when nothing reads its result.
     pub fn is_pure(self) -> bool {
         !self.writes_array()
@@ -148,6 +161,9 @@ impl Intrinsic {
             && !matches!(
                 self,
                 Intrinsic::KeepAlive
+                    | Intrinsic::Supervise
+                    | Intrinsic::Raise
+                    | Intrinsic::Unwinding
                     | Intrinsic::CheckIndex
                     | Intrinsic::CheckFilled
                     | Intrinsic::PromiseTransfer

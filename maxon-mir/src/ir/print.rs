@@ -85,7 +85,9 @@ impl Printer<'_> {
         });
         let throws = function.error.as_ref().map(|error| format!(" throws {}", self.program.type_name(error)));
         let mut text = format!(
-            "fn {}{}({}) -> {}{}{remark} {{\n",
+            "{}{}fn {}{}({}) -> {}{}{remark} {{\n",
+            if function.overlaps { "overlapping " } else { "" },
+            if function.unwinds { "unwinding " } else { "" },
             function.name,
             function.instance,
             join(params, ", "),

@@ -188,6 +188,10 @@ pub struct Function {
     pub result: Ty,
     /// The type of its error, if it throws.
     pub error: Option<Ty>,
+    /// For a handler, and for the entry of its message: whether it runs as a coroutine of the service.
+    pub overlaps: bool,
+    /// Whether a supervised service may run it, so that it returns after a panic. Prepared MIR only.
+    pub unwinds: bool,
     /// What runs when it is called.
     pub code: Code,
 }
@@ -265,6 +269,8 @@ impl Function {
             captures: 0,
             result,
             error,
+            overlaps: false,
+            unwinds: false,
             code: Code::Missing,
         }
     }

@@ -206,6 +206,9 @@ pub enum Concurrency {
     /// As a child task, possibly in parallel, that outlives a dropped promise. The callee throws an integer
     /// to unwind when it is cancelled, and nothing writable in its arguments may have another owner.
     Task,
+    /// Not now, but for each later life of a supervised service, on clones of the arguments. The result is only for
+    /// the [`Intrinsic::Supervise`] that follows it, and is an integer in prepared MIR.
+    Restart,
 }
 
 /// A message to a service.

@@ -1,10 +1,11 @@
 //! Calls, coroutines and messages.
 
 use maxon_sema::hir::{self, ExprId};
+use maxon_syntax::ast::Supervision;
 
 use super::function::Lowering;
 use super::same;
-use crate::ir::{Argument, Call, Callee, Concurrency, LocalId, Message, Mode, Operand, Rvalue, Ty};
+use crate::ir::{Argument, Call, Callee, Concurrency, Intrinsic, LocalId, Message, Mode, Operand, Rvalue, Ty};
 
 /// A way to evaluate an argument.
 type Handover<'a> = fn(&mut Lowering<'a>, ExprId) -> (Operand, Mode);
@@ -60,11 +61,33 @@ impl<'a> Lowering<'a> {
         self.perform(id, Rvalue::Await(promise), self.type_of(id), error).into()
     }
 
-    pub fn spawn(&mut self, id: ExprId, factory: &hir::Call) -> Rvalue {
-        let state = self.type_of(id).children().next().cloned().unwrap_or(Ty::Unit);
-        let operation = Rvalue::Call(self.callee_and_arguments(factory, Self::surrendered));
-        let state = self.perform(id, operation, state, factory.throws.as_ref().map(|error| self.ty(error)));
-        Rvalue::Spawn(Argument::plain(state, factory.name_span))
+    pub fn spawn(&mut self, id: ExprId, factory: &hir::Call, supervision: Supervision) -> Rvalue {
+        let handle = self.type_of(id);
+        let state = handle.children().next().cloned().unwrap_or(Ty::Unit);
+        let (call, error) =
+            (self.callee_and_arguments(factory, Self::surrendered), factory.throws.as_ref().map(|it| self.ty(it)));
+        // The clones are made first, since the factory may change or keep what it is given.
+        let again = (supervision == Supervision::Restarts).then(|| self.with_cloned_arguments(&call));
+        let first = self.perform(id, Rvalue::Call(call), state.clone(), error.clone());
+        let spawn = Rvalue::Spawn(Argument::plain(first, factory.name_span));
+        let Some(again) = again else { return spawn };
+        let service = self.builder.compute(handle, spawn);
+        let restart = self.builder.compute(Ty::promise(state, error), Rvalue::Start(Concurrency::Restart, again));
+        self.builder.intrinsic(Ty::Unit, Intrinsic::Supervise, [service.into(), restart.into()]);
+        Rvalue::Move(service)
+    }
+
+    fn with_cloned_arguments(&mut self, call: &Call) -> Call {
+        let clone = |arg: &Argument| {
+            let ty = self.builder.body().type_of(arg.value).clone();
+            let value = if self.is_counted(&ty) {
+                self.builder.compute(ty, Rvalue::Clone(arg.value)).into()
+            } else {
+                arg.value
+            };
+            Argument::plain(value, arg.span)
+        };
+        Call { callee: call.callee.clone(), args: call.args.iter().map(clone).collect() }
     }
 
     pub fn send(&mut self, call: &hir::Call) -> Rvalue {

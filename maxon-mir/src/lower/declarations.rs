@@ -99,7 +99,14 @@ fn function(source: &hir::Program, declared: &hir::Function) -> Function {
     let signature =
         Function::new(&declared.name, extent(declared), params, types::lower(source, &declared.result), error);
     let element_use = declared.attributes.iter().find_map(|attribute| attribute.element_use());
-    Function { origin: origin(declared.is_library), receiver, element_use, code, ..signature }
+    Function {
+        origin: origin(declared.is_library),
+        receiver,
+        element_use,
+        overlaps: declared.is_async,
+        code,
+        ..signature
+    }
 }
 
 /// From the function's name to the end of its body.

@@ -108,7 +108,7 @@ impl Lowering<'_> {
             ExprKind::AwaitWithin(promise, time) => {
                 Rvalue::Intrinsic(Intrinsic::AwaitWithin, vec![self.expr(*promise), self.expr(*time)])
             }
-            ExprKind::Spawn(factory) => self.spawn(id, factory),
+            ExprKind::Spawn(factory, supervision) => self.spawn(id, factory, *supervision),
             ExprKind::Send(call) => self.send(call),
             ExprKind::Shutdown(handle) => Rvalue::Shutdown(self.expr_local(*handle)),
             _ => return self.statement(id),

@@ -16,6 +16,7 @@ mod references;
 mod requests;
 mod scalarize;
 mod simplify;
+mod unwinding;
 mod vacancies;
 
 use maxon_syntax::Diagnostic;
@@ -42,7 +43,7 @@ impl Default for PrepareOptions {
 type Pass = fn(&mut Program, &PrepareOptions);
 
 /// What runs after monomorphisation.
-const PASSES: [(&str, Pass); 11] = [
+const PASSES: [(&str, Pass); 12] = [
     ("vacancies", |program, _| vacancies::run(program)),
     ("requests", |program, _| rewrite_bodies(program, |_, _, body| requests::fuse(body))),
     ("boxes", |program, _| boxes::run(program)),
@@ -52,6 +53,7 @@ const PASSES: [(&str, Pass); 11] = [
     ("inline", |program, options| inline::run(program, options.optimize)),
     ("frozen", |program, _| frozen::run(program)),
     ("literals", |program, _| literals::run(program)),
+    ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),
     ("polls", |program, options| polls::run(program, options.optimize)),
 ];

@@ -66,7 +66,8 @@ fn short_loop(body: &Body, predecessors: &[impl AsRef<[BlockId]>], header: Block
 /// Whether a loop can be left at more than one point, other than by a panic.
 fn is_search(body: &Body, members: &[BlockId]) -> bool {
     let panics = |block: BlockId| matches!(body.blocks[block].terminator.kind, TerminatorKind::Panic(_));
-    let successors = members.iter().flat_map(|&member| body.blocks[member].terminator.kind.successors());
+    let may_leave = members.iter().filter(|&&member| !super::unwinding::ends_in_test(&body.blocks[member]));
+    let successors = may_leave.flat_map(|&member| body.blocks[member].terminator.kind.successors());
     successors.filter(|&next| members.binary_search(&next).is_err() && !panics(next)).count() > 1
 }
 

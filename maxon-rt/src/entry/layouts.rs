@@ -64,8 +64,8 @@ fn every_structure_has_the_same_layout_in_c() {
                 }
         ),
         layout!(MxPromise <= Promise { count, task }),
-        layout!(MxResource <= Resource<u8> { count, destroy }),
-        layout!(MxResource <= Group { count, destroy }),
+        layout!(MxResource <= Resource<u8> { count: head.count, is_bound: head.is_bound, destroy }),
+        layout!(MxResource <= Group { count: head.count, is_bound: head.is_bound, destroy }),
         layout!(MxRoot == Root { slot, type: kind, name }),
         layout!(MxServiceType == ServiceType { name, drop_state }),
         layout!(MxSite == Site { file, line, function }),

@@ -138,6 +138,7 @@ extern uint64_t mx_hash_seed_value;
 /* The counted head of a socket, a child process or the like. */
 typedef struct MxResource {
     int64_t count;
+    bool is_bound; /* coroutines of its green thread depend on it */
     void (*destroy)(MxContext *cx, struct MxResource *resource);
 } MxResource;
 

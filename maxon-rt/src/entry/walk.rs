@@ -4,7 +4,8 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use crate::green::Cx;
-use crate::platform::fatal::{self, Exit};
+use crate::green::services::supervision;
+use crate::platform::fatal::Exit;
 use crate::values::walk::{Purpose, Root, Slot, Type, Walk};
 use crate::values::{At, Site, Text};
 
@@ -17,7 +18,7 @@ unsafe extern "C" fn mx_walk_edge(walk: &mut Walk, slot: NonNull<c_void>, kind: 
 
 /// Exit 96 unless the roots' graphs may cross for this purpose. A graph that moves may hold a writable frozen object
 /// only with `constants_proved`, which says that the receiver never writes one. `subject` names the handler, the
-/// service or the global.
+/// service or the global. In a supervised service a refusal returns, with `cx->unwinding` set.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mx_walk(
     cx: Cx,
@@ -41,6 +42,7 @@ unsafe extern "C" fn mx_walk(
             Purpose::Spawn => "the state of the new",
             Purpose::Global => "the shared `let`",
         };
-        fatal::stop(Exit::SecondOwner, format_args!("{what} '{subject}'{} {refusal}", At(site)));
+        let report = format!("fatal: {what} '{subject}'{} {refusal}\n", At(site));
+        supervision::contain(cx, Exit::SecondOwner, report.as_bytes());
     }
 }

@@ -4,11 +4,11 @@ use std::ops::Deref;
 use std::ptr::NonNull;
 
 use crate::green::Cx;
-use crate::values::{Count, Owned};
+use crate::values::{Count, Owned, ResourceHead};
 
 #[repr(C)]
 pub struct Resource<T> {
-    pub(crate) count: Count,
+    pub(crate) head: ResourceHead,
     pub(crate) destroy: unsafe extern "C" fn(Cx, NonNull<Resource<T>>),
     value: T,
 }
@@ -17,12 +17,12 @@ pub struct Resource<T> {
 pub type Handle<T> = Owned<Resource<T>>;
 
 pub fn handle<T>(cx: Cx, value: T) -> Handle<T> {
-    Owned::new(cx.heap(), Resource { count: Count::one(), destroy: destroy::<T>, value })
+    Owned::new(cx.heap(), Resource { head: ResourceHead::new(Count::one()), destroy: destroy::<T>, value })
 }
 
 /// A resource that the library holds as a `__SharedHandle`. Any green thread may use it, and drop it.
 pub fn shared_handle<T: Send + Sync>(cx: Cx, value: T) -> Handle<T> {
-    Owned::new(cx.heap(), Resource { count: Count::one_shared(), destroy: destroy::<T>, value })
+    Owned::new(cx.heap(), Resource { head: ResourceHead::new(Count::one_shared()), destroy: destroy::<T>, value })
 }
 
 /// # Safety

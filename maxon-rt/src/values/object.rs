@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use super::Heap;
+use super::{Count, Heap};
 
 /// One count of a counted object. To C it is a plain pointer. Releasing needs a heap, so merely dropping it is a leak.
 #[repr(transparent)]
@@ -63,5 +63,19 @@ impl Length {
     #[inline]
     pub fn set(&self, length: usize) {
         self.0.set(length as i64);
+    }
+}
+
+/// How every `MxResource` starts, before the function that destroys it.
+#[repr(C)]
+pub struct ResourceHead {
+    pub count: Count,
+    /// Whether it is tied to coroutines of its green thread, so that it cannot even become part of a new service.
+    pub is_bound: Cell<bool>,
+}
+
+impl ResourceHead {
+    pub fn new(count: Count) -> ResourceHead {
+        ResourceHead { count, is_bound: Cell::new(false) }
     }
 }

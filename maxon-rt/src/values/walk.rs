@@ -16,7 +16,7 @@ use std::ptr::NonNull;
 
 use rustc_hash::FxHashMap;
 
-use super::{Count, Text};
+use super::{Count, ResourceHead, Text};
 pub use report::Refusal;
 use report::{Fault, Search};
 
@@ -189,7 +189,11 @@ impl Walk {
     /// Takes an object for part of the graph.
     #[inline]
     fn admit(&mut self, object: Object, kind: &'static Type) {
-        if kind.nature == Nature::Bound || (kind.nature == Nature::Resource && self.purpose != Purpose::Spawn) {
+        // SAFETY: an object of that nature is a resource.
+        let is_in_use = || unsafe { object.0.cast::<ResourceHead>().as_ref() }.is_bound.get();
+        if kind.nature == Nature::Bound
+            || (kind.nature == Nature::Resource && (self.purpose != Purpose::Spawn || is_in_use()))
+        {
             self.fault.get_or_insert((object, Fault::Bound));
             return;
         }

@@ -1,6 +1,6 @@
 //! The types of `async`, `await`, `spawn` and messages. What may cross between threads is checked on MIR.
 
-use maxon_syntax::ast;
+use maxon_syntax::ast::{self, Supervision};
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::arguments::{Selected, Site};
@@ -74,11 +74,16 @@ impl<'d> Checker<'d, '_> {
         self.node(ExprKind::AwaitWithin(promise, time), Type::Bool, span)
     }
 
-    pub(super) fn spawn(&mut self, written: ast::ExprId, span: Span) -> Operation {
-        self.try_spawn(written, span).unwrap_or_else(|diagnostic| self.fail(*diagnostic).into())
+    pub(super) fn spawn(&mut self, written: ast::ExprId, supervision: Supervision, span: Span) -> Operation {
+        self.try_spawn(written, supervision, span).unwrap_or_else(|diagnostic| self.fail(*diagnostic).into())
     }
 
-    fn try_spawn(&mut self, written: ast::ExprId, span: Span) -> Result<Operation, Box<Diagnostic>> {
+    fn try_spawn(
+        &mut self,
+        written: ast::ExprId,
+        supervision: Supervision,
+        span: Span,
+    ) -> Result<Operation, Box<Diagnostic>> {
         let decls = self.decls;
         let not_a_factory = |why: &str| {
             Box::new(error(
@@ -131,9 +136,27 @@ impl<'d> Checker<'d, '_> {
         if state.args().iter().any(|arg| matches!(arg, Type::Interface(..))) {
             return unsupported("a generic service cannot be spawned over an interface type");
         }
+        if supervision == Supervision::Restarts && !self.in_library() {
+            args.iter().find_map(|arg| self.why_not_repeatable(arg.value)).map_or(Ok(()), |it| Err(Box::new(it)))?;
+        }
         self.findings.mentions.push((name.span, callee.item));
         let handle = Type::Handle(service, state.args().to_vec().into());
-        Ok(Operation { id: self.node(ExprKind::Spawn(callee.into_call(args, name.span)), handle, span), throws })
+        Ok(Operation {
+            id: self.node(ExprKind::Spawn(callee.into_call(args, name.span), supervision), handle, span),
+            throws,
+        })
+    }
+
+    /// Each life of a supervised service gets clones of its factory's arguments.
+    fn why_not_repeatable(&self, argument: ExprId) -> Option<Diagnostic> {
+        self.decls.clone_obstacle(self.ty(argument))?;
+        let message =
+            format!("a `{}` cannot be cloned, so it cannot start a supervised service", self.show_type_of(argument));
+        Some(
+            error(Code::UNSUPPORTED, self.span(argument), message)
+                .with_note("after a panic the factory runs again, on clones of its first arguments")
+                .with_help("pass what is needed to make it, such as a port or a path, and make it in the factory"),
+        )
     }
 
     fn why_not_a_service(&self, service: AdtId, span: Span) -> Option<Diagnostic> {

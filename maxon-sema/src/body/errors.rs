@@ -126,7 +126,7 @@ impl Checker<'_, '_> {
         use ast::ExprKind::{Await, Binary, Call, Error, Spawn};
         let operand = self.without_parentheses(attempt);
         let is_operation =
-            matches!(self.ast[operand].kind, Call(..) | Await(_) | Spawn(_) | Error | Binary { op: Div | Mod, .. });
+            matches!(self.ast[operand].kind, Call(..) | Await(_) | Spawn(..) | Error | Binary { op: Div | Mod, .. });
         let reported = self.findings.diagnostics.len();
         let Operation { mut id, throws } = self.operation(operand, None);
         if throws.is_none() && !self.is_faulty(id) {

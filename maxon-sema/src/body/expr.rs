@@ -43,7 +43,7 @@ impl Checker<'_, '_> {
             Form::Call(callee, args) => this.call(*callee, args, hint, *span),
             Form::Binary { .. } => this.binary_chain(written),
             Form::Await(promise) => this.await_promise(*promise, *span),
-            Form::Spawn(factory) => this.spawn(*factory, *span),
+            Form::Spawn(factory, supervision) => this.spawn(*factory, *supervision, *span),
             _ => this.plain_expr(kind, hint, *span).into(),
         });
         checked.unwrap_or_else(Operation::from)
@@ -96,7 +96,7 @@ impl Checker<'_, '_> {
             Form::SizeOf(ty) => self.size_of(ty, span),
             Form::CountOf(ty) => self.count_of(ty, span),
             Form::CallerLine | Form::CallerFile | Form::Error => self.faulty(span),
-            Form::Call(..) | Form::Binary { .. } | Form::Await(_) | Form::Spawn(_) => {
+            Form::Call(..) | Form::Binary { .. } | Form::Await(_) | Form::Spawn(..) => {
                 unreachable!("these are operations")
             }
         }

@@ -171,7 +171,7 @@ impl Checker<'_, '_> {
         use ExprKind::{Async, Await, AwaitAny, AwaitWithin, Call, Clone, Send, Spawn, Try};
         let mut pending = vec![root];
         while let Some(kind) = pending.pop().map(|id| &self.exprs[id].kind) {
-            if let Call(_) | Await(_) | Async(_) | Spawn(_) | Send(_) | AwaitAny(_) | AwaitWithin(..) | Clone(_)
+            if let Call(_) | Await(_) | Async(_) | Spawn(..) | Send(_) | AwaitAny(_) | AwaitWithin(..) | Clone(_)
             | Try(_) = kind
             {
                 return true;

@@ -247,6 +247,7 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
             let id = decls.add_function(qualified, span, scope, Source::Written(ast));
             let function = &mut decls.program.functions[id];
             function.has_receiver = owner.is_some() && !ast.is_static;
+            function.is_async = ast.is_async;
             if let Some(adt) = function.owner.filter(|_| !ast.is_static && decl.visibility >= Visibility::Export) {
                 decls.adts[adt].messages.push(id);
             }

@@ -350,6 +350,7 @@ impl<'a> Declarations<'a> {
             owner,
             type_param_count: self.scopes[scope].params.len() as u32,
             has_receiver: false,
+            is_async: false,
             params: Vec::new(),
             result: Type::Unit,
             throws: None,

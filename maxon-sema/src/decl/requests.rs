@@ -28,7 +28,7 @@ pub(super) fn declare(decls: &mut Declarations<'_>) -> Vec<(AdtId, AdtId)> {
 }
 
 fn spawned_name(ast: &ast::Ast, expr: &ast::Expr) -> Option<ast::Ident> {
-    let ExprKind::Spawn(call) = expr.kind else { return None };
+    let ExprKind::Spawn(call, _) = expr.kind else { return None };
     let ExprKind::Call(callee, _) = ast[call].kind else { return None };
     let ExprKind::Member(base, _) = ast[callee].kind else { return None };
     let ExprKind::Name(name) = ast[base].kind else { return None };

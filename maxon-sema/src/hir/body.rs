@@ -147,7 +147,7 @@ pub enum ExprKind {
     /// `Runtime.awaitWithin(promise, milliseconds:)`.
     AwaitWithin(ExprId, ExprId),
     /// Calls a factory and starts a service on its result; the type is the handle.
-    Spawn(Box<Call>),
+    Spawn(Box<Call>, maxon_syntax::ast::Supervision),
     /// Sends a message: the callee is the handler, and argument 0 is the handle.
     ///
     /// The type is `Unit` if the handler returns and throws nothing. Otherwise it is a promise whose error is

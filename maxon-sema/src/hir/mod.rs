@@ -204,6 +204,8 @@ pub struct Function {
     pub type_param_count: u32,
     /// Whether the first parameter is the receiver.
     pub has_receiver: bool,
+    /// Whether, as a message, it runs as a coroutine of its service.
+    pub is_async: bool,
     /// The parameters, receiver first.
     pub params: Vec<Param>,
     /// The result, or [`Type::Unit`].

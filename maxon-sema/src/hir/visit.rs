@@ -29,7 +29,7 @@ impl ExprKind {
             Self::Array(items) => items.clone(),
             Self::Record(args) | Self::Case(_, args) => values(args),
             Self::Closure(closure) => vec![closure.body],
-            Self::Call(call) | Self::Async(call) | Self::Spawn(call) | Self::Send(call) => match call.callee {
+            Self::Call(call) | Self::Async(call) | Self::Spawn(call, _) | Self::Send(call) => match call.callee {
                 Callee::Value(callee) => [vec![callee], values(&call.args)].concat(),
                 _ => values(&call.args),
             },

@@ -88,6 +88,8 @@ pub struct Function {
     pub name: Ident,
     /// Declared `static`.
     pub is_static: bool,
+    /// Declared `async`: as a message, its handler runs as a coroutine of the service.
+    pub is_async: bool,
     /// Its parameters.
     pub params: Vec<Param>,
     /// Its own type parameters, after `uses`.

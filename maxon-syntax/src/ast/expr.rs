@@ -90,7 +90,7 @@ pub enum ExprKind {
     /// `async call`.
     Async(ExprId),
     /// `spawn Type.factory(…)`.
-    Spawn(ExprId),
+    Spawn(ExprId, Supervision),
     /// A `match` expression: no arm has `then`.
     Match(Box<Match>),
     /// `function(a A, b) gives body`.
@@ -223,4 +223,13 @@ binary_operators! {
     And "and" 3,
     Xor "xor" 2,
     Or "or" 1,
+}
+
+/// What a panic in a service ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Supervision {
+    /// The program.
+    None,
+    /// `spawn supervised`: only the service's present life. Its factory then runs again.
+    Restarts,
 }

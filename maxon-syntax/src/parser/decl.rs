@@ -32,7 +32,9 @@ impl Parser<'_> {
             Type | Enum | Union | Interface | Extension | Typealias => {
                 self.nth(1) == Name && self.indent(self.span()) == 0
             }
-            Export | Public | Static => matches!(self.nth(1), Function | Static | Type | Enum | Union | Interface),
+            Export | Public | Static => {
+                matches!(self.nth(1), Function | Async | Static | Type | Enum | Union | Interface)
+            }
             _ => false,
         }
     }
@@ -71,9 +73,25 @@ impl Parser<'_> {
                 "remove one of them",
             );
         }
+        let early_async = self.async_modifier();
         let is_static = container != Container::File && self.eat(Kind::Static);
+        let async_word = early_async.or_else(|| self.async_modifier());
+        let is_message = visibility >= Visibility::Export
+            && !is_static
+            && matches!(container, Container::Record | Container::Extension);
+        if let Some(word) = async_word.filter(|_| !is_message) {
+            self.report(
+                Code::UNEXPECTED_TOKEN,
+                word,
+                "only a message, which is an exported instance method of a type, can be declared `async`",
+                "remove `async`: any function that waits can be started as a coroutine, with `async` before the call",
+            );
+        }
         let kind = match (self.peek(), container) {
-            (Kind::Function, _) => DeclKind::Function(Box::new(self.function(is_static, container)?)),
+            (Kind::Function, _) => {
+                let is_async = is_message && async_word.is_some();
+                DeclKind::Function(Box::new(Function { is_async, ..self.function(is_static, container)? }))
+            }
             (Kind::Let | Kind::Var, Container::Record) if !is_static => DeclKind::Field(self.field()?),
             (Kind::Let | Kind::Var, Container::Record | Container::File) => DeclKind::Global(self.global()?),
             (Kind::Typealias, _) if !is_static && container != Container::Enum => DeclKind::Alias(self.alias()?),
@@ -91,6 +109,10 @@ impl Parser<'_> {
             _ => return Err(self.expected(Code::UNEXPECTED_TOKEN, "`function`")),
         };
         Ok(Decl { visibility, kind, doc: self.doc(start), span: self.since(start) })
+    }
+
+    fn async_modifier(&mut self) -> Option<Span> {
+        (self.at(Kind::Async) && matches!(self.nth(1), Kind::Function | Kind::Static)).then(|| self.bump())
     }
 
     fn global(&mut self) -> Parse<Global> {

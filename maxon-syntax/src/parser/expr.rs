@@ -121,9 +121,21 @@ impl Parser<'_> {
             Kind::Await => ExprKind::Await(self.nested(Self::unary)?),
             Kind::Async => ExprKind::Async(self.postfix()?),
             Kind::Try => ExprKind::Try(self.attempt()?, self.after(Kind::Otherwise, Self::handler)?.map(Box::new)),
-            _ => ExprKind::Spawn(self.postfix()?),
+            _ => {
+                let supervision = self.supervision();
+                ExprKind::Spawn(self.postfix()?, supervision)
+            }
         };
         Ok(self.alloc(kind, start))
+    }
+
+    /// `supervised` is a keyword only between `spawn` and a name.
+    fn supervision(&mut self) -> Supervision {
+        if !(self.at_word("supervised") && matches!(self.nth(1), Kind::Name | Kind::SelfType | Kind::SelfValue)) {
+            return Supervision::None;
+        }
+        self.bump();
+        Supervision::Restarts
     }
 
     fn at_spawn(&self) -> bool {

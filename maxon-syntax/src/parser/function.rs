@@ -64,6 +64,7 @@ impl Parser<'_> {
         Ok(Function {
             name,
             is_static,
+            is_async: false,
             params,
             uses,
             constraints,

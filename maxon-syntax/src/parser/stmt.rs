@@ -128,7 +128,7 @@ impl Parser<'_> {
             return Ok(StmtKind::Assign { target: expr, value: self.expr()? });
         }
         match self.ast[expr].kind {
-            ExprKind::Call(..) | ExprKind::Try(..) | ExprKind::Await(_) | ExprKind::Async(_) | ExprKind::Spawn(_) => {
+            ExprKind::Call(..) | ExprKind::Try(..) | ExprKind::Await(_) | ExprKind::Async(_) | ExprKind::Spawn(..) => {
                 Ok(StmtKind::Expr(expr))
             }
             _ if self.at(Kind::LBracket) => Err(self.expected(Code::UNEXPECTED_TOKEN, "`=` or `(`")),

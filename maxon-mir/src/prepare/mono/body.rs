@@ -7,9 +7,9 @@ use super::cycles::{OwningClosure, Wrapping};
 use super::{Instance, Mono, decisions};
 use crate::facts::CallGraph;
 use crate::ir::{
-    Argument, Body, Builder, Call, Callee, Code, Function, FunctionId, FunctionRef, Id, Intrinsic, Local, LocalId,
-    LocalKind, Location, Message, Mode, Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement, StatementKind,
-    TerminatorKind, Ty,
+    Argument, Body, Builder, Call, Callee, Code, Concurrency, Function, FunctionId, FunctionRef, Id, Intrinsic, Local,
+    LocalId, LocalKind, Location, Message, Mode, Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement,
+    StatementKind, TerminatorKind, Ty,
 };
 
 /// One body that is being instantiated.
@@ -248,13 +248,19 @@ impl Instantiation<'_, '_> {
                     self.callee(call, unowned, Outcome { value: self.locals[target].ty.clone(), error });
                 }
             }
-            Rvalue::Start(_, call) => {
+            Rvalue::Start(concurrency, call) => {
                 let Ty::Promise(outcome) = self.locals[target].ty.clone() else { return };
+                let types = call.args.iter().map(|arg| self.concrete_type_of(arg.value)).collect();
                 let unowned = self.arguments(call, false);
                 self.callee(call, unowned, (*outcome).clone());
-                if let Some(target) = call.function() {
-                    call.callee = Callee::Function(self.mono.need(Instance::Task(target)).into());
-                }
+                let Some(started) = call.function() else { return };
+                let entry = if *concurrency == Concurrency::Restart {
+                    self.locals[target].ty = Ty::INT;
+                    Instance::Restart(started, types)
+                } else {
+                    Instance::Task(started)
+                };
+                call.callee = Callee::Function(self.mono.need(entry).into());
             }
             Rvalue::Send(message) => self.message(message, target),
             _ => {}

@@ -1,6 +1,7 @@
-//! The functions that the runtime enters for a coroutine, task or message.
+//! The functions that the runtime enters for a coroutine, task, message or restart.
 //!
-//! Each owns its arguments, so they are released before its result is handed on.
+//! Each owns its arguments, so they are released before its result is handed on. Only a restart, which may run again,
+//! borrows them.
 
 use super::{Instance, Mono};
 use crate::ir::{
@@ -49,6 +50,23 @@ impl Mono<'_> {
         let args = own_arguments(builder);
         let result = self.call_and_rethrow(builder, target, args, |_, error| error);
         builder.terminate(TerminatorKind::Return(result.into()));
+    }
+
+    pub(super) fn restart_entry(&mut self, builder: &mut Builder, factory: FunctionId, args: &[Ty]) {
+        let clone = |(index, ty): (usize, &Ty)| {
+            let kept = builder.param(index);
+            let value =
+                if self.source.is_counted(ty) { self.clone_of(kept.into(), ty) } else { Rvalue::Use(kept.into()) };
+            let variable = builder.local(Local {
+                kind: LocalKind::WritableBinding,
+                ..Local::temporary(self.types.erase(ty), builder.span)
+            });
+            builder.assign(variable, value);
+            variable.into()
+        };
+        let args = args.iter().enumerate().map(clone).collect();
+        let state = self.call_and_rethrow(builder, factory, args, |_, error| error);
+        builder.terminate(TerminatorKind::Return(state.into()));
     }
 
     /// The code of `entry`. Its parameters have the handler's names, by which a failed walk tells where it started.

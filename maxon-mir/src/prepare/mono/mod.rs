@@ -41,6 +41,8 @@ enum Instance {
     Dispatch(RequirementId, Vec<Ty>, Outcome),
     /// What a coroutine or task runs: it owns its arguments, and calls this prepared function.
     Task(FunctionId),
+    /// What restarts a supervised service: it calls this prepared factory on clones of arguments of these concrete types.
+    Restart(FunctionId, Vec<Ty>),
     /// What a message runs: it owns its arguments, and calls the handler. The concrete error is the reply's.
     Message(FunctionRef, Option<Ty>),
     /// Gives `stopped` at a reply's concrete error type.
@@ -153,9 +155,13 @@ impl Mono<'_> {
                 self.helper(name, params.clone(), outcome.value.clone(), outcome.error.clone())
             }
             Instance::Task(target) => entries::owning(&self.output.functions[*target], "task", 0),
+            Instance::Restart(factory, args) => {
+                entries::owning(&self.output.functions[*factory], "restart", args.len())
+            }
             Instance::Message(handler, error) => {
                 let error = error.as_ref().map(|error| self.types.erase(error));
-                Function { error, ..entries::owning(&self.declared_signature(handler), "message", 1) }
+                let overlaps = self.source.functions[handler.id].overlaps;
+                Function { error, overlaps, ..entries::owning(&self.declared_signature(handler), "message", 1) }
             }
             Instance::Stopped(error) => {
                 let error = self.types.erase(error);
@@ -177,6 +183,7 @@ impl Mono<'_> {
             Instance::Clone(ty) => self.derive_clone(&mut builder, ty),
             Instance::Dispatch(requirement, ..) => self.dispatch(&mut builder, *requirement, id),
             Instance::Task(target) => self.task_entry(&mut builder, *target),
+            Instance::Restart(factory, args) => self.restart_entry(&mut builder, *factory, args),
             Instance::Message(handler, error) => builder = self.message_entry(id, handler, error.as_ref()),
             Instance::Stopped(error) => self.stopped(&mut builder, error),
         }

@@ -93,7 +93,8 @@ impl<'a> Types<'a> {
             }),
             Ty::Adt(..) if !self.source.is_counted(ty) => Ty::INT,
             Ty::Adt(..) | Ty::Tuple(_) | Ty::Sum(_) => Ty::adt(self.declare(ty)),
-            Ty::Handle(state) => Ty::Handle(Arc::new(self.erase(state))),
+            // Reports name a service by its type, even if its state is packed into an integer.
+            Ty::Handle(state) if let Ty::Adt(..) = **state => Ty::Handle(Arc::new(Ty::adt(self.declare(state)))),
             _ => ty.map_children(&mut |child| self.erase(child)),
         }
     }

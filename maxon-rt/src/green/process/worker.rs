@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize};
 
 use crate::fibers::{self, SegmentCache};
 use crate::green::context::pool::FiberPool;
-use crate::green::reports::panic;
+use crate::green::reports::panic::Panic;
 use crate::green::thread::Green;
 use crate::green::{Context, Cx, Pause, Runtime, runtime};
 use crate::seams::scheduler::{Caller, FAIRNESS, Place, Simulation, Turn};
@@ -185,6 +185,6 @@ impl fibers::Host for Worker {
     }
 
     fn stack_overflow(&self) -> ! {
-        panic::raise(None, None, b"stack overflow")
+        Panic::at(None, b"stack overflow").exit()
     }
 }

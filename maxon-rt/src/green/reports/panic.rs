@@ -6,22 +6,43 @@ use crate::green::services::supervision;
 use crate::green::{Cx, runtime};
 use crate::platform::backtrace;
 use crate::platform::fatal::{self, Exit};
-use crate::values::{At, Site};
+use crate::values::{At, Site, Text};
 
 const MAX_FRAMES: usize = 100;
 
-/// Ends the program. `place` goes in the first line; `innermost` is the first frame of the trace.
-#[cold]
-pub fn raise(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> ! {
-    fatal::exit(Exit::Failure as i32, &describe(place, innermost, text))
+/// The whole report, trace included.
+pub struct Panic(Vec<u8>);
+
+impl Panic {
+    pub fn at(site: Option<&'static Site>, text: &[u8]) -> Panic {
+        Panic(describe(site, site, text))
+    }
+
+    pub fn range(site: Option<&'static Site>, alias: Text) -> Panic {
+        Panic::at(site, format!("Range check failed: value outside typealias '{alias}'").as_bytes())
+    }
+
+    pub fn shift(site: Option<&'static Site>) -> Panic {
+        Panic::at(site, b"negative shift count")
+    }
+
+    pub fn overflow(site: Option<&'static Site>) -> Panic {
+        Panic(describe(None, site, b"integer overflow"))
+    }
+
+    /// Ends the program.
+    pub fn exit(self) -> ! {
+        fatal::exit(Exit::Failure as i32, &self.0)
+    }
+
+    /// As `exit`, but in a supervised service it ends only the present life, and returns so that the caller can unwind.
+    pub fn raise(self, cx: Cx) {
+        supervision::contain(cx, Exit::Failure, &self.0);
+    }
 }
 
-/// As `raise`, but in a supervised service it ends only the present life, and returns so that the caller can unwind.
+/// `place` goes in the first line; `innermost` is the first frame of the trace.
 #[cold]
-pub fn raise_or_unwind(cx: Cx, place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) {
-    supervision::contain(cx, Exit::Failure, &describe(place, innermost, text));
-}
-
 fn describe(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> Vec<u8> {
     let symbols = runtime::get().program.symbols();
     let name = |symbol: &[u8]| symbols.iter().find(|known| known.symbol.bytes() == symbol).map(|known| known.name);

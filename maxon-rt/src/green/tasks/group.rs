@@ -10,12 +10,12 @@ use super::waiters::Waiters;
 use super::watch::Watcher;
 use crate::green::thread::queue::Kind;
 use crate::green::{Cx, Timer, Wait};
-use crate::values::{Count, Owned};
+use crate::values::{Count, Owned, ResourceHead};
 
 /// It starts as `MxResource` does, and stays on one green thread while it has members.
 #[repr(C)]
 pub struct Group {
-    pub(crate) count: Count,
+    pub(crate) head: ResourceHead,
     pub(crate) destroy: unsafe extern "C" fn(Cx, NonNull<Group>),
     members: RefCell<Vec<NonNull<Member>>>,
     waiters: Waiters,
@@ -47,7 +47,7 @@ unsafe extern "C" fn destroy(cx: Cx, group: NonNull<Group>) {
 impl Group {
     pub fn create(cx: Cx) -> Owned<Group> {
         let (members, waiters, added) = Default::default();
-        Owned::new(cx.heap(), Group { count: Count::one(), destroy, members, waiters, added })
+        Owned::new(cx.heap(), Group { head: ResourceHead::new(Count::one()), destroy, members, waiters, added })
     }
 
     /// `task` is a coroutine, and so belongs to the calling green thread.
@@ -60,6 +60,7 @@ impl Group {
         let (index, serial) = (Cell::new(self.count()), self.added.replace(self.added.get() + 1));
         let member = cx.heap().place(Member { group: self.into(), index, serial, task });
         self.members.borrow_mut().push(member);
+        self.head.is_bound.set(true);
         // SAFETY: the member has just been made.
         if let Ok(Some(displaced)) = Watcher::Member(member).watch(&unsafe { member.as_ref() }.task) {
             displaced.notify(cx);
@@ -128,6 +129,7 @@ impl Member {
             members.get(index).inspect(|moved| moved.as_ref().index.set(index));
             if members.is_empty() {
                 members.shrink_to(64);
+                group.head.is_bound.set(false);
                 group.waiters.wake_all(cx);
             }
             task
