@@ -35,7 +35,9 @@ impl<'a> Checker<'a, '_> {
             Syntax::Int(value) => self.integer(*value, want, span),
             Syntax::Bool(value) => Expr::new(ExprKind::Bool(*value), Type::Bool, span),
             Syntax::Text(pieces) => self.text(pieces, span),
-            Syntax::Name(_) | Syntax::Field(..) if let Some(value) = self.variable_path(expr) => value,
+            Syntax::Name(_) | Syntax::Field(..) | Syntax::Index(..) if let Some(value) = self.variable_path(expr) => {
+                value
+            }
             Syntax::Name(name) if name.text.starts_with(char::is_uppercase) => {
                 self.record(Path { qualifier: None, name: *name }, &[], want, span)
             }
@@ -113,7 +115,7 @@ impl<'a> Checker<'a, '_> {
         value
     }
 
-    fn holds_task(&self, ty: &Type) -> bool {
+    pub(super) fn holds_task(&self, ty: &Type) -> bool {
         self.declarations.types.holds(ty, |ty| matches!(ty, Type::Task(_)))
     }
 

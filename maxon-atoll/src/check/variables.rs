@@ -26,6 +26,15 @@ pub struct Frame<'a> {
     captured: Vec<Expr>,
 }
 
+/// A variable or a part of one, as the frame that can first name it reads it.
+struct Part {
+    /// That frame's position among the open ones.
+    home: usize,
+    /// How it is written, such as `job.steps[i]`.
+    path: String,
+    value: Expr,
+}
+
 impl Frame<'_> {
     pub fn new(name: String, span: Span, result: Option<Type>) -> Self {
         let (variables, params, callees, body) = (Vec::new(), Vec::new(), Vec::new(), Expr::void(span));
@@ -100,23 +109,46 @@ impl<'a> Checker<'a, '_> {
         result
     }
 
-    /// Reads `expr` if it is a variable, or a field of one at any depth. A task captures just that part, so that the
+    /// Reads `expr` if it is a variable, or a part of one at any depth. A task captures just that part, so that the
     /// rest is neither copied nor, if it holds tasks, taken from the parent.
     pub(super) fn variable_path(&mut self, expr: &ast::Expr<'a>) -> Option<Expr> {
-        let (mut root, mut fields) = (expr, Vec::new());
-        while let ast::ExprKind::Field(base, field) = &root.kind {
-            fields.push(*field);
-            root = base;
-        }
-        let ast::ExprKind::Name(name) = root.kind else { return None };
-        let (home, id) =
-            self.frames.iter().enumerate().rev().find_map(|(at, frame)| Some((at, frame.find(name.text)?)))?;
-        let (mut value, mut path) = (self.frames[home].read(id, name.span), name.text.to_owned());
-        for field in fields.into_iter().rev() {
-            value = self.field(value, field);
-            path = format!("{path}.{}", field.text);
-        }
+        let Part { home, path, value } = self.part(expr)?;
         Some(self.frames[home + 1..].iter_mut().fold(value, |value, frame| frame.capture(&path, value)))
+    }
+
+    fn part(&mut self, expr: &ast::Expr<'a>) -> Option<Part> {
+        match &expr.kind {
+            ast::ExprKind::Name(name) => {
+                let (home, id) =
+                    self.frames.iter().enumerate().rev().find_map(|(at, it)| Some((at, it.find(name.text)?)))?;
+                Some(Part { home, path: name.text.to_owned(), value: self.frames[home].read(id, name.span) })
+            }
+            ast::ExprKind::Field(base, field) => {
+                let Part { home, path, value } = self.part(base)?;
+                Some(Part { home, path: format!("{path}.{}", field.text), value: self.field(value, *field) })
+            }
+            ast::ExprKind::Index(list, index) => self.element_part(list, index, expr.span),
+            _ => None,
+        }
+    }
+
+    /// An element that holds a task, at an index that is known before the `spawn`. Any other list is captured whole,
+    /// so that an index which the task never gets to is never checked.
+    fn element_part(&mut self, list: &ast::Expr<'a>, index: &ast::Expr<'a>, span: Span) -> Option<Part> {
+        let list = self.part(list).filter(|list| list.home + 1 < self.frames.len())?;
+        let Type::List(element) = &list.value.ty else { return None };
+        let element = Some((**element).clone()).filter(|element| self.holds_task(element))?;
+        let index = match index.kind {
+            ast::ExprKind::Int(at) => {
+                Part { home: list.home, path: at.to_string(), value: self.expr(index, Want::Exactly(&Type::Int)) }
+            }
+            _ => self.part(index).filter(|index| index.home + 1 < self.frames.len() && index.value.ty.is_integer())?,
+        };
+        let (home, path) = (list.home.max(index.home), format!("{}[{}]", list.path, index.path));
+        let pair = [list, index].map(|part| {
+            self.frames[part.home + 1..=home].iter_mut().fold(part.value, |value, it| it.capture(&part.path, value))
+        });
+        Some(Part { home, path, value: Expr::new(ExprKind::Index(Box::new(pair)), element, span) })
     }
 
     pub(super) fn unknown_name(&mut self, name: Name<'_>) -> Expr {
