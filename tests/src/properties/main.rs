@@ -5,6 +5,7 @@
 mod aliasing;
 mod arithmetic;
 mod mutations;
+mod ownership;
 mod scale;
 
 use std::path::Path;
@@ -24,12 +25,16 @@ fn rounds(usual: u64) -> u64 {
     usual * setting("MAXON_TEST_EFFORT")
 }
 
+fn toolchain(cflags: &[&str]) -> Toolchain {
+    let toolchain = Toolchain::new(Cache::at(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).unwrap());
+    Toolchain { cflags: cflags.iter().map(|&flag| flag.into()).collect(), ..toolchain }
+}
+
 /// What a program prints. It must be accepted and succeed.
 fn output_of(source: &str, options: &Options) -> String {
-    let toolchain = Toolchain::new(Cache::at(Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache")).unwrap());
     let folder = tempfile::tempdir().unwrap();
     let program = folder.path().join("program");
-    compile(&Project::from_sources([("main.maxon", source)]), options).build(&toolchain, &program).unwrap();
+    compile(&Project::from_sources([("main.maxon", source)]), options).build(&toolchain(&[]), &program).unwrap();
     let output = Command::new(program).output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
