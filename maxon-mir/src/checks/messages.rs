@@ -23,7 +23,8 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
     if !is_owned && !matches!(ty, Ty::Function(_)) {
         return Some(second_owner(view, operation, arg));
     }
-    if handover.holds_closure {
+    // One that a factory keeps is reported with the state.
+    if handover.holds_closure && arg.mode != Mode::Surrendered {
         let message = format!("{} holds a closure that captures variables", view.provenance.describe(arg.value));
         return Some(
             Diagnostic::new(Code::SENT_VALUE_SHARED, arg.span, format!("{message}, so it cannot go to a service"))

@@ -9,7 +9,7 @@ use super::alias::{self, Callees, Trace};
 use super::calls::Copies;
 use super::summary::SHORT_PATH;
 use super::{CallGraph, CallNode, Effects, Summary};
-use crate::ir::{Code, FunctionId, Program};
+use crate::ir::{Code, FunctionId, Origin, Program, Receiver, Ty};
 
 struct Solver<'a> {
     program: &'a Program,
@@ -94,6 +94,12 @@ impl<'a> Solver<'a> {
             Code::Missing => (Summary::of_maker(), Trace::default()),
         };
         summary.apply_receiver_rule(function.receiver);
+        if (function.origin, function.receiver) == (Origin::Library, Receiver::Own)
+            && let Ty::Adt(receiver, _) = function.params[0].ty
+            && self.program.adts[receiver].fields().any(|field| field.ty == Ty::Resource)
+        {
+            summary.hide_receivers_storage();
+        }
         (summary, trace)
     }
 }

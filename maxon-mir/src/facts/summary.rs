@@ -142,12 +142,17 @@ impl Summary {
             }
             Receiver::Collection if self.writes_param(0) == Some(WriteKind::Direct) => {
                 // Its storage is private, so to callers it is the collection itself that changes. Its elements are not.
-                let is_storage = |path: &Path| path.steps.iter().all(|step| matches!(step, Selector::Member(_)));
-                self.writes.retain(|(path, kind)| path.root != this || *kind != WriteKind::Direct || !is_storage(path));
+                self.writes.retain(|(path, kind)| *kind != WriteKind::Direct || !is_receivers_storage(path));
                 self.writes.insert((Path::of(this), WriteKind::Direct));
             }
             Receiver::Collection => {}
         }
+    }
+
+    /// For a method of a socket, a channel or the like. Those change as they are used, through any name, and stay on
+    /// one green thread, so what one does to its own buffers is no write.
+    pub(super) fn hide_receivers_storage(&mut self) {
+        self.writes.retain(|(path, _)| !is_receivers_storage(path));
     }
 
     /// The summary of a function whose result is new, and that does nothing else.
@@ -205,4 +210,9 @@ impl Summary {
         }
         summary
     }
+}
+
+/// Whether a path leads to the receiver or to one of its parts, and not on to an element that it merely holds.
+fn is_receivers_storage(path: &Path) -> bool {
+    path.root == Root::Param(0) && path.steps.iter().all(|step| matches!(step.slot(), Selector::Member(_)))
 }

@@ -64,7 +64,8 @@ impl Holdings {
         let of_type = |ty: &Ty| Holder::Type(ty.clone());
         let mut pending: Vec<_> =
             self.wrappings.iter().map(|it| (of_type(&it.interface), of_type(&it.held), false)).collect();
-        for (index, closure) in self.closures.iter().enumerate() {
+        // A closure that is never stored, by itself or inside something else, lies on no cycle.
+        for (index, closure) in self.closures.iter().enumerate().filter(|(_, closure)| closure.stored.is_some()) {
             pending.push((of_type(&closure.ty), Holder::Closure(index), false));
             pending
                 .extend(closure.captures.iter().map(|(ty, changes)| (Holder::Closure(index), of_type(ty), *changes)));
@@ -106,8 +107,8 @@ impl Holdings {
         let groups = numbered(kosaraju_scc(graph));
         let closing = graph.edge_references().filter(|it| *it.weight() && groups[&it.source()] == groups[&it.target()]);
         let cycles: FxHashSet<usize> = closing.map(|edge| groups[&edge.source()]).collect();
-        let in_cycles =
-            self.closures.iter().enumerate().filter(|it| cycles.contains(&groups[&nodes[&Holder::Closure(it.0)]]));
+        let is_in_cycle = |index| nodes.get(&Holder::Closure(index)).is_some_and(|node| cycles.contains(&groups[node]));
+        let in_cycles = self.closures.iter().enumerate().filter(|&(index, _)| is_in_cycle(index));
         let (stored, made) = in_cycles.filter_map(|(_, closure)| Some((closure.stored?, closure.span))).min()?;
         Some(
             Diagnostic::new(
