@@ -2,7 +2,7 @@
 //!
 //! | Step | Function | Gives |
 //! |---|---|---|
-//! | lower | [`lower()`], or [`ir::Builder`] in another front end | source MIR |
+//! | lower | [`lower()`], or [`ir::Builder`] or [`ir::parse`] in another front end | source MIR |
 //! | analyse | [`analyze`] | [`facts::Facts`] and diagnostics |
 //! | prepare | [`prepare()`] | [`Prepared`] MIR, for a back end |
 //!
@@ -46,4 +46,4 @@ pub use facts::Facts;
 pub use ir::{Prepared, Program};
 #[cfg(feature = "lower")]
 pub use lower::{lower, unknown_intrinsics};
-pub use prepare::{PrepareOptions, check_instances, prepare};
+pub use prepare::{PASSES, Pass, PrepareOptions, check_instances, instantiate, prepare};

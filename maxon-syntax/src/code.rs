@@ -200,6 +200,9 @@ codes! {
     4006 NO_SUCH_MEMBER                "No such member"
     4014 TYPE_CONTAINS_ITSELF          "Type contains itself"
 
+    // MIR that is read from text.
+    5001 ILL_FORMED_MIR                "Ill-formed MIR"
+
     // Output files.
     6002 OUTPUT_NOT_REPLACED           "Output cannot be replaced"
     6003 OUTPUT_NOT_WRITTEN            "Output not written"

@@ -1,6 +1,6 @@
 //! The type of a program that is ready for a back end.
 
-use std::fmt;
+use maxon_syntax::Diagnostic;
 
 use super::{Phase, Program, verify};
 
@@ -21,18 +21,12 @@ impl Prepared {
     ///
     /// # Errors
     /// As [`verify`].
-    pub fn new(program: Program) -> Result<Prepared, String> {
+    pub fn new(program: Program) -> Result<Prepared, Box<Diagnostic>> {
         verify(&program, Phase::Prepared).map(|()| Prepared(program))
     }
 
     /// Its declarations and bodies.
     pub fn program(&self) -> &Program {
         &self.0
-    }
-}
-
-impl fmt::Display for Prepared {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(out)
     }
 }

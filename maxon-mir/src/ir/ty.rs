@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use super::{AdtId, InterfaceId};
+use super::{AdtId, InterfaceId, Program};
 
 /// The type of a local, field or result.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -213,6 +213,38 @@ impl Ty {
                     && self.children().count() == other.children().count()
                     && self.children().zip(other.children()).all(|(left, right)| left.may_equal(right))
             }
+        }
+    }
+}
+
+impl Program {
+    /// A type as messages and the names of instances spell it.
+    pub fn type_name(&self, ty: &Ty) -> String {
+        let names = |types: &[Ty], separator: &str| {
+            types.iter().map(|ty| self.type_name(ty)).collect::<Vec<_>>().join(separator)
+        };
+        match ty {
+            Ty::Unit => "void".into(),
+            Ty::Bool => "bool".into(),
+            Ty::Int(Width::I64) => "int".into(),
+            Ty::Int(width) => format!("u{}", width.bytes() * 8),
+            Ty::Float => "float".into(),
+            Ty::String => "String".into(),
+            Ty::Character => "Character".into(),
+            Ty::Resource => "Resource".into(),
+            Ty::SharedResource => "SharedResource".into(),
+            Ty::Array(element) => format!("Array<{}>", self.type_name(element)),
+            Ty::Adt(id, args) if args.is_empty() => self.adts[*id].name.clone(),
+            Ty::Adt(id, args) => format!("{}<{}>", self.adts[*id].name, names(args, ", ")),
+            Ty::Tuple(items) => format!("({})", names(items, ", ")),
+            Ty::Sum(items) => format!("({})", names(items, " | ")),
+            Ty::Function(shape) => format!("fn({}) -> {}", names(&shape.params, ", "), self.type_name(&shape.result)),
+            Ty::Dynamic(Some(interface)) => self.interfaces[*interface].name.clone(),
+            Ty::Dynamic(None) => "Dynamic".into(),
+            Ty::Promise(_) => format!("Promise<{}>", names(&Vec::from_iter(ty.children().cloned()), ", ")),
+            Ty::Handle(state) => format!("{}.handle", self.type_name(state)),
+            Ty::Param(index) => format!("T{index}"),
+            Ty::Count(count) => count.to_string(),
         }
     }
 }

@@ -40,10 +40,11 @@ impl Default for PrepareOptions {
     }
 }
 
-type Pass = fn(&mut Program, &PrepareOptions);
+/// A rewrite of a whole program that [`instantiate`] has made.
+pub type Pass = fn(&mut Program, &PrepareOptions);
 
-/// What runs after monomorphisation.
-const PASSES: [(&str, Pass); 12] = [
+/// What [`prepare()`] runs after [`instantiate`], in order and by name. Each relies on those before it.
+pub const PASSES: &[(&str, Pass)] = &[
     ("vacancies", |program, _| vacancies::run(program)),
     ("requests", |program, _| rewrite_bodies(program, |_, _, body| requests::fuse(body))),
     ("boxes", |program, _| boxes::run(program)),
@@ -70,11 +71,11 @@ pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Res
         if options.verify
             && let Err(fault) = verify(program, phase)
         {
-            panic!("MIR is ill formed after `{pass}`: {fault}");
+            panic!("MIR is ill formed after `{pass}`: {}, at {:?}", fault.message, fault.span);
         }
     };
     check(source, Phase::Source, "lowering");
-    let mut program = mono::run(source, facts).map_err(|error| vec![*error])?;
+    let mut program = instantiate(source, facts).map_err(|error| vec![*error])?;
     check(&program, Phase::Prepared, "mono");
     for (name, pass) in PASSES {
         pass(&mut program, options);
@@ -83,9 +84,13 @@ pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Res
     Ok(Prepared(program))
 }
 
-/// Finds what [`prepare()`] would refuse `source` for, without preparing it. The analyses must have accepted it.
-pub fn check_instances(source: &Program, facts: &Facts) -> Vec<Diagnostic> {
-    mono::run(source, facts).err().into_iter().map(|error| *error).collect()
+/// The first step of [`prepare()`], and the only one that can refuse: one function for each instance that is reached.
+/// The analyses must have accepted `source`.
+///
+/// # Errors
+/// As [`prepare()`].
+pub fn instantiate(source: &Program, facts: &Facts) -> Result<Program, Box<Diagnostic>> {
+    mono::run(source, facts)
 }
 
 /// Rewrites every body in parallel. `rewrite` sees the program's declarations, but no other body.
@@ -96,4 +101,9 @@ fn rewrite_bodies(program: &mut Program, rewrite: impl Fn(&Program, &Function, &
     for (id, body) in bodies {
         program.functions[id].code = Code::Body(body);
     }
+}
+
+/// Finds what [`prepare()`] would refuse `source` for, without preparing it. The analyses must have accepted it.
+pub fn check_instances(source: &Program, facts: &Facts) -> Vec<Diagnostic> {
+    mono::run(source, facts).err().into_iter().map(|error| *error).collect()
 }

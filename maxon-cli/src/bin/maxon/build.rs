@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use maxon_cli::mir::ir::Phase;
 use maxon_cli::syntax::{self, ParseOptions, Parsed, SourceMap};
 use maxon_cli::{
     Compilation, Error, Language, Options, Project, Report, Result, Target, compile, on_compiler_threads, replace_file,
@@ -84,7 +85,7 @@ fn stage_text(stage: Stage, project: &Project, options: &Options) -> Result<Stri
         Stage::Mir => {
             let compilation = compile(project, options);
             let (program, facts) = compilation.accepted()?;
-            Ok(program.to_text(|function| facts.effects(function).to_string()))
+            Ok(program.to_text(Phase::Source, |function| Some(facts.effects(function).to_string())))
         }
         Stage::PreparedMir => Ok(compile(project, options).prepared()?.to_string()),
         Stage::C => {
