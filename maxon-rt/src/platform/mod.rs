@@ -2,7 +2,6 @@
 //! or processor belongs here. It knows nothing of the rest of the runtime.
 
 pub mod backtrace;
-pub mod cached;
 pub mod clock;
 pub mod fatal;
 pub mod memory;

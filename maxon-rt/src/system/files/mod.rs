@@ -12,13 +12,15 @@ use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::SystemTime;
 
 use self::opened::Opened;
 use super::descriptor::within_limit;
 use super::{on_large_stack, path};
 use crate::green::{Cx, helpers};
-use crate::platform::{cached, output};
+use crate::platform::clock::{self, MILLISECOND};
+use crate::platform::output;
 use crate::values::{Array, Heap, Owned, Str};
 
 const SMALLEST_READ: usize = 8 << 10;
@@ -61,6 +63,30 @@ fn on_disk<T: Send + 'static>(cx: Cx, mut call: impl FnMut() -> io::Result<T> + 
     helpers::block(cx, "the file system", move || within_limit(&mut call))
 }
 
+/// As [`on_disk`], for a call that handles `size` bytes and that the kernel nearly always finishes from its caches. The
+/// trip to a helper thread would cost several times as much, so the worker makes it itself. Once such a call has held
+/// a worker for longer than a time slice could, the disk counts as slow, and they go to helpers for a while.
+fn on_disk_briefly<T: Send + 'static>(
+    cx: Cx,
+    size: usize,
+    call: impl FnMut() -> io::Result<T> + Send + 'static,
+) -> io::Result<T> {
+    const LARGEST: usize = 64 << 10;
+    const LONGEST: u64 = 10 * MILLISECOND;
+    static SLOW_UNTIL: AtomicU64 = AtomicU64::new(0);
+    let start = clock::monotonic();
+    if size > LARGEST || start < SLOW_UNTIL.load(Relaxed) {
+        return on_disk(cx, call);
+    }
+    let result = within_limit(call);
+    if let taken @ LONGEST.. = clock::monotonic() - start {
+        // So workers spend at most a twentieth of the time waiting for a disk.
+        SLOW_UNTIL.store(start + 20 * taken, Relaxed);
+    }
+    result
+}
+
+/// A brief call on one name.
 fn on_path<T: Send + 'static>(
     cx: Cx,
     name: &Str,
@@ -68,7 +94,7 @@ fn on_path<T: Send + 'static>(
 ) -> io::Result<T> {
     let name = path(name);
     cx.yield_now();
-    on_disk(cx, move || call(&name))
+    on_disk_briefly(cx, 0, move || call(&name))
 }
 
 /// Bytes that a helper thread uses during [`on_disk`].
@@ -159,7 +185,8 @@ pub fn write(cx: Cx, name: &Str, content: &impl Bytes, executable: bool) -> io::
     cx.yield_now();
     let (target, lent) = (name.clone(), Lent(content.bytes()));
     // SAFETY: the contents of a string or an array are never on the stack.
-    if on_disk(cx, move || replace::replace(&target, unsafe { lent.bytes() }, executable))? {
+    let replace = move || replace::replace(&target, unsafe { lent.bytes() }, executable);
+    if on_disk_briefly(cx, content.bytes().len(), replace)? {
         return Ok(());
     }
     let copy = content.bytes().to_vec();
@@ -179,10 +206,7 @@ pub fn rename(cx: Cx, from: &Str, to: &Str) -> io::Result<()> {
 
 /// As `mx_file_info` describes.
 pub fn info(cx: Cx, name: &Str) -> Owned<Array<i64>> {
-    let name = path(name);
-    cx.yield_now();
-    let cached = cx.runtime().is_parallel().then(|| cached::metadata(&name)).flatten();
-    let info = match cached.map(Ok).unwrap_or_else(|| on_disk(cx, move || fs::metadata(&name))) {
+    let info = match on_path(cx, name, |name| fs::metadata(name)) {
         Ok(info) => info,
         failure => return Array::create(cx.heap(), &[Status::from(failure) as i64]),
     };

@@ -7,11 +7,10 @@ use std::os::unix::fs::{FileTypeExt, OpenOptionsExt};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Lent, on_disk};
+use super::{Lent, on_disk, on_disk_briefly};
 use crate::fibers::protocol::parker::Parked;
 use crate::green::io::perform;
 use crate::green::{Cancelled, Cx, timers};
-use crate::platform::cached;
 use crate::platform::clock::NEVER;
 use crate::seams::reactor::{Operation, Request, set_nonblocking};
 use crate::system::descriptor::{await_ready, is_ready, keep_spare_beyond};
@@ -48,10 +47,7 @@ impl Opened {
 
     pub fn for_reading(cx: Cx, name: PathBuf) -> io::Result<Opened> {
         cx.yield_now();
-        match cx.runtime().is_parallel().then(|| cached::open(&name)).flatten() {
-            Some(file) => Opened::of(file),
-            None => on_disk(cx, move || Opened::of(options(0).read(true).open(&name)?)),
-        }
+        on_disk_briefly(cx, 0, move || Opened::of(options(0).read(true).open(&name)?))
     }
 
     /// Creates the file if need be. `flags` are those of `open`.
@@ -64,7 +60,7 @@ impl Opened {
                 }
                 file => Opened::of(file?).map(Some),
             };
-            if let Some(opened) = on_disk(cx, open)? {
+            if let Some(opened) = on_disk_briefly(cx, 0, open)? {
                 return Ok(opened);
             }
             timers::pause(cx, RETRY_PAUSE)?;
@@ -96,7 +92,7 @@ impl Opened {
         }
         // SAFETY: the caller's promise, in each of the three ways to read.
         unsafe {
-            if let Some(count) = cached::read(&self.file, room) {
+            if let Some(count) = read_cached(&self.file, room) {
                 return Ok(Some(count));
             }
             if goes_through_reactor(cx) {
@@ -113,7 +109,7 @@ impl Opened {
         if self.is_on_disk {
             let (file, lent) = (Arc::clone(&self.file), Lent(bytes));
             // SAFETY: see above.
-            return on_disk(cx, move || (&*file).write_all(unsafe { lent.bytes() }));
+            return on_disk_briefly(cx, bytes.len(), move || (&*file).write_all(unsafe { lent.bytes() }));
         }
         while !bytes.is_empty() {
             match (&*self.file).write(bytes) {
@@ -129,7 +125,7 @@ impl Opened {
     /// If a coroutine is still waiting for the file, it closes when that wait ends.
     pub fn close(self, cx: Cx) -> io::Result<()> {
         let mut file = Arc::into_inner(self.file);
-        on_disk(cx, move || file.take().map_or(Ok(()), close))
+        on_disk_briefly(cx, 0, move || file.take().map_or(Ok(()), close))
     }
 }
 
@@ -145,4 +141,20 @@ fn options(flags: i32) -> OpenOptions {
 
 fn goes_through_reactor(cx: Cx) -> bool {
     !cx.runtime().is_simulated() && cx.runtime().driver.try_reactor().is_some_and(|reactor| reactor.handles_files())
+}
+
+/// Reads at the file's position, if the kernel has those bytes in its cache.
+///
+/// # Safety
+/// `room` may be written.
+#[cfg_attr(not(target_os = "linux"), allow(unused_variables))]
+unsafe fn read_cached(file: &File, room: *mut [u8]) -> Option<usize> {
+    cfg_select! {
+        target_os = "linux" => {
+            let vector = libc::iovec { iov_base: room.cast(), iov_len: room.len() };
+            // SAFETY: the caller's promise.
+            unsafe { libc::preadv2(file.as_raw_fd(), &vector, 1, -1, libc::RWF_NOWAIT) }.try_into().ok()
+        }
+        _ => None,
+    }
 }
