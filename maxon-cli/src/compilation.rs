@@ -1,5 +1,6 @@
 //! The driver: one run of the compiler's stages over a project, for the command, the language server and embedders.
 
+use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use maxon_codegen_c::CProgram;
@@ -19,6 +20,9 @@ const STACK_SIZE: usize = 1 << 30;
 pub struct Compilation {
     pub(crate) options: Options,
     pub(crate) sources: Arc<SourceMap>,
+    /// As [`Project::directories`].
+    #[cfg_attr(not(feature = "build"), expect(dead_code))]
+    pub(crate) directories: Vec<PathBuf>,
     hir: Option<hir::Program>,
     analyzed: Option<(Program, Facts)>,
     pub(crate) diagnostics: Vec<Diagnostic>,
@@ -26,7 +30,8 @@ pub struct Compilation {
 
 /// Runs every stage that can refuse `project`. It touches no file.
 pub fn compile(project: &Project, options: &Options) -> Compilation {
-    on_compiler_threads(|| Compilation::analyze(frontend::lower(project, options), options))
+    let compilation = on_compiler_threads(|| Compilation::analyze(frontend::lower(project, options), options));
+    Compilation { directories: project.directories.clone(), ..compilation }
 }
 
 /// Runs `work` on the compiler's thread pool, whose stacks are large enough for any program within the limits.
@@ -57,7 +62,14 @@ impl Compilation {
             (mir, facts)
         });
         diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
-        Compilation { options: options.clone(), sources: Arc::new(sources), hir, analyzed, diagnostics }
+        Compilation {
+            options: options.clone(),
+            sources: Arc::new(sources),
+            directories: Vec::new(),
+            hir,
+            analyzed,
+            diagnostics,
+        }
     }
 
     /// Every fault found, in source order. The program is accepted if there is none.

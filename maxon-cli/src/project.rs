@@ -14,6 +14,8 @@ use crate::{Error, Result};
 pub struct Project {
     /// Its files, in the order that they are compiled in.
     pub files: Vec<File>,
+    /// The directories that it was loaded from. If it declares an `extern`, their own `.c` files are linked with it.
+    pub directories: Vec<PathBuf>,
 }
 
 /// One source file.
@@ -54,7 +56,7 @@ impl Project {
             let name = name.into();
             File { path: PathBuf::from(&name), name, bytes: text.into() }
         };
-        Project { files: sources.into_iter().map(file).collect() }
+        Project { files: sources.into_iter().map(file).collect(), directories: Vec::new() }
     }
 
     /// Reads the program that these files and directories make up.
@@ -90,7 +92,11 @@ impl Project {
             let places: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
             return Err(Error::Usage(format!("no .maxon or .atoll files in {}", places.join(", "))));
         }
-        Ok(Project { files })
+        let mut directories: Vec<_> =
+            paths.iter().zip(anchors).filter(|(path, _)| path.is_dir()).map(|it| it.1).collect();
+        directories.sort();
+        directories.dedup();
+        Ok(Project { files, directories })
     }
 
     /// The language of its first file. A program is in one language.

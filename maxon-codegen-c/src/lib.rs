@@ -54,6 +54,19 @@ pub struct CProgram {
     pub header: CFile,
     /// The translation units. Each declares just what it uses, so an edit changes few. The first defines `main`.
     pub units: Vec<CFile>,
+    /// The `extern` functions that it calls.
+    pub imports: Vec<Import>,
+}
+
+/// A C function that has to be linked with the program.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Import {
+    /// Its name.
+    pub symbol: String,
+    /// Its library, as `-l` takes it.
+    pub library: Option<String>,
+    /// The file and the line of its declaration.
+    pub place: String,
 }
 
 /// A C source file.
@@ -74,7 +87,16 @@ pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CPro
     let split = units::split(program, sources, &names);
     let input = Input { program, sources, options, names: &names, stack: &stack, is_one_unit: split.len() == 1 };
     let header = CFile { name: HEADER.into(), text: include_str!("maxon_prelude.h").into() };
-    CProgram { header, units: units::write(input, &split) }
+    let import = |function: &maxon_mir::ir::Function| {
+        let (foreign, file) = (function.foreign()?, sources.get(function.span.file)?);
+        let place = format!("{}:{}", file.name(), file.line(function.span.start));
+        Some(Import { symbol: foreign.symbol.clone(), library: foreign.library.clone(), place })
+    };
+    CProgram {
+        header,
+        units: units::write(input, &split),
+        imports: program.functions.values().filter_map(import).collect(),
+    }
 }
 
 /// Everything that is decided before any C is written.

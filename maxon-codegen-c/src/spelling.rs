@@ -116,7 +116,7 @@ impl<'a> Speller<'a> {
 
     pub fn function(&mut self, id: FunctionId) -> String {
         match &self.input.program.functions[id].code {
-            Code::Runtime(runtime) => runtime.symbol.clone(),
+            Code::Runtime(runtime) if runtime.foreign.is_none() => runtime.symbol.clone(),
             _ => self.need(Item::Prototype(id)),
         }
     }

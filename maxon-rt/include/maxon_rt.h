@@ -218,6 +218,13 @@ typedef struct MxResource {
     void (*destroy)(MxContext *cx, struct MxResource *resource);
 } MxResource;
 
+/* Follows a declaration, and gives the name by which the linker knows it. */
+#ifdef __APPLE__
+#define MX_SYMBOL(name) __asm__("_" name)
+#else
+#define MX_SYMBOL(name) __asm__(name)
+#endif
+
 /* The TLS engine, which is immortal. It is the one symbol of `libmaxon_tls.a`. */
 MX_FRESH MxResource *mx_tls_engine(MxContext *cx);
 
@@ -376,6 +383,23 @@ int64_t mx_open_file_write(MxContext *cx, MxResource *file, MxString *text);
 int64_t mx_open_file_seek(MxContext *cx, MxResource *file, int64_t position);
 int64_t mx_open_file_sync(MxContext *cx, MxResource *file);
 int64_t mx_open_file_close(MxContext *cx, MxResource *file);
+
+/* ---- Calls into the C functions that a program declares. `run(cx, frame)` makes the call itself. */
+
+/* Runs it on a large stack with a guard. */
+void mx_c_call(MxContext *cx, MxCallback run, void *frame);
+/* The same on a helper thread, with a copy of the frame that is then stored back. Waits. */
+void mx_c_call_blocking(MxContext *cx, MxCallback run, void *frame, size_t size);
+/* The `errno` that this coroutine's latest call left. */
+int64_t mx_c_errno(MxContext *cx);
+/* A copy with a NUL at its end. */
+MX_FRESH MxString *mx_c_text(MxContext *cx, MxString *text);
+/* Stores a copy that C has written back in its array, as far as both still reach. */
+void mx_c_store(MxContext *cx, MxArray *bytes, MxString *copy);
+/* A copy of `text`, which may be NULL, for `mx_c_string` to take over. It may be called on any thread. */
+MX_FRESH const char *mx_c_keep(MxContext *cx, const char *text);
+/* A copy of `text`, which is empty if that is NULL. If it `was_kept` by `mx_c_keep`, it is freed. */
+MX_FRESH MxString *mx_c_string(MxContext *cx, const char *text, bool was_kept);
 
 /* ---- HTTP/1.1. A head is an array of strings: those of its first line, and then a name in lower case and a value for
  * each field. A body is appended to `body`, which is empty. */

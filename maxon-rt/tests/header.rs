@@ -23,6 +23,7 @@ const VALUES: &[(&str, &str)] = &[
     ("Frame", "void *"),
     ("Handle", "MxResource *"),
     ("Object", "void *"),
+    ("Runner", "MxCallback "),
     ("Text", "const char *"),
 ];
 

@@ -80,7 +80,7 @@ impl Case {
             File { bytes: format!("\u{feff}{}", lines.join("\r\n")).into(), ..file.clone() }
         };
         Case {
-            project: Project { files: self.project.files.iter().map(resave).collect() },
+            project: Project { files: self.project.files.iter().map(resave).collect(), ..self.project.clone() },
             snapshot: None,
             ..self.clone()
         }

@@ -3,6 +3,7 @@
 
 mod cache;
 mod export;
+mod foreign;
 mod runtime;
 mod toolchain;
 
@@ -27,9 +28,8 @@ pub fn cached_executable(project: &Project, options: &Options, toolchain: &Toolc
     for file in &project.files {
         key = key.text(&file.name).text(&file.bytes).text(file.path.as_os_str().as_encoded_bytes());
     }
-    toolchain.cache.entry(Shelf::Programs, &key.name(), |path| {
-        toolchain.link(&compile(project, options).native_c()?, options.debug, path)
-    })
+    let key = foreign::c_files(&project.directories)?.iter().fold(key, |key, file| key.file(file));
+    toolchain.cache.entry(Shelf::Programs, &key.name(), |path| compile(project, options).build(toolchain, path))
 }
 
 impl Compilation {
@@ -38,7 +38,7 @@ impl Compilation {
     /// # Errors
     /// If the program is refused or is for another target, the C compiler fails, or `path` cannot be written.
     pub fn build(&self, toolchain: &Toolchain, path: impl AsRef<Path>) -> Result<()> {
-        toolchain.link(&self.native_c()?, self.options.debug, path.as_ref())
+        toolchain.link_with(&self.native_c()?, &self.c_files()?, self.options.debug, path.as_ref())
     }
 
     /// Writes the C, the runtime and a Makefile to `folder`, where `make` then builds an executable called `name`.
@@ -46,7 +46,20 @@ impl Compilation {
     /// # Errors
     /// If the program is refused or is for another target, or `folder` cannot be written or has a Makefile of its own.
     pub fn export(&self, toolchain: &Toolchain, folder: impl AsRef<Path>, name: &str) -> Result<()> {
-        export::write(&self.native_c()?, self.options.debug, toolchain.runtime.as_deref(), folder.as_ref(), name)
+        export::write(
+            &self.native_c()?,
+            &self.c_files()?,
+            self.options.debug,
+            toolchain.runtime.as_deref(),
+            folder.as_ref(),
+            name,
+        )
+    }
+
+    /// The C files and headers that belong to the program, which has none unless it declares an `extern`.
+    fn c_files(&self) -> Result<Vec<PathBuf>> {
+        let has_extern = self.accepted()?.0.functions.values().any(|function| function.foreign().is_some());
+        foreign::c_files(if has_extern { &self.directories } else { &[] })
     }
 
     /// The C, if the embedded runtime can be linked with it.

@@ -10,7 +10,7 @@ use maxon_codegen_c::CProgram;
 use rayon::prelude::*;
 
 use super::cache::{Cache, Key, Shelf};
-use super::runtime;
+use super::{foreign, runtime};
 use crate::{Error, Result, on_compiler_threads, output};
 
 /// The most lines of a C compiler's complaint that an error repeats.
@@ -91,16 +91,31 @@ impl Toolchain {
     /// # Errors
     /// If the C compiler is missing or fails, or the cache cannot be written.
     pub fn link(&self, program: &CProgram, debug: bool, output: &Path) -> Result<()> {
+        self.link_with(program, &[], debug, output)
+    }
+
+    /// As `link`, together with C files of the program's own.
+    pub(super) fn link_with(&self, program: &CProgram, c_files: &[PathBuf], debug: bool, output: &Path) -> Result<()> {
         let archives = [self.archive()?, self.embedded(runtime::TLS_ARCHIVE_NAME, runtime::TLS_ARCHIVE)?];
-        let objects = self.objects(program, debug)?;
+        let mut objects = self.objects(program, debug)?;
+        for source in c_files.iter().filter(|file| foreign::is_source(file)) {
+            objects.push(self.own_object(source, debug)?);
+        }
         // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
         let linker = if self.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { self.cc.clone() };
         output::produce(output, |draft| {
             let mut command = command(&linker);
             command.args(link_flags(debug)).args(&self.cflags).args(objects).args(archives);
-            command.args(&self.ldflags).args(runtime::LIBRARIES).arg("-o").arg(draft);
+            command
+                .args(&self.ldflags)
+                .args(foreign::library_flags(program))
+                .args(runtime::LIBRARIES)
+                .arg("-o")
+                .arg(draft);
             (self.observer)(Progress::Linking(&command));
             run(command, &linker, "link the program")
+                .map(drop)
+                .map_err(|error| foreign::blame_declarations(program, error))
         })
     }
 
@@ -142,6 +157,23 @@ impl Toolchain {
         self.cache.entry(Shelf::Runtime, &name, |path| fs::write(path, bytes).map_err(Error::io("write", path)))
     }
 
+    /// Compiles one of the program's own C files. It is cached by its preprocessed text, which covers its headers.
+    fn own_object(&self, source: &Path, debug: bool) -> Result<PathBuf> {
+        let purpose = format!("compile {}", source.display());
+        let invocation = |mode: &str| {
+            let mut command = command(&self.cc);
+            command.args(foreign::compile_flags(debug)).args(&self.cflags).arg(mode).arg(source);
+            command
+        };
+        let name = self.compile_key(debug)?.text(run(invocation("-E"), &self.cc, &purpose)?).name() + ".o";
+        self.cache.entry(Shelf::Objects, &name, |object| {
+            let mut command = invocation("-c");
+            command.arg("-o").arg(object);
+            (self.observer)(Progress::Compiling(&command));
+            run(command, &self.cc, &purpose).map(drop)
+        })
+    }
+
     fn objects(&self, program: &CProgram, debug: bool) -> Result<Vec<PathBuf>> {
         let key = self.compile_key(debug)?.text(&program.header.text);
         let (done, total) = (AtomicUsize::new(0), program.units.len());
@@ -159,7 +191,7 @@ impl Toolchain {
                 command.args(compile_flags(debug)).args(&self.cflags);
                 command.arg("-c").arg(object.with_file_name(&unit.name)).arg("-o").arg(object);
                 (self.observer)(Progress::Compiling(&command));
-                run(command, &self.cc, "compile the program")
+                run(command, &self.cc, "compile the program").map(drop)
             })?;
             (self.observer)(Progress::Units { done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
             Ok(path)
@@ -217,10 +249,11 @@ fn command(words: &[String]) -> Command {
     command
 }
 
-fn run(mut command: Command, words: &[String], purpose: &str) -> Result<()> {
+/// Returns what it prints.
+fn run(mut command: Command, words: &[String], purpose: &str) -> Result<Vec<u8>> {
     const ADVICE: &str = "name a working one with --cc or CC";
     let problem = match command.output() {
-        Ok(output) if output.status.success() => return Ok(()),
+        Ok(output) if output.status.success() => return Ok(output.stdout),
         Ok(output) => {
             let complaint = String::from_utf8_lossy(&output.stderr);
             let quoted: String = complaint.lines().take(MAX_QUOTED_LINES).map(|line| format!("\n  {line}")).collect();

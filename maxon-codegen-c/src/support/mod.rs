@@ -6,6 +6,7 @@
 mod closures;
 mod counting;
 mod entries;
+mod foreign;
 mod frames;
 mod layout;
 mod walking;
@@ -131,6 +132,9 @@ fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
     match item {
         Item::Struct(adt) => layout::structure(c, out, name, *adt),
         Item::Constructor(adt, case) => layout::constructor(c, out, name, *adt, *case),
+        Item::Prototype(function) if let Some(foreign) = c.input.program.functions[*function].foreign() => {
+            foreign::wrapper(c, out, name, *function, foreign)
+        }
         Item::Prototype(function) => {
             out.prototypes += &format!("{}{};\n", c.linkage(), c.signature(*function).head(name))
         }

@@ -11,7 +11,17 @@ use crate::ir::{Argument, LocalKind, Message, Mode, Operand, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let check = |(at, handover)| check_argument(view, view.body.operation(at)?.rvalue, handover);
-    view.trace.handovers().filter_map(check).collect()
+    view.trace.handovers().filter_map(check).chain(sent_pointers(view)).collect()
+}
+
+/// A C pointer is a plain word, of which the alias analysis records no hand-over.
+fn sent_pointers<'a>(view: &'a FunctionView<'_>) -> impl Iterator<Item = Diagnostic> + 'a {
+    let sent = view.body.operations().filter_map(|operation| operation.rvalue.message()).flat_map(|it| &it.args);
+    let is_pointer = |ty: &Ty| view.program.is_os_handle(ty) && !view.program.is_counted(ty);
+    sent.filter(move |arg| is_pointer(view.body.type_of(arg.value))).map(|arg| {
+        Diagnostic::new(Code::SENT_VALUE_SHARED, arg.span, "a `CPointer` cannot cross a message")
+            .with_help("get the pointer from C inside the service that uses it")
+    })
 }
 
 fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handover) -> Option<Diagnostic> {
@@ -88,7 +98,9 @@ fn holds_resource(view: &FunctionView<'_>, value: Operand) -> bool {
         Rvalue::Wrap(inner, _) => Some(*inner),
         _ => None,
     });
-    unwrapped.chain([value]).any(|value| view.program.holds(view.body.type_of(value), |ty| *ty == Ty::Resource))
+    unwrapped
+        .chain([value])
+        .any(|value| view.program.holds(view.body.type_of(value), |ty| view.program.is_os_handle(ty)))
 }
 
 fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Option<Diagnostic> {

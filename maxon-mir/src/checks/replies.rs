@@ -86,7 +86,8 @@ fn first_loan(view: &FunctionView<'_>, index: usize) -> Option<Span> {
 fn unwalkable_reply(program: &Program, state: &Ty, spawn: Span) -> Option<Diagnostic> {
     let (service, (_, args)) = (program.service(state)?, state.head()?);
     let mut handlers = service.messages.iter().map(|&handler| &program.functions[handler]);
-    let handler = handlers.find(|handler| program.holds(&handler.result.substitute(args), |ty| *ty == Ty::Resource))?;
+    let handler =
+        handlers.find(|handler| program.holds(&handler.result.substitute(args), |ty| program.is_os_handle(ty)))?;
     let message = format!("the reply of `{}` would hold an OS handle", handler.name);
     Some(
         Diagnostic::new(Code::SENT_VALUE_SHARED, spawn, message)

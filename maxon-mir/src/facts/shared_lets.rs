@@ -83,7 +83,7 @@ impl SharedLets {
 
 /// Whether a global of this type holds something that no other green thread may have.
 pub fn stays_on_main(program: &Program, ty: &Ty) -> bool {
-    program.holds(ty, |ty| matches!(ty, Ty::Resource | Ty::Dynamic(_) | Ty::Promise(_)))
+    program.holds(ty, |ty| program.is_os_handle(ty) || matches!(ty, Ty::Dynamic(_) | Ty::Promise(_)))
 }
 
 fn global_of(root: Root) -> Option<GlobalId> {

@@ -162,7 +162,8 @@ impl Summary {
 
     pub(super) fn of_runtime(runtime: &RuntimeFunction) -> Summary {
         let writes = runtime.writes.iter().map(|&index| (Path::of(Root::Param(index as u32)), WriteKind::Direct));
-        Summary { writes: writes.collect(), ..Summary::of_maker() }
+        let rebinds = runtime.assigns.iter().map(|&index| index as u32).collect();
+        Summary { writes: writes.collect(), rebinds, ..Summary::of_maker() }
     }
 
     /// The summary of a deep copy: that of each part's `clone`, moved to where the part lies.

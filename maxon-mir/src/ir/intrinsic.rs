@@ -187,4 +187,8 @@ pub struct RuntimeFunction {
     pub needs_processes: bool,
     /// The positions of the arguments that it writes.
     pub writes: Vec<usize>,
+    /// The positions of the parameters that it assigns, which are therefore passed by address.
+    pub assigns: Vec<usize>,
+    /// For a function that the program declares `extern`: the C function, around which the back end writes `symbol`.
+    pub foreign: Option<maxon_syntax::ast::CFunction>,
 }

@@ -37,6 +37,8 @@ pub struct Program {
     pub services: Vec<Service>,
     /// Hand-written `clone` functions, generic over their type's parameters. Source MIR only.
     pub clones: BTreeMap<Head, FunctionId>,
+    /// The type of C pointers, which are words but stay on their green thread. Source MIR only.
+    pub c_pointer: Option<AdtId>,
     /// Which of the flow rules apply. Source MIR only.
     pub semantics: Semantics,
     /// The function whose integer result is the exit code.
@@ -256,6 +258,11 @@ impl From<FunctionId> for FunctionRef {
 }
 
 impl Function {
+    /// The C function behind it, if the program declares it `extern`.
+    pub fn foreign(&self) -> Option<&maxon_syntax::ast::CFunction> {
+        if let Code::Runtime(runtime) = &self.code { runtime.foreign.as_ref() } else { None }
+    }
+
     /// A user's free function with no code yet.
     pub fn new(name: impl Into<String>, span: Span, params: Vec<Ty>, result: Ty, error: Option<Ty>) -> Function {
         Function {
@@ -304,6 +311,11 @@ impl Program {
     /// Whether values of `ty` may carry a reference count.
     pub fn is_counted(&self, ty: &Ty) -> bool {
         is_counted(&self.adts, ty) || (self.counts_functions && matches!(ty, Ty::Function(_)))
+    }
+
+    /// Whether a value of this type stands for something outside the program, and so crosses no message.
+    pub fn is_os_handle(&self, ty: &Ty) -> bool {
+        *ty == Ty::Resource || matches!(ty, Ty::Adt(id, _) if Some(*id) == self.c_pointer)
     }
 
     /// The service whose state has this type, if the type is spawned anywhere.

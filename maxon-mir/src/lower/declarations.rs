@@ -2,7 +2,7 @@
 
 use maxon_sema::hir::{self, KnownAdt, TypeConstructor};
 use maxon_syntax::Span;
-use maxon_syntax::ast::Conduct;
+use maxon_syntax::ast::{CFunction, CType, Conduct};
 
 use super::{same, types};
 use crate::ir::{
@@ -31,6 +31,7 @@ pub(super) fn lower(source: &hir::Program) -> Program {
         requirements: source.requirements.values().map(requirement).collect(),
         services: source.services.iter().map(service).collect(),
         clones: clones.collect(),
+        c_pointer: source.adts.iter().find(|(_, adt)| adt.known == Some(KnownAdt::CPointer)).map(|(id, _)| same(id)),
         entry: source.entry.map(same),
         ..Program::default()
     };
@@ -92,6 +93,7 @@ fn function(source: &hir::Program, declared: &hir::Function) -> Function {
     let code = match &declared.body {
         hir::FunctionBody::Intrinsic(name) => Intrinsic::named(name).map_or(Code::Missing, Code::Intrinsic),
         hir::FunctionBody::Runtime { symbol, does } => Code::Runtime(runtime_function(symbol, does)),
+        hir::FunctionBody::Extern(foreign) => Code::Runtime(foreign_function(foreign)),
         _ => Code::Missing,
     };
     let params = declared.params.iter().map(|param| types::lower(source, &param.ty)).collect();
@@ -132,4 +134,16 @@ fn runtime_function(symbol: &str, does: &[Conduct]) -> RuntimeFunction {
         }
     }
     function
+}
+
+fn foreign_function(foreign: &CFunction) -> RuntimeFunction {
+    RuntimeFunction {
+        symbol: format!("c_{}", foreign.symbol),
+        effect: true,
+        waits: foreign.is_blocking,
+        writes: foreign.positions_of(CType::VarBytes).collect(),
+        assigns: foreign.positions_of(CType::VarPointer).collect(),
+        foreign: Some(foreign.clone()),
+        ..RuntimeFunction::default()
+    }
 }

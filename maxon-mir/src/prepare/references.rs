@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::rewrite_bodies;
 use crate::ir::{
-    Argument, Body, Builder, Call, Callee, Function, FunctionId, Id, Intrinsic, Local, LocalId, Location, Mode,
+    Argument, Body, Builder, Call, Callee, Code, Function, FunctionId, Id, Intrinsic, Local, LocalId, Location, Mode,
     Operand, Passing, Place, Program, Rvalue, Statement, StatementKind, Storage, TerminatorKind, Ty,
 };
 
@@ -80,6 +80,9 @@ fn solve(program: &Program) -> FxHashMap<Parameter, Target> {
         graph.add_edge(from, to, ());
     };
     for (id, function) in program.functions.iter() {
+        if let Code::Runtime(runtime) = &function.code {
+            runtime.assigns.iter().for_each(|&index| implies(None, (Owner::Function(id), index)));
+        }
         let Some(body) = function.body() else { continue };
         let definitions = body.definitions();
         let own = |local: LocalId| {

@@ -20,6 +20,7 @@ mod children;
 mod counts;
 mod encodings;
 mod files;
+mod foreign;
 mod http;
 #[cfg(test)]
 mod layouts;

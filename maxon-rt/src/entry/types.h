@@ -142,6 +142,13 @@ typedef struct MxResource {
     void (*destroy)(MxContext *cx, struct MxResource *resource);
 } MxResource;
 
+/* Follows a declaration, and gives the name by which the linker knows it. */
+#ifdef __APPLE__
+#define MX_SYMBOL(name) __asm__("_" name)
+#else
+#define MX_SYMBOL(name) __asm__(name)
+#endif
+
 /* The TLS engine, which is immortal. It is the one symbol of `libmaxon_tls.a`. */
 MX_FRESH MxResource *mx_tls_engine(MxContext *cx);
 

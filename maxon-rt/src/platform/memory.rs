@@ -42,6 +42,17 @@ pub unsafe fn unmap(start: NonNull<u8>, size: usize) {
     unsafe { libc::munmap(start.as_ptr().cast(), size) };
 }
 
+/// Makes any use of a range a fault.
+///
+/// # Safety
+/// As for [`unmap`].
+pub unsafe fn forbid(start: NonNull<u8>, size: usize) {
+    // SAFETY: the caller's promise.
+    if unsafe { libc::mprotect(start.as_ptr().cast(), size, libc::PROT_NONE) } != 0 {
+        fatal::out_of_memory(size);
+    }
+}
+
 /// Asks `malloc` to give the pages that hold no block back to the system.
 pub fn trim_malloc() {
     #[cfg(target_env = "gnu")]

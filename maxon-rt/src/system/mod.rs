@@ -9,6 +9,7 @@
 //! | `files` | whole files, open files and directories |
 //! | `child` | child processes |
 //! | `input`, `print`, `signals`, `environment`, `random` | the process itself |
+//! | `foreign` | calls into the C functions that a program declares |
 //! | `encodings` | digests, Base64 and dates |
 
 mod buffer;
@@ -17,6 +18,7 @@ mod descriptor;
 pub mod encodings;
 pub mod environment;
 pub mod files;
+pub mod foreign;
 pub mod http;
 pub mod input;
 pub mod print;

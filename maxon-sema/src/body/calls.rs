@@ -199,6 +199,7 @@ impl<'d> Checker<'d, '_> {
         }
         let refusal =
             self.why_not_an_initializer(&callee, site).or_else(|| self.misuse_of_collection(&callee, &args, site));
+        let refusal = refusal.or_else(|| self.why_not_spawnable(&callee, &args));
         match refusal.or_else(|| self.why_not_instantiated(&callee, site)) {
             Some(diagnostic) => self.fail(diagnostic).into(),
             None => self.call_node(callee, args, site.name.span, site.span),

@@ -1,6 +1,6 @@
 //! The types of `async`, `await`, `spawn` and messages. What may cross between threads is checked on MIR.
 
-use maxon_syntax::ast::{self, Supervision};
+use maxon_syntax::ast::{self, Attribute, Supervision};
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::arguments::{Selected, Site};
@@ -9,7 +9,7 @@ use super::methods::Candidate;
 use super::{Checker, Operation};
 use crate::decl::{Head, Item, member};
 use crate::findings::{error, suggest};
-use crate::hir::{self, AdtId, Callee, ExprId, ExprKind, FunctionId, Type};
+use crate::hir::{self, AdtId, Callee, Conversion, ExprId, ExprKind, FunctionId, Type};
 
 impl<'d> Checker<'d, '_> {
     pub(super) fn start_coroutine(&mut self, written: ast::ExprId, span: Span) -> ExprId {
@@ -156,6 +156,30 @@ impl<'d> Checker<'d, '_> {
             error(Code::UNSUPPORTED, self.span(argument), message)
                 .with_note("after a panic the factory runs again, on clones of its first arguments")
                 .with_help("pass what is needed to make it, such as a port or a path, and make it in the factory"),
+        )
+    }
+
+    /// For a library function that gives clones of its first argument to services, as `HttpServer.serve` does.
+    pub(super) fn why_not_spawnable(&self, callee: &Candidate<'_>, args: &[hir::Arg]) -> Option<Diagnostic> {
+        let Item::Function(id) = callee.item else { return None };
+        let function = &self.decls.program.functions[id];
+        let argument = args.get(1).filter(|_| function.attributes.contains(&Attribute::SpawnsArgument))?.value;
+        let given = match self.exprs[argument].kind {
+            ExprKind::Convert(Conversion::ToInterface, conformer) => conformer,
+            _ => argument,
+        };
+        self.decls.send_obstacle(self.ty(given))?;
+        let (shown, name) = (self.show_type_of(given), &function.name);
+        Some(
+            error(
+                Code::UNSUPPORTED,
+                self.span(argument),
+                format!("a `{shown}` cannot be cloned and sent, as `{name}` needs"),
+            )
+            .with_note(
+                "it holds something that stays on its green thread, such as a socket, a file, a channel or a promise",
+            )
+            .with_help("keep that in a service, and hold the service's handle instead"),
         )
     }
 

@@ -9,6 +9,7 @@ mod collect;
 mod conformance;
 mod cycles;
 mod enums;
+mod foreign;
 mod generics;
 mod interfaces;
 mod known;

@@ -28,7 +28,7 @@ pub(super) fn resolve_all<'a>(decls: &mut Declarations<'a>, findings: &mut Findi
     };
     for (resolved, found) in functions.par_chunks(FUNCTIONS_IN_A_JOB).map(resolve).collect::<Vec<_>>() {
         findings.absorb(found);
-        resolved.into_iter().for_each(|(id, ast, signature)| function(decls, id, ast, signature));
+        resolved.into_iter().for_each(|(id, ast, signature)| function(decls, id, ast, signature, findings));
     }
     let requirements: Vec<_> = decls.requirements.iter().map(|(id, requirement)| (id, requirement.ast)).collect();
     for (id, ast) in requirements {
@@ -90,6 +90,7 @@ fn function<'a>(
     id: FunctionId,
     ast: &'a ast::Function,
     (params, result, throws): Signature,
+    findings: &mut Findings,
 ) {
     let scope = decls.functions[id].scope;
     let receivers = params.len() - ast.params.len();
@@ -112,6 +113,9 @@ fn function<'a>(
         ast::FunctionBody::Intrinsic(name) => function.body = hir::FunctionBody::Intrinsic(name.clone()),
         ast::FunctionBody::Runtime { symbol, does } => {
             function.body = hir::FunctionBody::Runtime { symbol: symbol.clone(), does: does.clone() };
+        }
+        ast::FunctionBody::Extern(written) => {
+            decls.program.functions[id].body = super::foreign::body(decls, id, ast, written, findings);
         }
         ast::FunctionBody::Block(_) | ast::FunctionBody::Required => {}
     }

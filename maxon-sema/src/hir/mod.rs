@@ -126,6 +126,8 @@ pub enum KnownAdt {
     Handle,
     /// `__SharedHandle`, a resource that may cross messages.
     SharedHandle,
+    /// `CPointer`, a word that must stay on its green thread.
+    CPointer,
     /// `Vector`, an ordinary record. Its arguments are the element and a [`Type::Count`].
     Vector,
     /// `Map`, an ordinary record.
@@ -243,6 +245,8 @@ pub enum FunctionBody {
         /// What it does besides returning.
         does: Vec<Conduct>,
     },
+    /// A C function that the program declares.
+    Extern(maxon_syntax::ast::CFunction),
     /// The body has an error, which was reported.
     Faulty,
     /// A library or synthesised function that nothing uses, so it was not checked.

@@ -90,16 +90,26 @@ impl Declarations<'_> {
 
     /// A part of `ty` that cannot be cloned. Type parameters inside a type count as cloneable.
     pub fn clone_obstacle(&self, ty: &Type) -> Option<Type> {
+        let has_own_clone = |adt: AdtId| !self.program.adts[adt].is_library && self.written_clone(adt).is_some();
+        self.part_among(ty, &[KnownAdt::Handle, KnownAdt::Promise], has_own_clone)
+    }
+
+    /// A part of `ty` that cannot cross a message, and so neither can any clone of it.
+    pub fn send_obstacle(&self, ty: &Type) -> Option<Type> {
+        self.part_among(ty, &[KnownAdt::Handle, KnownAdt::Promise, KnownAdt::CPointer], |_| false)
+    }
+
+    /// A part of `ty` of one of these kinds, without looking inside the types that are `opaque`.
+    fn part_among(&self, ty: &Type, kinds: &[KnownAdt], opaque: impl Fn(AdtId) -> bool) -> Option<Type> {
         let mut pending = vec![ty.clone()];
         let mut seen = FxHashSet::default();
         while let Some(ty) = pending.pop() {
             match &ty {
                 Type::Adt(adt, ..) => {
-                    let declared = &self.program.adts[*adt];
-                    if matches!(declared.known, Some(KnownAdt::Handle | KnownAdt::Promise)) {
+                    if self.program.adts[*adt].known.is_some_and(|known| kinds.contains(&known)) {
                         return Some(ty);
                     }
-                    if declared.is_library || self.written_clone(*adt).is_none() {
+                    if !opaque(*adt) {
                         pending.extend(ty.args().iter().cloned());
                         if seen.insert(Owner::from(*adt)) {
                             pending.extend(self.parts(*adt).map(|field| field.ty.clone()));

@@ -25,6 +25,8 @@ pub enum Attribute {
     TakesAnyNumbers,
     /// `ignoresResults`: it never holds a value of its type parameters, so they may stand for "no value" too.
     IgnoresResults,
+    /// `spawnsArgument`: it gives clones of its first argument to services, so that must be fit to clone and to send.
+    SpawnsArgument,
 }
 
 /// How a function treats the elements of a collection. Without one, its result is the caller's own, as `pop`'s is.
@@ -70,6 +72,7 @@ impl Attribute {
             "prefersElementType" => Some(Attribute::PrefersElementType),
             "fillsWithZeros" => Some(Attribute::FillsWithZeros),
             "ignoresResults" => Some(Attribute::IgnoresResults),
+            "spawnsArgument" => Some(Attribute::SpawnsArgument),
             "takesAnyNumbers" => Some(Attribute::TakesAnyNumbers),
             _ => ElementUse::ALL.into_iter().find(|it| it.name() == word).map(Attribute::Elements),
         }

@@ -117,6 +117,8 @@ pub enum FunctionBody {
     Block(Block),
     /// Not at all: it is an interface's requirement.
     Required,
+    /// In C.
+    Extern(super::Extern),
     /// By the compiler. Only in the library: `function count() returns int = __intrinsic("array.count")`.
     Intrinsic(String),
     /// By the runtime. Only in the library: `function now() returns int = __runtime("mx_now", does: "effect")`.

@@ -9,6 +9,7 @@
 mod attribute;
 mod decl;
 mod expr;
+mod foreign;
 mod stmt;
 
 use std::collections::BTreeSet;
@@ -17,6 +18,7 @@ use std::ops::Index;
 pub use attribute::*;
 pub use decl::*;
 pub use expr::*;
+pub use foreign::*;
 use la_arena::Arena;
 pub use stmt::*;
 

@@ -102,6 +102,11 @@ impl Parser<'_> {
             (_, Container::File) if self.at_word("test") && self.nth(1) == Kind::Quoted && start == self.span() => {
                 DeclKind::Test(self.test()?)
             }
+            (_, Container::File) if self.at_extern() => DeclKind::Function(Box::new(self.extern_function()?)),
+            _ if self.at_extern() => {
+                let help = "move it out of this type";
+                return Err(self.refuse(Code::UNSUPPORTED, "a C function is declared at the top level", help));
+            }
             (_, Container::File) => return Err(self.expected(Code::UNEXPECTED_TOKEN, "a declaration")),
             (_, Container::Record) => {
                 return Err(self.expected(Code::UNEXPECTED_TOKEN, "`let`, `var`, `function` or `typealias`"));

@@ -77,7 +77,7 @@ impl Parser<'_> {
         })
     }
 
-    fn param(&mut self) -> Parse<Param> {
+    pub(super) fn param(&mut self) -> Parse<Param> {
         let name = self.new_word()?;
         if self.at(Kind::Colon) {
             return Err(self.refuse(
@@ -155,7 +155,7 @@ impl Parser<'_> {
         self.expect(Kind::RParen).map(|_| body)
     }
 
-    fn plain_string(&mut self) -> Parse<String> {
+    pub(super) fn plain_string(&mut self) -> Parse<String> {
         match self.constant()?.value {
             Literal::String(text) => Ok(text),
             _ => Err(self.expected(Code::MISSING_TOKEN, "a string")),

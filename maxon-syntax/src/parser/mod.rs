@@ -7,6 +7,7 @@ mod atom;
 mod block;
 mod decl;
 mod expr;
+mod foreign;
 mod function;
 mod matching;
 mod stmt;

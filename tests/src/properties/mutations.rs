@@ -59,7 +59,7 @@ fn mutate(text: &str, random: &mut Rng) -> String {
 }
 
 fn exercise(file: File) {
-    let project = Project { files: vec![file] };
+    let project = Project { files: vec![file], ..Project::default() };
     match compile(&project, &Options { verify: true, ..Options::default() }).to_c() {
         Ok(program) => assert!(!program.units.is_empty()),
         Err(Error::Refused(report)) => assert!(report.render(Format::Human).starts_with("error")),

@@ -48,6 +48,8 @@ pub struct Context {
     pub(crate) wait: Cell<Option<Wait>>,
     /// The result of its I/O operation.
     pub(crate) io_result: AtomicI64,
+    /// What the latest C call of its own job left. An inline call has another.
+    c_errno: Cell<i32>,
     job: Cell<Option<Job>>,
     /// Its place among the parked fibers of a supervised service.
     pub(super) parked_index: Cell<u32>,
@@ -113,10 +115,17 @@ impl Context {
             scope: Cell::new(None),
             wait: Cell::new(None),
             io_result: AtomicI64::new(0),
+            c_errno: Cell::new(0),
             job: Cell::new(None),
             parked_index: Cell::new(0),
             is_in_line: Cell::new(false),
         }
+    }
+
+    /// Where the running coroutine or handler keeps the `errno` of its latest C call.
+    #[inline]
+    pub(crate) fn c_errno(&self) -> &Cell<i32> {
+        super::thread::visit::visits(self).next().map_or(&self.c_errno, |visit| &visit.c_errno)
     }
 
     /// What the fiber runs each time that it is taken from the pool. Inlined, since every parked tenant keeps a copy

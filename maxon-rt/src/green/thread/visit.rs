@@ -17,6 +17,7 @@ pub struct Visit {
     pub coroutine: Option<NonNull<Task>>,
     /// What the caller is, in effect, waiting for.
     pub wait: Wait,
+    pub c_errno: Cell<i32>,
     outer: Option<NonNull<Visit>>,
     holds_caller: Cell<bool>,
 }
@@ -27,7 +28,7 @@ pub fn visit(cx: Cx, service: Held, wait: Wait, body: impl FnOnce()) {
     let service = service.into_raw();
     // SAFETY: the fiber has the hold on the service now, and gets the caller's back below.
     let (caller, coroutine, outer) = (unsafe { cx.green.replace(service) }, cx.coroutine.take(), cx.visit.get());
-    let visit = Visit { caller, coroutine, wait, outer, holds_caller: Cell::new(true) };
+    let visit = Visit { caller, coroutine, wait, c_errno: Cell::new(0), outer, holds_caller: Cell::new(true) };
     cx.visit.set(Some(NonNull::from(&visit)));
     body();
     cx.visit.set(outer);
