@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
 use maxon_codegen_c::CProgram;
+use maxon_mir::ir::{Phase, verify};
 use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Prepared, Program};
 use maxon_sema::hir;
 use maxon_syntax::{Code, Diagnostic, SourceMap};
@@ -25,6 +26,8 @@ pub struct Compilation {
     pub(crate) directories: Vec<PathBuf>,
     hir: Option<hir::Program>,
     analyzed: Option<(Program, Facts)>,
+    /// The program, if it came as prepared MIR and so has nothing to analyse.
+    given: Option<Prepared>,
     pub(crate) diagnostics: Vec<Diagnostic>,
 }
 
@@ -50,14 +53,21 @@ pub fn on_compiler_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 impl Compilation {
     /// Runs the stages that follow the front end.
     pub(crate) fn analyze(lowered: Lowered, options: &Options) -> Compilation {
-        let Lowered { sources, hir, mir, mut diagnostics } = lowered;
+        let Lowered { sources, hir, mut mir, written_as, mut diagnostics } = lowered;
+        let given = mir.take_if(|_| written_as == Some(Phase::Prepared)).map(Prepared::new).transpose();
+        let given = given.unwrap_or_else(|fault| {
+            diagnostics.push(*fault);
+            None
+        });
         let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
         let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
         let analyzed = mir.map(|mir| {
             let (facts, found) = maxon_mir::analyze(&mir, &rules);
             diagnostics.extend(found);
             if diagnostics.is_empty() {
-                diagnostics = maxon_mir::check_instances(&mir, &facts);
+                // Generic MIR that was written by hand may be ill formed only at some of its instances.
+                let check = |instances| if written_as.is_some() { verify(&instances, Phase::Prepared) } else { Ok(()) };
+                diagnostics.extend(maxon_mir::instantiate(&mir, &facts).and_then(check).err().map(|fault| *fault));
             }
             (mir, facts)
         });
@@ -68,6 +78,7 @@ impl Compilation {
             directories: Vec::new(),
             hir,
             analyzed,
+            given,
             diagnostics,
         }
     }
@@ -92,12 +103,21 @@ impl Compilation {
         self.analyzed.as_ref().map(|(mir, facts)| (mir, facts))
     }
 
-    /// The source MIR and its facts, if the program is accepted.
+    /// Whether the program is accepted.
     ///
     /// # Errors
     /// With the diagnostics, if it is not.
+    pub fn verdict(&self) -> Result<()> {
+        if self.diagnostics.is_empty() { Ok(()) } else { Err(self.refusal(self.diagnostics.clone())) }
+    }
+
+    /// The source MIR and its facts, if the program is accepted.
+    ///
+    /// # Errors
+    /// As [`Compilation::verdict`], or if the program was given as prepared MIR.
     pub fn accepted(&self) -> Result<(&Program, &Facts)> {
-        self.analyzed().filter(|_| self.diagnostics.is_empty()).ok_or_else(|| self.refusal(self.diagnostics.clone()))
+        self.verdict()?;
+        self.analyzed().ok_or_else(|| Error::Usage("this is prepared MIR, which has no source form to show".into()))
     }
 
     /// The MIR that the back end sees: monomorphic, optimised, and with every count step written out.
@@ -105,6 +125,9 @@ impl Compilation {
     /// # Errors
     /// If the program is refused.
     pub fn prepared(&self) -> Result<Prepared> {
+        if let Some(given) = &self.given {
+            return self.verdict().map(|()| given.clone());
+        }
         let (mir, facts) = self.accepted()?;
         if mir.entry.is_none() {
             return Err(Error::coded(Code::NO_MAIN, "this program has no function to start in".into()));
@@ -123,6 +146,12 @@ impl Compilation {
         let Options { debug, reactor, scheduler, async_trace, .. } = self.options.clone();
         let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace };
         Ok(on_compiler_threads(|| maxon_codegen_c::emit(&prepared, &self.sources, &options)))
+    }
+
+    /// The program in whichever form of MIR is at hand.
+    #[cfg(feature = "build")]
+    pub(crate) fn program(&self) -> Option<&Program> {
+        self.given.as_ref().map(Prepared::program).or(self.analyzed().map(|(mir, _)| mir))
     }
 
     fn refusal(&self, diagnostics: Vec<Diagnostic>) -> Error {

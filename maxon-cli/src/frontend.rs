@@ -1,6 +1,7 @@
 //! From source text to source MIR, through the front end of the project's language.
 
 use maxon_mir::Program;
+use maxon_mir::ir::Phase;
 use maxon_sema::{Checked, hir};
 use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, Parsed, SourceMap, Span};
 
@@ -12,6 +13,8 @@ pub(crate) struct Lowered {
     pub hir: Option<hir::Program>,
     /// Absent if the source is too damaged for its flow to mean anything.
     pub mir: Option<Program>,
+    /// The form that `mir` was in, if it was read from text.
+    pub written_as: Option<Phase>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -22,11 +25,12 @@ pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
         let (first, its, other) = (&project.files[0].name, project.language(), stranger.language());
         let message = format!("this file is {other:?}, but {first} is {its:?}: a program is in one language");
         let diagnostics = vec![Diagnostic::new(Code::UNSUPPORTED, Span::new(id, 0..0), message)];
-        return Lowered { sources, hir: None, mir: None, diagnostics };
+        return Lowered { sources, hir: None, mir: None, written_as: None, diagnostics };
     }
     match project.language() {
         Language::Maxon => maxon(sources, options),
         Language::Atoll => atoll(sources, options),
+        Language::Mir => mir_text(sources, project.files.len(), options),
     }
 }
 
@@ -37,10 +41,34 @@ fn atoll(sources: SourceMap, options: &Options) -> Lowered {
         let error = Diagnostic::new(Code::NO_MAIN, None, "this program has no `main`");
         diagnostics.push(error.with_help("write `fn main()` or `fn main(): int`"));
     }
-    let undefined = |(name, _): &(String, String)| format!("there is no constant `{name}` to define: Atoll has none");
-    diagnostics
-        .extend(options.defines.iter().map(|define| Diagnostic::new(Code::DEFINE_UNKNOWN, None, undefined(define))));
-    Lowered { sources, hir: None, mir, diagnostics }
+    diagnostics.extend(undefined(options, "Atoll"));
+    Lowered { sources, hir: None, mir, written_as: None, diagnostics }
+}
+
+fn mir_text(sources: SourceMap, files: usize, options: &Options) -> Lowered {
+    let read = match sources[FileId(0)].unreadable(FileId(0)) {
+        _ if files > 1 => {
+            let message = "a `.mir` file is a whole program, so there can be only one";
+            Err(vec![Diagnostic::new(Code::UNSUPPORTED, Span::new(FileId(1), 0..0), message)])
+        }
+        Some(fault) => Err(vec![fault]),
+        None => maxon_mir::ir::parse(FileId(0), sources[FileId(0)].text()),
+    };
+    let (mut diagnostics, (mir, written_as)) = (read.as_ref().err().cloned().unwrap_or_default(), read.ok().unzip());
+    if options.entry != Entry::None && mir.as_ref().is_some_and(|mir| mir.entry.is_none()) {
+        let error = Diagnostic::new(Code::NO_MAIN, None, "this program has no function to start in");
+        diagnostics.push(error.with_help("name one on a line of its own: `entry main`"));
+    }
+    diagnostics.extend(undefined(options, "MIR"));
+    Lowered { sources, hir: None, mir, written_as, diagnostics }
+}
+
+/// An error for each `--define`, in a language that has no constants for it to replace.
+fn undefined(options: &Options, language: &str) -> impl Iterator<Item = Diagnostic> {
+    options.defines.iter().map(move |(name, _)| {
+        let message = format!("there is no constant `{name}` to define: {language} has none");
+        Diagnostic::new(Code::DEFINE_UNKNOWN, None, message)
+    })
 }
 
 fn maxon(sources: SourceMap, options: &Options) -> Lowered {
@@ -79,5 +107,5 @@ pub(crate) fn lower_checked(sources: SourceMap, parsed: &Parsed, checked: Checke
     }
     diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
     diagnostics.extend_from_slice(&parsed.diagnostics);
-    Lowered { sources, hir: Some(hir), mir, diagnostics }
+    Lowered { sources, hir: Some(hir), mir, written_as: None, diagnostics }
 }

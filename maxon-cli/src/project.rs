@@ -36,6 +36,8 @@ pub enum Language {
     Maxon,
     /// `.atoll`.
     Atoll,
+    /// `.mir`: a whole program in the text form of MIR. Such a file is only ever named, and no directory is searched for it.
+    Mir,
 }
 
 /// What a directory is searched for. Every search leaves out directories that hold a `.maxonignore`.
@@ -143,6 +145,7 @@ impl Language {
         match path.extension()?.to_ascii_lowercase().to_str()? {
             "maxon" => Some(Language::Maxon),
             "atoll" => Some(Language::Atoll),
+            "mir" => Some(Language::Mir),
             _ => None,
         }
     }
@@ -177,7 +180,7 @@ impl Walk {
 
     fn takes(self, entry: &DirEntry) -> bool {
         let name = entry.file_name().to_string_lossy().to_lowercase();
-        let Some(language) = Language::of(entry.path()) else { return false };
+        let Some(language) = Language::of(entry.path()).filter(|&it| it != Language::Mir) else { return false };
         // Emacs locks a file with a dangling link, and macOS leaves `._name` beside files that it copies.
         if !entry.path().is_file() || name.starts_with("._") {
             return false;

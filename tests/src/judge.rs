@@ -8,7 +8,8 @@ use std::time::Duration;
 use libtest_mimic::Failed;
 use maxon_cli::syntax::{self, FileId, SourceMap, TokenKind};
 use maxon_cli::{
-    Cache, Entry, Error, Format, Language, Options, Project, Report, Toolchain, Walk, compile, on_compiler_threads,
+    Cache, Compilation, Entry, Error, Format, Language, Options, Project, Report, Toolchain, Walk, compile,
+    on_compiler_threads,
 };
 use wait_timeout::ChildExt;
 
@@ -32,7 +33,7 @@ pub enum Build {
     With(String),
 }
 
-pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
+pub fn compilation(case: &Case, build: &Build) -> Compilation {
     let options = Options {
         target: case.expected.target.clone(),
         entry: if case.has_main { Entry::Main } else { Entry::None },
@@ -41,14 +42,14 @@ pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
         verify: true,
         ..Options::default()
     };
-    let compilation = compile(&case.project, &options);
+    compile(&case.project, &options)
+}
+
+pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
+    let compilation = compilation(case, build);
     let scratch = tempfile::tempdir()?;
     let program = scratch.path().join("program");
-    let outcome = if case.is_built() {
-        compilation.build(&toolchain(build)?, &program)
-    } else {
-        compilation.accepted().map(drop)
-    };
+    let outcome = if case.is_built() { compilation.build(&toolchain(build)?, &program) } else { compilation.verdict() };
     match outcome {
         Err(Error::Refused(report)) => return refusal(case, &report),
         Err(error) => return Err(error.into()),

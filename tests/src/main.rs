@@ -6,6 +6,7 @@ mod expectations;
 mod explanations;
 mod judge;
 mod markdown;
+mod mir;
 
 use std::env;
 use std::path::Path;
@@ -13,6 +14,7 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use libtest_mimic::{Arguments, Failed, Trial};
+use maxon_cli::mir::ir::Phase;
 
 use crate::case::Case;
 use crate::judge::Build;
@@ -31,7 +33,8 @@ fn main() -> ExitCode {
         .into_iter()
         .flat_map(|case| trials(Arc::new(case), &also))
         .chain(explanations::trials(root))
-        .chain(declarations::trials(root));
+        .chain(declarations::trials(root))
+        .chain(mir::trials(root));
     let corpus = env::var_os("MAXON_TEST_FORMAT")
         .map(|folder| Trial::test("formatting a corpus", move || judge::corpus(folder.as_ref())));
     libtest_mimic::run(&Arguments::from_args(), trials.chain(corpus).collect()).exit_code()
@@ -51,6 +54,9 @@ fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
                 .and_then(|()| judge::case(case, &Build::Plain))
         }),
     );
+    if case.expected.errors.is_empty() {
+        add("round trip", Box::new(|case| mir::round_trip(&judge::compilation(case, &Build::Plain))));
+    }
     if case.is_sampled("resaved", 6) {
         add("resaved", Box::new(|case| judge::case(&case.resaved(), &Build::Plain)));
     }
@@ -59,6 +65,12 @@ fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
     }
     if case.is_sampled("debug", 4) {
         add("debug", Box::new(|case| judge::case(case, &Build::Debug)));
+    }
+    for (phase, variant) in [(Phase::Source, "from MIR"), (Phase::Prepared, "from prepared MIR")] {
+        // What a program writes to stderr names lines of its source, and C files lie beside that source.
+        if case.is_sampled(variant, 10) && case.expected.stderr.is_empty() && case.project.directories.is_empty() {
+            add(variant, Box::new(move |case| judge::case(&mir::written_out(case, phase)?, &Build::Plain)));
+        }
     }
     for &name in also {
         let build = if name == "sanitizers" { Build::Sanitized } else { Build::With(name.into()) };

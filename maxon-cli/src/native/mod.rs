@@ -58,13 +58,14 @@ impl Compilation {
 
     /// The C files and headers that belong to the program, which has none unless it declares an `extern`.
     fn c_files(&self) -> Result<Vec<PathBuf>> {
-        let has_extern = self.accepted()?.0.functions.values().any(|function| function.foreign().is_some());
+        let has_extern =
+            self.program().is_some_and(|it| it.functions.values().any(|function| function.foreign().is_some()));
         foreign::c_files(if has_extern { &self.directories } else { &[] })
     }
 
     /// The C, if the embedded runtime can be linked with it.
     fn native_c(&self) -> Result<CProgram> {
-        self.accepted()?;
+        self.verdict()?;
         let target = &self.options.target;
         if *target != Target::default() {
             let (target, host) = (target.name(), Target::default().name());

@@ -7,6 +7,7 @@ mod closures;
 mod constants;
 mod freeze;
 mod globals;
+mod loops;
 mod messages;
 mod moves;
 mod mutability;
@@ -183,7 +184,7 @@ const OWNERSHIP_RULES: [Check; 9] = [
 ];
 
 /// The rules that are about a function's text, and hold whatever it is given.
-const TEXT_RULES: [Check; 3] = [closures::check, purity::check, waiting::check];
+const TEXT_RULES: [Check; 4] = [closures::check, loops::check, purity::check, waiting::check];
 
 fn check_function(view: &FunctionView<'_>, instances: &[NodeIndex], options: &AnalysisOptions) -> Vec<Diagnostic> {
     let has_references = view.program.semantics == Semantics::References;

@@ -13,7 +13,7 @@ pub struct Provenance<'a> {
 }
 
 /// A variable that the source names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Subject {
     /// A local or parameter.
     Local(LocalId),

@@ -44,6 +44,10 @@ pub enum ElementUse {
     ReadsElement,
     /// `copiesElements`: it puts the elements of its receiver, or its arguments, in a second place.
     CopiesElements,
+    /// `shiftsElements`: it adds or removes an element of its receiver, so that others get new positions.
+    ShiftsElements,
+    /// `walksByPosition`: its result is an iterator that remembers only a position in the receiver.
+    WalksByPosition,
 }
 
 /// A word in the `does:` of `__runtime(…)`.
@@ -86,8 +90,15 @@ impl Attribute {
 
 impl ElementUse {
     /// Every variant.
-    pub const ALL: [ElementUse; 5] =
-        [Self::ReadsIndexedSlot, Self::ReadsFirstSlot, Self::ReadsSlot, Self::ReadsElement, Self::CopiesElements];
+    pub const ALL: [ElementUse; 7] = [
+        Self::ReadsIndexedSlot,
+        Self::ReadsFirstSlot,
+        Self::ReadsSlot,
+        Self::ReadsElement,
+        Self::CopiesElements,
+        Self::ShiftsElements,
+        Self::WalksByPosition,
+    ];
 
     /// The word for it.
     pub fn name(self) -> &'static str {
@@ -97,12 +108,14 @@ impl ElementUse {
             Self::ReadsSlot => "readsSlot",
             Self::ReadsElement => "readsElement",
             Self::CopiesElements => "copiesElements",
+            Self::ShiftsElements => "shiftsElements",
+            Self::WalksByPosition => "walksByPosition",
         }
     }
 
     /// Whether the result is an element that stays in its collection.
     pub fn is_read(self) -> bool {
-        self != Self::CopiesElements
+        matches!(self, Self::ReadsIndexedSlot | Self::ReadsFirstSlot | Self::ReadsSlot | Self::ReadsElement)
     }
 }
 

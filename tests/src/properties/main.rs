@@ -4,6 +4,7 @@
 
 mod aliasing;
 mod arithmetic;
+mod damaged_mir;
 mod mutations;
 mod ownership;
 mod scale;

@@ -21,7 +21,7 @@ pub fn check(request: &Check, console: &Console) -> Result<()> {
     let (project, options) = (Project::load(&request.paths)?, request.settings.options()?);
     match request.emit {
         Some(stage) => console.print(stage_text(stage, &project, &options)?),
-        None => kept(console.with_progress(|| compile(&project, &options))).accepted().map(drop),
+        None => kept(console.with_progress(|| compile(&project, &options))).verdict(),
     }
 }
 
@@ -43,7 +43,7 @@ pub fn build_paths(request: &Build, console: &Console) -> Result<()> {
         (None, _) => console.with_progress(|| {
             project.protect(output)?;
             let compilation = kept(compile(&project, &options));
-            compilation.accepted()?;
+            compilation.verdict()?;
             compilation.build(&request.settings.toolchain(console)?, output)?;
             if request.emit_ir {
                 replace_file(&output.with_added_extension("ir"), compilation.prepared()?.to_string())?;
@@ -79,7 +79,7 @@ fn stage_text(stage: Stage, project: &Project, options: &Options) -> Result<Stri
         }
         Stage::Hir => {
             let compilation = compile(project, options);
-            compilation.accepted()?;
+            compilation.verdict()?;
             Ok(compilation.hir().map(users_items).unwrap_or_default())
         }
         Stage::Mir => {

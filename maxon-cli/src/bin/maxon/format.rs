@@ -39,8 +39,8 @@ pub fn format(path: &Path, check: bool, console: &Console) -> Result<ExitCode> {
 
 /// Whether the file was not in standard form.
 fn format_file(path: &Path, check: bool) -> Result<bool> {
-    if Language::of(path) == Some(Language::Atoll) {
-        return Err(Error::Usage(format!("{} is Atoll, and only Maxon can be formatted", path.display())));
+    if let Some(language) = Language::of(path).filter(|&it| it != Language::Maxon) {
+        return Err(Error::Usage(format!("{} is {language:?}, and only Maxon can be formatted", path.display())));
     }
     let original = fs::read(path).map_err(Error::io("read", path))?;
     let mut sources = SourceMap::new();

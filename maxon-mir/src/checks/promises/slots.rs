@@ -20,7 +20,7 @@ pub(super) fn read_by(view: &FunctionView<'_>, operation: &Rvalue) -> Option<Opt
         (ElementUse::ReadsFirstSlot, _) => Some(0),
         (ElementUse::ReadsIndexedSlot, Some(arg)) if let Operand::Int(index) = arg.value => Some(index),
         (ElementUse::ReadsIndexedSlot | ElementUse::ReadsSlot, _) => None,
-        (ElementUse::ReadsElement | ElementUse::CopiesElements, _) => return None,
+        _ => return None,
     };
     Some(call.args[0].value.local().zip(index))
 }
@@ -49,7 +49,7 @@ fn refusal(view: &FunctionView<'_>, operation: Operation<'_>) -> Option<Diagnost
             ElementUse::CopiesElements => {
                 call.args.iter().any(|arg| holds_promise(view.body.type_of(arg.value))).then(copied)
             }
-            ElementUse::ReadsIndexedSlot | ElementUse::ReadsFirstSlot | ElementUse::ReadsSlot => None,
+            _ => None,
         },
         copy if target.kind == LocalKind::Binding && is_promise_or_pair && !target.ty.is_promise() => {
             let sources = view.provenance.sources(copy.copied_local()?.into());
