@@ -44,6 +44,8 @@ enum Theme {
     Constant,
     /// Values are built, shared, moved and sent back.
     Mover,
+    /// The same, but the service is supervised and one of its handlers panics while it holds things.
+    Panicker,
 }
 
 struct Generator {
@@ -56,6 +58,7 @@ struct Generator {
     /// The kinds of the helper's two parameters, once it is written.
     helper: Option<[&'static Kind; 2]>,
     can_send: bool,
+    may_panic: bool,
     names: Vec<Name>,
     pending_coroutines: usize,
     counter: usize,
@@ -64,12 +67,12 @@ struct Generator {
 
 /// The declarations of a program, which `run` and [`NUMBER`] runs.
 pub fn program(mut random: Rng) -> String {
-    let theme = [Theme::Borrower, Theme::Lender, Theme::Constant, Theme::Mover][random.usize(..4)];
+    let theme = [Theme::Borrower, Theme::Lender, Theme::Constant, Theme::Mover, Theme::Panicker][random.usize(..5)];
     let kinds: Vec<&Kind> = (0..random.usize(1..=2)).map(|_| &KINDS[random.usize(..KINDS.len())]).collect();
     let sent = kinds.iter().copied().rfind(|kind| kind.can_be_sent).unwrap_or(ITEM);
-    let (helper, can_send, names, pending_coroutines, counter, text) = Default::default();
+    let (helper, can_send, may_panic, names, pending_coroutines, counter, text) = Default::default();
     let mut generator =
-        Generator { random, kinds, sent, theme, helper, can_send, names, pending_coroutines, counter, text };
+        Generator { random, kinds, sent, theme, helper, can_send, may_panic, names, pending_coroutines, counter, text };
     generator.line(format!("let constant{NUMBER} = makeItem(Item.of(3))"));
     if generator.one_in(3) {
         generator.helper();
@@ -171,6 +174,7 @@ impl Generator {
         match self.random.u8(..if depth == 0 { 11 } else { 16 }) {
             0 => _ = self.declare(Role::Let),
             1 => _ = self.declare(Role::Var),
+            2 if self.may_panic => self.line("giveUp()"),
             2 | 3 => self.name(|_| true).iter().for_each(|name| self.read(name)),
             4..=6 => self.write(),
             7 => self.call_helper(),
@@ -332,7 +336,10 @@ impl Generator {
         ));
         self.line("public function total() returns Int\nreturn sum\nend");
 
-        self.enter(&format!("public function watch(given {sent})"), &[("given", self.sent, Role::Shared)]);
+        // One that overlaps watches what it is lent while later messages are handled.
+        let overlaps = self.theme == Theme::Mover && self.random.bool();
+        let watch = format!("public {}function watch(given {sent})", if overlaps { "async " } else { "" });
+        self.enter(&watch, &[("given", self.sent, Role::Shared)]);
         let (lent, own) = (format!("pick{sent}(given).digest()"), format!("pick{}(state).digest()", state.name));
         self.line(format!("let before = {lent}"));
         if self.theme == Theme::Borrower {
@@ -344,13 +351,23 @@ impl Generator {
             }));
             self.statements(3, 1);
         }
+        let own = if overlaps { "0".into() } else { own };
         self.line(format!("let own = {own}\nsleep(2)\nexpectSame(before + own, after: {lent} + {own})\nend"));
 
-        if matches!(self.theme, Theme::Constant | Theme::Mover) {
+        if matches!(self.theme, Theme::Constant | Theme::Mover | Theme::Panicker) {
             let given = [("state", state, Role::Given), ("given", self.sent, Role::Given)];
             self.enter(&format!("public function take(given {sent})"), &given);
             if self.random.bool() {
                 self.statement(1);
+            }
+            if self.theme == Theme::Panicker {
+                self.declare_new();
+                self.line("inspect(Item.of(sum))");
+                self.may_panic = true;
+                self.statements(2, 1);
+                self.line("giveUp()");
+                self.may_panic = false;
+                self.names.clone().iter().for_each(|name| self.read(name));
             }
             self.line("end");
         }
@@ -387,15 +404,16 @@ impl Generator {
     }
 
     fn driver(&mut self) {
+        let supervised = if self.theme == Theme::Panicker { "supervised " } else { "" };
         let use_of_lender = (self.theme == Theme::Lender).then(|| self.lender());
         self.enter(
-            &format!("function run{NUMBER}()\nvar sum = 0 as Int\nlet service = spawn Service{NUMBER}.create()"),
+            &format!("function run{NUMBER}()\nvar sum = 0 as Int\nlet service = spawn {supervised}Service{NUMBER}.create()"),
             &[],
         );
-        self.can_send = matches!(self.theme, Theme::Constant | Theme::Mover);
+        self.can_send = matches!(self.theme, Theme::Constant | Theme::Mover | Theme::Panicker);
         match use_of_lender {
             Some(statement) => self.line(statement + "\nsum = sum + 1"),
-            None if self.theme == Theme::Mover => {
+            None if matches!(self.theme, Theme::Mover | Theme::Panicker) => {
                 self.declare_new();
                 self.statements(2, 1);
                 self.send();

@@ -12,7 +12,7 @@ mod kinds;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use maxon_cli::{Compilation, Format, Options, Project, compile};
 
@@ -72,7 +72,9 @@ fn run_all(programs: &[String], exits: &mut BTreeMap<i32, u64>) {
         runs.extend(SIM_SEEDS.iter().map(|seed| run(&debug, "sim", seed)));
         let exit = runs[0].status.code().unwrap_or(-1);
         let agree = runs.iter().all(|it| it.status == runs[0].status && (exit != 0 || it.stdout == runs[0].stdout));
-        if !agree || ![0, 96].contains(&exit) {
+        // A supervised service survives a panic, and leaves only its report.
+        let is_alarm = |it: &Output| ["is frozen", "has changed"].iter().any(|word| String::from_utf8_lossy(&it.stderr).contains(word));
+        if !agree || ![0, 96].contains(&exit) || runs.iter().any(is_alarm) {
             let kept = keep(Path::new(env!("CARGO_TARGET_TMPDIR")), "ownership", program);
             panic!("{} has gone wrong: {runs:#?}", kept.display());
         }
