@@ -146,14 +146,14 @@ fn build(workshop: &Path, archive: &Archive) -> Result<PathBuf> {
     Ok(products.join(target).join(format!("runtime/lib{}.a", archive.name.replace('-', "_"))))
 }
 
-/// Drops debug information and private symbols, which would be a sixth of a small program. It also drops the
+/// Drops debug information, but keeps the names of private functions, which a profiler shows. It also drops the
 /// LLVM bitcode that Rust's own objects carry, which a C compiler of another version would try to read under `-flto`.
 fn strip(archive: &Path) {
     println!("cargo::rerun-if-env-changed=STRIP");
     let program = env::var_os("STRIP").unwrap_or_else(|| "strip".into());
     let bitcode = ["-R", ".llvmbc", "-R", ".llvmcmd"].into_iter().filter(|_| is_elf());
     if !Command::new(program)
-        .args(["-S", "-x"])
+        .arg("-S")
         .args(bitcode)
         .arg(archive)
         .status()

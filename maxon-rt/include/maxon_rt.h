@@ -147,6 +147,7 @@ typedef struct MxHeap {
 typedef struct MxContext {
     volatile uintptr_t stack_limit; /* an odd one fails loop polls, and UINTPTR_MAX entry checks too */
     MxHeap *heap;
+    const struct MxSite *site; /* the program's call of a library function that may wait, while it lasts; for reports */
     bool unwinding; /* a panic has ended the life of the calling service: release everything and return */
 } MxContext;
 
@@ -537,7 +538,7 @@ MxPromise *mx_promise_transfer(MxContext *cx, MxPromise *promise);
 /* Frees a cell whose last owner has gone, and drops the task if it is still there. */
 void mx_promise_destroy(MxContext *cx, MxPromise *promise);
 
-/* ---- Stack growth, preemption and time. */
+/* ---- Stack growth, preemption, time and statistics. */
 
 /* Gives up the processor if that is due (waits). True if the stack really is too short. */
 MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
@@ -563,6 +564,11 @@ bool mx_is_cancelled(MxContext *cx);
 void mx_yield(MxContext *cx);
 int64_t mx_processor_count(MxContext *cx);
 int64_t mx_clock_nanos(MxContext *cx);
+/* One of the counters of `RuntimeStats`, by its position among them. */
+int64_t mx_statistic(MxContext *cx, int64_t index);
+MX_FRESH MxString *mx_scheduler_name(MxContext *cx);
+/* Opens the reactor if no I/O has yet. `none` if none can be opened. */
+MX_FRESH MxString *mx_reactor_name(MxContext *cx);
 
 /* ---- Services. */
 

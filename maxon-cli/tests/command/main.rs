@@ -6,6 +6,7 @@ mod explain;
 mod format;
 mod graph;
 mod language_server;
+mod operator;
 mod other_runtime;
 mod project;
 mod run;

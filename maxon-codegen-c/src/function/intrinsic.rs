@@ -128,6 +128,8 @@ impl<'a> Writer<'a> {
                 format!("if ({vacant}) {}", self.panic("text", format!("{site}, \"this element has never been set\"")))
             }
             Intrinsic::Raise => format!("mx_raise(cx, {}, {});", self.statics.site(self.span), self.value(operands[0])),
+            Intrinsic::WaitSite if operands[0] == Operand::Bool(false) => "cx->site = NULL;".into(),
+            Intrinsic::WaitSite => format!("cx->site = {};", self.statics.site(self.span)),
             Intrinsic::Supervise => {
                 format!("mx_supervise(cx, {}, (void *)(intptr_t){});", self.value(operands[0]), self.tight(operands[1]))
             }

@@ -119,6 +119,9 @@ intrinsics! {
     Unwinding = "unwinding",
     /// gives the empty value of any type, which a function returns or throws as it unwinds. Prepared MIR only.
     Unwound = "unwound",
+    /// records its own position as the place where the caller may be waiting, or with `false` that there is none.
+    /// Prepared MIR only.
+    WaitSite = "wait_site",
 }
 
 impl Intrinsic {
@@ -164,6 +167,7 @@ impl Intrinsic {
                     | Intrinsic::Supervise
                     | Intrinsic::Raise
                     | Intrinsic::Unwinding
+                    | Intrinsic::WaitSite
                     | Intrinsic::CheckIndex
                     | Intrinsic::CheckFilled
                     | Intrinsic::PromiseTransfer

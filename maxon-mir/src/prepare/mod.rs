@@ -16,6 +16,7 @@ mod references;
 mod requests;
 mod scalarize;
 mod simplify;
+mod sites;
 mod unwinding;
 mod vacancies;
 
@@ -56,6 +57,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("literals", |program, _| literals::run(program)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),
+    ("sites", |program, _| sites::run(program)),
     ("polls", |program, options| polls::run(program, options.optimize)),
 ];
 

@@ -1,11 +1,12 @@
-//! Stack growth, preemption and time.
+//! Stack growth, preemption, time and statistics.
 
 use std::ffi::c_void;
 
 use crate::green::descriptors::Callback;
 use crate::green::process::preempt;
+use crate::green::reports::stats;
 use crate::green::{Cx, timers};
-use crate::values::Heap;
+use crate::values::{Heap, Owned, Str};
 
 /// Gives up the processor if that is due (waits). True if the stack really is too short.
 #[cold]
@@ -72,4 +73,21 @@ extern "C" fn mx_processor_count(cx: Cx) -> i64 {
 #[unsafe(no_mangle)]
 extern "C" fn mx_clock_nanos(cx: Cx) -> i64 {
     cx.runtime().now() as i64
+}
+
+/// One of the counters of `RuntimeStats`, by its position among them.
+#[unsafe(no_mangle)]
+extern "C" fn mx_statistic(cx: Cx, index: i64) -> i64 {
+    stats::counters(cx.runtime()).get(index as usize).map_or(0, |&(_, value)| value)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn mx_scheduler_name(cx: Cx) -> Owned<Str> {
+    Str::create(cx.heap(), cx.runtime().settings.scheduler.as_bytes())
+}
+
+/// Opens the reactor if no I/O has yet. `none` if none can be opened.
+#[unsafe(no_mangle)]
+extern "C" fn mx_reactor_name(cx: Cx) -> Owned<Str> {
+    Str::create(cx.heap(), stats::reactor(cx.runtime()).as_bytes())
 }

@@ -71,6 +71,7 @@ typedef struct MxHeap {
 typedef struct MxContext {
     volatile uintptr_t stack_limit; /* an odd one fails loop polls, and UINTPTR_MAX entry checks too */
     MxHeap *heap;
+    const struct MxSite *site; /* the program's call of a library function that may wait, while it lasts; for reports */
     bool unwinding; /* a panic has ended the life of the calling service: release everything and return */
 } MxContext;
 

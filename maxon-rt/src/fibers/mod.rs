@@ -17,7 +17,7 @@ pub use self::shared::SharedStackSlot;
 use self::shared::Tenancy;
 use self::stack::Extent;
 pub use self::stack::{Segment, SegmentCache, Slab};
-use crate::values::Heap;
+use crate::values::{Heap, Site};
 
 /// The worker on which a fiber is running. Generated code takes its address for that of its heap.
 pub trait Host: 'static {
@@ -40,9 +40,13 @@ pub trait Host: 'static {
 pub struct Fiber<H: Host> {
     pub(crate) stack_limit: AtomicUsize,
     pub(crate) host: Cell<&'static H>,
+    /// The program's own call that may be waiting inside the library. Generated code writes it.
+    pub site: Cell<Option<&'static Site>>,
     /// Whether the code on this stack must release what it holds and return. Generated code reads it.
     pub unwinding: Cell<bool>,
     pub parker: Parker,
+    /// When it last parked, on the coarse clock.
+    pub parked_at: Cell<u32>,
     tenancy: Tenancy,
     extent: Cell<Extent>,
     yielder: Cell<Option<WayBack<H::Pause>>>,
@@ -59,6 +63,8 @@ impl<H: Host> Fiber<H> {
         Fiber {
             stack_limit: AtomicUsize::new(0),
             host: Cell::new(host),
+            site: Cell::new(None),
+            parked_at: Cell::new(0),
             unwinding: Cell::new(false),
             parker: Parker::default(),
             tenancy: Tenancy::default(),

@@ -42,7 +42,7 @@
 //! | `services` | spawning, sending, serving, stopping and restarting |
 //! | `outside` | what wakes a fiber from outside the program: timers, I/O and helper threads |
 //! | `process` | the one runtime: its start, its workers, time slices and its end |
-//! | `reports` | panics, deadlocks and traces |
+//! | `reports` | panics, deadlocks, the dump on `SIGQUIT`, statistics and traces |
 
 mod context;
 pub mod descriptors;

@@ -27,6 +27,10 @@ pub fn before_exit(finish: fn()) {
     LAST_WORDS.get_or_init(|| finish);
 }
 
+pub fn say_last_words() {
+    LAST_WORDS.get().inspect(|finish| finish());
+}
+
 /// Ends the process once everything printed, and then `message`, has been written.
 pub fn exit(code: i32, message: &[u8]) -> ! {
     // The guard is kept, so that of two threads that fail at once only one reports.
@@ -36,7 +40,7 @@ pub fn exit(code: i32, message: &[u8]) -> ! {
 
 /// For whoever holds the lock on the output.
 pub(super) fn exit_at_once(code: i32) -> ! {
-    LAST_WORDS.get().inspect(|finish| finish());
+    say_last_words();
     // SAFETY: other threads may still be running, but they rely on nothing that an exit handler tears down.
     unsafe { libc::exit(code) }
 }

@@ -171,6 +171,7 @@ fn write_all(fd: RawFd, mut bytes: &[u8]) -> io::Result<()> {
             ErrorKind::BrokenPipe if fd == libc::STDERR_FILENO => break,
             // If the signal is blocked, this returns.
             ErrorKind::BrokenPipe => {
+                super::fatal::say_last_words();
                 signals::die_by(libc::SIGPIPE);
                 outcome = Err(error);
             }

@@ -62,6 +62,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::Raise => (&[Text], Void),
         I::Unwinding => (&[], Bool),
         I::Unwound => (&[], Any),
+        I::WaitSite => (&[Bool], Void),
     }
 }
 
@@ -70,7 +71,7 @@ fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
         I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
-        I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound => Some(Phase::Prepared),
+        I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => Some(Phase::Prepared),
         _ => None,
     }
 }

@@ -99,6 +99,15 @@ impl Inbox {
         self.0.load(Relaxed) & WAKE != 0
     }
 
+    /// What has been posted and not taken, newest first.
+    ///
+    /// # Safety
+    /// Nothing is taken meanwhile.
+    pub unsafe fn peek(&self) -> impl Iterator<Item = NonNull<Link>> {
+        // SAFETY: posted nodes live until taken, and a post changes only its own node.
+        std::iter::successors(newest(self.0.load(Acquire)), |node| unsafe { node.as_ref() }.0.get())
+    }
+
     pub fn is_held(&self) -> bool {
         self.0.load(Relaxed) & ACTIVE != 0
     }

@@ -26,6 +26,13 @@ pub enum Wait {
     Outside(&'static str),
 }
 
+impl Wait {
+    /// Whether it says where it is, as the waits that generated code makes directly do.
+    pub fn has_site(&self) -> bool {
+        matches!(self, Wait::Task(_, Some(_)) | Wait::Any(_, Some(_)))
+    }
+}
+
 impl fmt::Display for Wait {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

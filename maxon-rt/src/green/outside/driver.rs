@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use super::io;
 use super::timers::Timers;
+use crate::green::reports::operator;
 use crate::green::{Worker, runtime};
 use crate::platform::clock::{self, MILLISECOND, NEVER};
 use crate::platform::fatal::{self, Exit};
@@ -36,6 +37,8 @@ pub struct Driver {
     pub operations: AtomicUsize,
     candidates: Vec<Backend>,
     reactor: OnceLock<Box<dyn Reactor>>,
+    /// The name of that reactor, and why each before it was refused.
+    chosen: OnceLock<(&'static str, Vec<String>)>,
     /// Whoever has locked this may poll.
     completions: Mutex<Vec<Completion>>,
     polled_at: AtomicU64,
@@ -54,6 +57,7 @@ impl Driver {
             operations: AtomicUsize::new(0),
             candidates: backends.iter().filter(|backend| choice == "auto" || choice == backend.name).copied().collect(),
             reactor: OnceLock::new(),
+            chosen: OnceLock::new(),
             completions: Mutex::default(),
             polled_at: AtomicU64::new(0),
             was_answered_quickly: AtomicBool::new(false),
@@ -89,19 +93,27 @@ impl Driver {
     /// Fails with one line for each reactor that was refused.
     #[cold]
     fn open_reactor(&self) -> Result<&dyn Reactor, String> {
-        let mut refusals = String::new();
+        let mut refusals = Vec::new();
         for Backend { name, open } in &self.candidates {
             match open() {
                 Ok(opened) => {
-                    let reactor = self.reactor.get_or_init(|| opened);
+                    let reactor = self.reactor.get_or_init(|| {
+                        self.chosen.get_or_init(|| (name, refusals));
+                        opened
+                    });
                     // A thread that sleeps on the condition variable has to move to the reactor.
                     self.interrupt();
                     return Ok(reactor.as_ref());
                 }
-                Err(error) => refusals += &format!("\n  {name}: {error}"),
+                Err(error) => refusals.push(format!("{name}: {error}")),
             }
         }
-        Err(refusals)
+        Err(refusals.iter().map(|refusal| format!("\n  {refusal}")).collect())
+    }
+
+    /// The reactor's name and the refusals that came before it, once it is open.
+    pub fn choice(&self) -> Option<(&'static str, &[String])> {
+        self.chosen.get().map(|(name, refusals)| (*name, refusals.as_slice()))
     }
 
     /// Wakes the fibers whose timers are due or whose I/O has completed, without blocking. True if it asked the reactor.
@@ -140,6 +152,7 @@ impl Driver {
     /// Blocks until a timer is due, I/O completes, `limit` has passed or someone interrupts. Then wakes what is due.
     pub fn sleep(&self, from: Option<&Worker>, limit: Option<Duration>) {
         let runtime = runtime::get();
+        operator::start();
         // First say that any timer is too early, so that one armed from now on is either seen here or interrupts.
         self.sleeps_until.store(NEVER, SeqCst);
         let earliest = self.timers.earliest();

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use crate::fibers::protocol::parker::Parked;
 use crate::green::{Context, Cx, Timer, Wait, Worker};
 use crate::platform::clock::NEVER;
-use crate::seams::reactor::{Completion, Operation, Token};
+use crate::seams::reactor::{Completion, Operation, Request, Token};
 use crate::seams::scheduler::Place;
 
 /// Any other result is a count, or a negated `errno`.
@@ -79,7 +79,7 @@ unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() 
         let deadline = if cancelled { NEVER } else { deadline() };
         if !has_passed(cx, deadline) {
             let _timer = Timer::at(cx, deadline);
-            cx.park_as(how, Wait::Outside("I/O"));
+            cx.park_as(how, Wait::Outside(awaited(operation)));
         } else if reactor.cancel(operation, token) {
             break -i64::from(libc::EINTR);
         } else {
@@ -88,4 +88,13 @@ unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() 
     };
     driver.operations.fetch_sub(1, Relaxed);
     usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
+}
+
+fn awaited(operation: &Operation) -> &'static str {
+    match operation.request {
+        Request::Accept => "a client to connect",
+        Request::Connect(..) => "a server to answer",
+        Request::Receive(_) | Request::Read(_) | Request::Readable => "input",
+        Request::Send(_) | Request::Write(_) | Request::Writable => "room for output",
+    }
 }

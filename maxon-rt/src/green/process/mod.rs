@@ -1,5 +1,6 @@
 //! The one runtime of a process: its settings, its start, its workers, their time slices, and its end.
 
+pub mod halt;
 mod host;
 pub mod lifecycle;
 pub mod preempt;

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
+use super::halt;
 use crate::green::reports::trace;
 use crate::green::{Cx, Pause, Runtime};
 use crate::platform::sync::{self, Lock};
@@ -64,10 +65,12 @@ impl Monitor {
 /// For a fiber whose entry check or loop poll has failed: goes behind the other green threads.
 #[cold]
 pub fn give_way(cx: Cx) {
+    let (runtime, was_halted) = (cx.runtime(), halt::obey(cx.worker(), Some(cx)));
     cx.fiber.reset_limit();
-    if cx.runtime().simulation.is_none_or(|it| it.is_slice_over()) {
+    if !was_halted && runtime.settings.preempt && runtime.simulation.is_none_or(|it| it.is_slice_over()) {
         trace::event(cx, "preempt", cx.green.get());
-        cx.runtime().driver.check(cx.worker());
+        cx.worker().counts.preemptions.add(1);
+        runtime.driver.check(cx.worker());
         cx.pause(Pause::Preempted);
     }
 }

@@ -10,7 +10,7 @@ use super::settings::Settings;
 use super::worker::{Counter, Counts, Worker};
 use crate::green::descriptors::{ABI_VERSION, Program};
 use crate::green::outside::driver::Driver;
-use crate::green::reports::trace;
+use crate::green::reports::{operator, trace};
 use crate::green::thread::turn;
 use crate::platform::clock;
 use crate::platform::fatal::{self, Exit};
@@ -97,6 +97,7 @@ pub unsafe fn start_with(
         scheduler,
         simulation,
     });
+    operator::listen();
     runtime.scheduler.run(turn::of_main())
 }
 
@@ -106,6 +107,7 @@ impl Runtime {
     pub fn go_parallel(&'static self) {
         self.parallel.call_once(|| {
             self.scheduler.go_parallel();
+            operator::start();
             if self.settings.preempt && !self.is_simulated() {
                 self.monitor.start(self);
             }

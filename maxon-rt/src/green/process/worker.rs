@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicI64, AtomicU64, AtomicUsize};
 
+use super::halt;
 use crate::fibers::{self, SegmentCache};
 use crate::green::context::pool::FiberPool;
 use crate::green::reports::panic::Panic;
@@ -45,6 +46,11 @@ pub struct Counts {
     pub fibers: Counter,
     pub promises: Counter,
     pub services: Counter,
+    /// Coroutines that have started.
+    pub coroutines: Counter,
+    /// These three only grow.
+    pub messages: Counter,
+    pub preemptions: Counter,
     pub restarts: Counter,
     /// Fibers that wait for a timer, the reactor or a helper thread.
     pub outside_waits: Counter,
@@ -135,11 +141,12 @@ impl Worker {
     pub fn begin_turn(&self) {
         self.turns.store(self.turns() + 1, Relaxed);
         self.runtime().monitor.keep_awake();
+        halt::obey(self, None);
     }
 
     #[inline]
     pub fn end_turn(&self) {
-        self.turns.store(self.turns() + 1, Relaxed);
+        self.turns.store(self.turns() + 1, Release);
     }
 
     #[inline]

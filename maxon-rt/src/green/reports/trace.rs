@@ -1,40 +1,61 @@
 //! `MAXON_TRACE=file.json`: a trace in Chrome's format, which Perfetto opens. Each worker is a track, each step of a
 //! green thread a slice, and spawns, messages, waits and preemptions are marks.
+//!
+//! The latest events are kept in memory, and written as the program ends.
 
+use std::collections::VecDeque;
 use std::fmt::{Arguments, Display, Write as _};
 use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use super::operator;
 use crate::green::{Context, Worker};
 use crate::platform;
 use crate::platform::fatal::{self, Exit};
 use crate::platform::sync::Lock;
 
+/// About 8 MB of them.
+const MOST_EVENTS: usize = 100_000;
+
+struct Trace {
+    file: Box<dyn Write + Send>,
+    events: VecDeque<String>,
+}
+
 static ENABLED: AtomicBool = AtomicBool::new(false);
-static FILE: Mutex<Option<BufWriter<Box<dyn Write + Send>>>> = Mutex::new(None);
+static TRACE: Mutex<Option<Trace>> = Mutex::new(None);
 
 pub fn start(by_default: bool) {
     let file: Box<dyn Write + Send> = match platform::variable("MAXON_TRACE") {
         Some(path) => Box::new(File::create(&path).unwrap_or_else(|error| {
             fatal::stop(Exit::Failure, format_args!("cannot write MAXON_TRACE '{path}': {error}"))
         })),
-        None if by_default => Box::new(std::io::stderr()),
+        None if by_default => Box::new(io::stderr()),
         None => return,
     };
-    let mut file = BufWriter::new(file);
-    let _ = file.write_all(br#"[{"ph":"M","pid":1,"name":"process_name","args":{"name":"maxon"}}"#);
-    *FILE.locked() = Some(file);
+    *TRACE.locked() = Some(Trace { file, events: VecDeque::new() });
     ENABLED.store(true, Relaxed);
     fatal::before_exit(finish);
+    operator::say_last_words_on_signals();
 }
 
+/// The lock is kept while the file is written, so that an exit on another thread waits for it.
 fn finish() {
-    if let Some(mut file) = FILE.locked().take()
-        && let Err(error) = file.write_all(b"\n]\n").and_then(|()| file.flush())
-    {
+    let mut trace = TRACE.locked();
+    if let Some(Err(error)) = trace.take().map(Trace::write) {
         eprintln!("warning: the trace in MAXON_TRACE is incomplete: {error}");
+    }
+}
+
+impl Trace {
+    fn write(self) -> io::Result<()> {
+        let mut file = BufWriter::new(self.file);
+        file.write_all(br#"[{"ph":"M","pid":1,"name":"process_name","args":{"name":"maxon"}}"#)?;
+        self.events.iter().try_for_each(|event| write!(file, ",\n{event}}}"))?;
+        file.write_all(b"\n]\n")?;
+        file.flush()
     }
 }
 
@@ -75,9 +96,11 @@ fn record(worker: &Worker, phase: &str, name: Arguments<'_>, green: usize) {
     if phase != "E" {
         let _ = write!(line, r#","name":"{}","args":{{"green thread":{green}}}"#, escape(&name.to_string()));
     }
-    if let Some(file) = &mut *FILE.locked() {
-        // A failure shows again when the file is finished.
-        let _ = write!(file, ",\n{line}}}");
+    if let Some(Trace { events, .. }) = &mut *TRACE.locked() {
+        if events.len() == MOST_EVENTS {
+            events.pop_front();
+        }
+        events.push_back(line);
     }
 }
 

@@ -102,6 +102,7 @@ fn handle(cx: Cx, service: &Green, message: &TaskType, frame: *mut c_void) {
         return cx.call(message.abandon, frame);
     }
     trace::event(cx, "handle", &message.name);
+    cx.worker().counts.messages.add(1);
     cx.run(message, service.state.get(), frame);
     // Unwinding ends here, since the stack may be a caller's.
     cx.fiber.unwinding.set(false);

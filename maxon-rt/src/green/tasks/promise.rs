@@ -80,7 +80,9 @@ pub fn wait_within(cx: Cx, promise: Option<&Promise>, milliseconds: u64, site: O
         } else if timer.has_fired() {
             break;
         }
+        let outer = cx.fiber.site.replace(site);
         cx.park(Wait::Outside("a promise or a timer"));
+        cx.fiber.site.set(outer);
     }
     false
 }

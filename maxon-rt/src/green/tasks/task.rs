@@ -205,6 +205,7 @@ impl Producer {
     pub fn run_coroutine(self, cx: Cx) {
         let green = cx.green.get();
         self.node.kind.set(Kind::Started);
+        cx.worker().counts.coroutines.add(1);
         if green.is_ending() {
             cx.call(self.kind.abandon, self.frame());
         } else {
@@ -215,6 +216,7 @@ impl Producer {
         }
         self.finish(cx);
         green.count_coroutines(-1);
+        cx.worker().counts.coroutines.add(-1);
     }
 }
 

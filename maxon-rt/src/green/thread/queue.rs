@@ -5,7 +5,7 @@ use std::mem::offset_of;
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicBool;
 
-use crate::fibers::protocol::inbox::Link;
+use crate::fibers::protocol::inbox::{Inbox, Link};
 use crate::green::{Context, Cx};
 use crate::platform::memory::prefetch;
 
@@ -101,6 +101,18 @@ unsafe fn node<'a>(link: NonNull<Link>) -> &'a Node {
 unsafe fn fiber(link: NonNull<Link>) -> Option<Cx> {
     // SAFETY: the caller's promise, and a node of this kind is that field of a context.
     unsafe { (node(link).kind.get() == Kind::Fiber).then(|| link.byte_sub(offset_of!(Context, node)).cast().as_ref()) }
+}
+
+/// How many messages are waiting in an inbox and in the queue that it is sorted into.
+///
+/// # Safety
+/// Nothing is taken from either meanwhile.
+pub unsafe fn count_messages(inbox: &Inbox, queue: &Queue) -> usize {
+    // SAFETY: the caller's promise, so every node stays alive.
+    unsafe {
+        let sorted = std::iter::successors(queue.first.get(), |link| link.as_ref().0.get());
+        inbox.peek().chain(sorted).filter(|&link| node(link).kind.get() == Kind::Message).count()
+    }
 }
 
 /// Every node in it is alive, since it was put there as a [`Queued`].

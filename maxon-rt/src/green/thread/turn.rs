@@ -11,6 +11,7 @@ use crate::green::reports::trace;
 use crate::green::tasks::parallel::{self, Scope};
 use crate::green::tasks::task::Producer;
 use crate::green::{Cx, Pause, Worker, services};
+use crate::platform::clock;
 use crate::seams::scheduler::{Place, Turn};
 
 /// What a fiber is lent for.
@@ -66,19 +67,17 @@ pub fn unless_spent(turn: Turn) -> Option<Turn> {
 /// Runs a turn on the calling thread, which alone is using `worker`.
 #[inline]
 pub fn run(worker: &'static Worker, turn: Turn) {
+    worker.begin_turn();
     let green = if turn.id() & (TASK | MAIN) == 0 {
         // SAFETY: such a turn was made from a hold.
         Some(unsafe { Held::from_raw(turn.into_raw().cast()) })
     } else {
         start(worker, turn)
     };
-    if let Some(green) = green {
-        worker.begin_turn();
-        let requeue = take_turn(worker, green);
-        worker.end_turn();
-        if let Some((green, place)) = requeue {
-            green.schedule(Some(worker), place);
-        }
+    let requeue = green.and_then(|green| take_turn(worker, green));
+    worker.end_turn();
+    if let Some((green, place)) = requeue {
+        green.schedule(Some(worker), place);
     }
 }
 
@@ -110,7 +109,7 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
         green = unsafe { Held::from_raw(fiber.green.as_ptr()) };
         match pause {
             Pause::Done => worker.fibers.give(worker, &green, fiber),
-            Pause::Parked => {}
+            Pause::Parked => fiber.fiber.parked_at.set(clock::coarse()),
             Pause::Deferred | Pause::Yielded => {
                 green.absorb();
                 // SAFETY: the fiber has just stopped running.
@@ -124,6 +123,7 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
                 return Some((green, Place::Last));
             }
             Pause::Holding => {
+                fiber.fiber.parked_at.set(clock::coarse());
                 green.interrupted.set(Some(fiber));
                 if fiber.fiber.parker.park(Parked::Holding) {
                     return None;

@@ -98,6 +98,11 @@ pub trait Scheduler: Send + Sync {
     /// [`Host::unless_spent`] keeps a recursive fan-out from queueing an entry for every task that it ever had.
     fn prune_tasks(&self, _from: Caller) {}
 
+    /// How often a processor has taken work from another, for the program's statistics.
+    fn steals(&self) -> u64 {
+        0
+    }
+
     /// `Some` if runs must repeat exactly.
     fn simulation(&self) -> Option<&dyn Simulation> {
         None

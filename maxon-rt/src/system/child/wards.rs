@@ -14,7 +14,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use crate::platform::signals;
 
-const ENDING_SIGNALS: [c_int; 4] = [libc::SIGINT, libc::SIGQUIT, libc::SIGHUP, libc::SIGTERM];
+const ENDING_SIGNALS: [c_int; 3] = [libc::SIGINT, libc::SIGHUP, libc::SIGTERM];
 /// How many milliseconds children with a time limit get to act on a signal before they are killed.
 const GRACE: u32 = 200;
 
@@ -117,5 +117,5 @@ extern "C" fn pass_on(signal: c_int) {
         std::thread::sleep(Duration::from_millis(1));
     }
     kill_limited();
-    signals::die_by(signal);
+    signals::end_by(signal);
 }

@@ -16,6 +16,7 @@ pub mod reclaim;
 
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use self::pool::Batch;
 use crate::platform::fatal;
@@ -58,6 +59,8 @@ pub struct Heap {
     spilled: Cell<usize>,
     /// Bytes given to `free` since `malloc` was last due to be trimmed.
     freed_large: Cell<usize>,
+    /// Bytes taken from `malloc` here, less those given back here. It wraps. Any thread may read it.
+    large: AtomicUsize,
 }
 
 impl Heap {
@@ -68,6 +71,7 @@ impl Heap {
             system,
             spilled: Cell::new(0),
             freed_large: Cell::new(0),
+            large: AtomicUsize::new(0),
         }
     }
 
@@ -117,6 +121,7 @@ impl Heap {
     /// As for `free(block, old)`, and `kept` is no more than either size.
     pub unsafe fn resize(&self, block: NonNull<u8>, old: usize, new: usize, kept: usize) -> NonNull<u8> {
         if old > SMALL_MAX && new > SMALL_MAX {
+            self.count_large(new.wrapping_sub(old));
             // SAFETY: a block this large came from `malloc`.
             return checked(unsafe { libc::realloc(block.as_ptr().cast(), new) }, new);
         }
@@ -179,6 +184,7 @@ impl Heap {
             return self.refill(size.div_ceil(8));
         }
         self.balance.set(self.balance.get() + 1);
+        self.count_large(size);
         // SAFETY: `malloc` takes any size.
         checked(unsafe { libc::malloc(size) }, size)
     }
@@ -193,6 +199,7 @@ impl Heap {
             return unsafe { self.push(size.div_ceil(8), block) };
         }
         self.balance.set(self.balance.get() - 1);
+        self.count_large(size.wrapping_neg());
         self.freed_large.update(|bytes| bytes + size);
         if self.freed_large.get() >= BURST {
             self.freed_large.set(0);
@@ -200,6 +207,11 @@ impl Heap {
         }
         // SAFETY: `alloc_slow` took such a block from `malloc`.
         unsafe { libc::free(block.as_ptr().cast()) }
+    }
+
+    #[inline]
+    fn count_large(&self, change: usize) {
+        self.large.store(self.large.load(Relaxed).wrapping_add(change), Relaxed);
     }
 
     /// Puts a batch in an empty bin and takes its first block.
@@ -253,6 +265,13 @@ impl Heap {
             pages::settle(class, bin.head.take().map(|first| Batch { first, length }));
         }
     }
+}
+
+/// The size of all blocks that are in use, and of the few in these heaps' bins. From any thread.
+pub fn bytes_in_use<'a>(heaps: impl Iterator<Item = &'a Heap>) -> usize {
+    let large = heaps.map(|heap| heap.large.load(Relaxed)).fold(0, usize::wrapping_add);
+    // The heaps are not read at one instant, so a block may be seen to go without having come.
+    large.cast_signed().max(0).cast_unsigned() + pages::bytes_out().saturating_sub(pool::bytes())
 }
 
 /// Every record that is in use, and some that are not. Only while no other thread allocates.

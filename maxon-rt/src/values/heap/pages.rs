@@ -45,6 +45,8 @@ struct Pages {
     idle: Vec<usize>,
     /// Free pages that have been given back to the system.
     blank: Vec<usize>,
+    /// The size of all blocks that are out of their pages.
+    bytes_out: usize,
 }
 
 static PAGES: Mutex<Pages> = Mutex::new(Pages {
@@ -53,6 +55,7 @@ static PAGES: Mutex<Pages> = Mutex::new(Pages {
     open: [const { Vec::new() }; CLASSES],
     idle: Vec::new(),
     blank: Vec::new(),
+    bytes_out: 0,
 });
 
 impl Page {
@@ -108,6 +111,7 @@ impl Pages {
         unsafe { block.write(Block { next: entry.free.replace(block) }) };
         entry.out -= 1;
         let is_free = entry.out == 0;
+        self.bytes_out -= block_size(class);
         if !was_open {
             self.mark_open(class, page);
         }
@@ -123,6 +127,10 @@ impl Pages {
 pub(super) fn has_room(class: usize) -> bool {
     let pages = PAGES.locked();
     !(pages.open[class].is_empty() && pages.idle.is_empty())
+}
+
+pub(super) fn bytes_out() -> usize {
+    PAGES.locked().bytes_out
 }
 
 /// Up to a batch's worth of blocks, all from one page.
@@ -147,6 +155,7 @@ pub(super) fn take(class: usize) -> Batch {
     if !entry.is_open() {
         pages.mark_closed(class, page);
     }
+    pages.bytes_out += length * size;
     // Carving touches new memory, which may take long.
     drop(pages);
     // SAFETY: that part of the page has just become ours.

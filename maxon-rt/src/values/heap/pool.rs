@@ -27,6 +27,10 @@ static SHELVES: [Mutex<Shelf<Batch>>; CLASSES] = [const { Mutex::new(Shelf::new(
 /// The size of all that is on the shelves.
 static BYTES: AtomicUsize = AtomicUsize::new(0);
 
+pub fn bytes() -> usize {
+    BYTES.load(Relaxed)
+}
+
 pub fn give(class: usize, batch: Batch) {
     let bytes = BYTES.fetch_add(batch.length * block_size(class), Relaxed);
     SHELVES[class].locked().put([batch]);

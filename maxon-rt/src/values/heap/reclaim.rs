@@ -5,12 +5,13 @@
 //! with it has given it back within half a second, and an idle one is not woken.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
 use super::{pages, pool};
 use crate::platform::memory;
+use crate::platform::sync::Lock;
 
 const INTERVAL: Duration = Duration::from_millis(200);
 /// While large blocks keep being freed, `malloc` is trimmed once in so many passes.
@@ -18,6 +19,7 @@ const PASSES_PER_TRIM: u32 = 5;
 
 static REQUESTED: AtomicBool = AtomicBool::new(false);
 static TRIM_REQUESTED: AtomicBool = AtomicBool::new(false);
+static PASSING: Mutex<()> = Mutex::new(());
 static ALSO: OnceLock<fn() -> bool> = OnceLock::new();
 
 /// A program that may start no more threads merely keeps its memory.
@@ -55,8 +57,14 @@ pub fn now() {
     memory::trim_malloc();
 }
 
+/// Keeps memory from being given back, for someone who reads records and contexts whether or not they are in use.
+pub fn hold_off() -> MutexGuard<'static, ()> {
+    PASSING.locked()
+}
+
 /// Says whether another pass is wanted.
 fn pass() -> bool {
+    let _passing = hold_off();
     let is_wanted = ALSO.get().is_some_and(|pass| pass()) | pool::settle_unused();
     // The runtime's own tables, which come from `malloc`, have probably shrunk too.
     if pages::give_back_idle() {

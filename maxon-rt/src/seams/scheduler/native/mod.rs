@@ -11,7 +11,7 @@ mod sleep;
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize, fence};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence};
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
@@ -40,6 +40,7 @@ struct Native {
     watched: AtomicBool,
     /// Whether a sleeper has been told to wake and has yet to.
     waking: AtomicBool,
+    steals: CachePadded<AtomicU64>,
 }
 
 struct Lane {
@@ -122,6 +123,7 @@ pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
         sleepers: AtomicUsize::new(0),
         watched: AtomicBool::new(false),
         waking: AtomicBool::new(false),
+        steals: CachePadded::default(),
     })
 }
 
@@ -193,7 +195,8 @@ impl Native {
             }
             if self.host.turns(victim) == turns { lane.swap_next(None) } else { None }
         };
-        victims().find_map(from_queue).or_else(|| victims().find_map(from_slot))
+        let stolen = victims().find_map(from_queue).or_else(|| victims().find_map(from_slot));
+        stolen.inspect(|_| _ = self.steals.fetch_add(1, Relaxed))
     }
 }
 
@@ -219,6 +222,10 @@ impl Scheduler for Native {
             fence(SeqCst);
             self.wake_one();
         }
+    }
+
+    fn steals(&self) -> u64 {
+        self.steals.load(Relaxed)
     }
 
     fn take_back(&self, worker: Caller, id: usize) -> Option<Turn> {
