@@ -152,13 +152,7 @@ fn strip(archive: &Path) {
     println!("cargo::rerun-if-env-changed=STRIP");
     let program = env::var_os("STRIP").unwrap_or_else(|| "strip".into());
     let bitcode = ["-R", ".llvmbc", "-R", ".llvmcmd"].into_iter().filter(|_| is_elf());
-    if !Command::new(program)
-        .arg("-S")
-        .args(bitcode)
-        .arg(archive)
-        .status()
-        .is_ok_and(|status| status.success())
-    {
+    if !Command::new(program).arg("-S").args(bitcode).arg(archive).status().is_ok_and(|status| status.success()) {
         println!("cargo::warning=`strip` failed, so Maxon programs will be larger; set STRIP to one for the target");
     }
 }

@@ -24,7 +24,9 @@ pub fn snippets(repository: &Path) -> Vec<Case> {
     for page in pages.filter(|path| path.is_file() && path.extension().is_some_and(|extension| extension == "md")) {
         let blocks = blocks(&fs::read_to_string(&page).expect("a page should be readable"));
         let page = page.strip_prefix(repository).expect("a page is in the repository").display().to_string();
-        for (index, block) in blocks.iter().enumerate().filter(|(_, block)| matches!(&*block.tag, "maxon" | "atoll" | "mir")) {
+        for (index, block) in
+            blocks.iter().enumerate().filter(|(_, block)| matches!(&*block.tag, "maxon" | "atoll" | "mir"))
+        {
             let project = Project::from_sources([(format!("main.{}", block.tag), block.text.as_str())]);
             let mut case = Case::new(format!("{page}:{}", block.line), project);
             case.has_main = block.text.contains("function main(") || block.text.contains("fn main(");

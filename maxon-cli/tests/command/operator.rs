@@ -128,7 +128,8 @@ fn a_busy_program_says_what_it_is_doing_and_goes_on() {
         ];
         // `main` may be some way from its last wait yet.
         let mut dumps = std::iter::repeat_with(|| program.dump()).take(200);
-        let dump = dumps.find(|dump| dump.contains("main waits for 'l") && dump.contains("'Clerk' is running")).unwrap();
+        let dump =
+            dumps.find(|dump| dump.contains("main waits for 'l") && dump.contains("'Clerk' is running")).unwrap();
         expected.iter().for_each(|line| assert!(dump.contains(line), "no {line:?} in\n{dump}"));
         assert!(dump.lines().count() < 15, "{dump}");
         assert!(program.dump().contains("10004 alive"));

@@ -15,12 +15,13 @@ pub(super) fn run(program: &mut Program) {
     let effects = Effects::of_all(program, &calls, &calls.layers());
     rewrite_bodies(program, |program, function, body| {
         let enters_a_wait = |at: &Location| match body.operation(*at).map(|operation| operation.rvalue) {
-            Some(Rvalue::Call(call)) => {
-                call.function().is_some_and(|id| effects[id.index()].waits && program.functions[id].origin != Origin::User)
-            }
+            Some(Rvalue::Call(call)) => call
+                .function()
+                .is_some_and(|id| effects[id.index()].waits && program.functions[id].origin != Origin::User),
             _ => false,
         };
-        let places: Vec<_> = body.locations().filter(|at| function.origin == Origin::User && enters_a_wait(at)).collect();
+        let places: Vec<_> =
+            body.locations().filter(|at| function.origin == Origin::User && enters_a_wait(at)).collect();
         if places.is_empty() {
             return;
         }

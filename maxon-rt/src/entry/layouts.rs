@@ -45,7 +45,15 @@ fn every_structure_has_the_same_layout_in_c() {
         layout!(MxArray == Array<u8> { count, length, capacity, data }),
         layout!(MxBin == Bin { head, room }),
         layout!(MxBlock == Block { next }),
-        layout!(MxContext <= Context { stack_limit: fiber.stack_limit, heap: fiber.host, site: fiber.site, unwinding: fiber.unwinding }),
+        layout!(
+            MxContext
+                <= Context {
+                    stack_limit: fiber.stack_limit,
+                    heap: fiber.host,
+                    site: fiber.site,
+                    unwinding: fiber.unwinding
+                }
+        ),
         layout!(MxHeap <= Heap { bins }),
         layout!(MxHeap <= crate::green::Worker { bins: heap.bins }),
         layout!(

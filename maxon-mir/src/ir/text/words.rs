@@ -1,5 +1,7 @@
 //! The words that stand for enum values, listed once for both the printer and the parser.
 
+use maxon_syntax::ast::CType;
+
 use crate::ir::{
     BinaryOp, Concurrency, LocalKind, Origin, Passing, Phase, Radix, Receiver, Semantics, Storage, UnaryOp, Width,
 };
@@ -39,6 +41,21 @@ worded! {
     Width { U8 = "u8", U16 = "u16", U32 = "u32", I64 = "int" }
     Radix { Decimal = "", LowerHex = "hex", UpperHex = "HEX", Octal = "octal", Binary = "binary" }
     Concurrency { Coroutine = "coroutine", Task = "task", Restart = "restart" }
+    CType {
+        Int = "int",
+        UInt = "uint",
+        Long = "long",
+        ULong = "ulong",
+        Size = "size",
+        Byte = "byte",
+        Double = "double",
+        Bool = "bool",
+        Text = "text",
+        Bytes = "bytes",
+        VarBytes = "var_bytes",
+        Pointer = "pointer",
+        VarPointer = "var_pointer",
+    }
     LocalKind {
         Temporary = "temporary",
         Param = "param",

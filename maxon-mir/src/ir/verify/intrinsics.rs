@@ -71,7 +71,9 @@ fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
         I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
-        I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => Some(Phase::Prepared),
+        I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => {
+            Some(Phase::Prepared)
+        }
         _ => None,
     }
 }

@@ -67,6 +67,8 @@ unsafe fn services() -> String {
     groups.sort_unstable_by_key(|(name, group)| (std::cmp::Reverse(group.messages), *name));
     waits::listed(groups.into_iter().map(|(name, Group { services, active, messages, fullest })| {
         let name = String::from_utf8_lossy(name);
-        format!("{name}: {services} alive, {active} active, {messages} messages waiting, {fullest} in the fullest mailbox")
+        format!(
+            "{name}: {services} alive, {active} active, {messages} messages waiting, {fullest} in the fullest mailbox"
+        )
     }))
 }

@@ -407,7 +407,9 @@ impl Generator {
         let supervised = if self.theme == Theme::Panicker { "supervised " } else { "" };
         let use_of_lender = (self.theme == Theme::Lender).then(|| self.lender());
         self.enter(
-            &format!("function run{NUMBER}()\nvar sum = 0 as Int\nlet service = spawn {supervised}Service{NUMBER}.create()"),
+            &format!(
+                "function run{NUMBER}()\nvar sum = 0 as Int\nlet service = spawn {supervised}Service{NUMBER}.create()"
+            ),
             &[],
         );
         self.can_send = matches!(self.theme, Theme::Constant | Theme::Mover | Theme::Panicker);

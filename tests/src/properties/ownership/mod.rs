@@ -73,7 +73,9 @@ fn run_all(programs: &[String], exits: &mut BTreeMap<i32, u64>) {
         let exit = runs[0].status.code().unwrap_or(-1);
         let agree = runs.iter().all(|it| it.status == runs[0].status && (exit != 0 || it.stdout == runs[0].stdout));
         // A supervised service survives a panic, and leaves only its report.
-        let is_alarm = |it: &Output| ["is frozen", "has changed"].iter().any(|word| String::from_utf8_lossy(&it.stderr).contains(word));
+        let is_alarm = |it: &Output| {
+            ["is frozen", "has changed"].iter().any(|word| String::from_utf8_lossy(&it.stderr).contains(word))
+        };
         if !agree || ![0, 96].contains(&exit) || runs.iter().any(is_alarm) {
             let kept = keep(Path::new(env!("CARGO_TARGET_TMPDIR")), "ownership", program);
             panic!("{} has gone wrong: {runs:#?}", kept.display());

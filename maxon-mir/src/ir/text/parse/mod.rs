@@ -5,6 +5,7 @@ mod body;
 mod line;
 mod names;
 
+use maxon_syntax::ast::CFunction;
 use maxon_syntax::{Diagnostic, FileId};
 
 use super::tokens::{self, Read, fault};
@@ -163,6 +164,7 @@ impl Reader {
             Some("semantics") => program.semantics = line.worded().map_or_else(|| line.expected("`values`"), Ok)?,
             Some("entry") => program.entry = Some(names.functions.find(line)?),
             Some("startup") => program.startup = Some(names.functions.find(line)?),
+            Some("c_pointer") => program.c_pointer = Some(names.adts.find(line)?),
             Some("counts_functions") => program.counts_functions = true,
             Some("interface") => _ = program.interfaces.alloc(Interface { name: line.label()?.name }),
             Some("service") => {
@@ -250,6 +252,24 @@ fn bodiless(line: &mut Line<'_>) -> Read<Code> {
         waits: line.eat("waits"),
         needs_os: line.eat("os"),
         needs_processes: line.eat("process"),
-        writes: std::iter::from_fn(|| line.if_after("writes", Line::integer).transpose()).collect::<Read<_>>()?,
+        writes: positions(line, "writes")?,
+        assigns: positions(line, "assigns")?,
+        foreign: line.if_after("extern", c_function)?,
     }))
+}
+
+/// Reads `word 0 word 2`.
+fn positions(line: &mut Line<'_>, word: &str) -> Read<Vec<usize>> {
+    std::iter::from_fn(|| line.if_after(word, Line::integer).transpose()).collect()
+}
+
+fn c_function(line: &mut Line<'_>) -> Read<CFunction> {
+    let c_type = |line: &mut Line<'_>| line.worded().map_or_else(|| line.expected("a C type"), Ok);
+    Ok(CFunction {
+        symbol: line.word(|word| Some(word.into())).map_or_else(|| line.expected("a C name"), Ok)?,
+        params: line.list("()", c_type)?,
+        result: line.if_after("->", c_type)?,
+        library: line.if_after("from", Line::name)?,
+        is_blocking: line.eat("blocking"),
+    })
 }

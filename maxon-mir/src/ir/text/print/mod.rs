@@ -6,6 +6,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Display, Formatter, Write};
 
+use maxon_syntax::ast::CFunction;
 use rustc_hash::FxHashMap;
 
 use super::tokens::{is_word, quoted};
@@ -158,6 +159,7 @@ impl Printer<'_> {
             counts_functions,
             services,
             dynamic_types,
+            c_pointer,
             adts: _,
             functions: _,
             globals: _,
@@ -171,6 +173,7 @@ impl Printer<'_> {
         lines.extend(entry.map(|id| format!("entry {}", self.function_label(id))));
         lines.extend(startup.map(|id| format!("startup {}", self.function_label(id))));
         lines.extend(counts_functions.then(|| "counts_functions".into()));
+        lines.extend(c_pointer.map(|adt| format!("c_pointer {}", self.label(Item::Adt(adt)))));
         for Service { adt, messages } in services {
             let handlers = list(messages.iter().map(|&id| self.function_label(id)));
             lines.push(format!("service {}({handlers})", self.label(Item::Adt(*adt))));
@@ -302,10 +305,17 @@ impl Printer<'_> {
 }
 
 fn runtime_function(runtime: &RuntimeFunction) -> String {
-    let RuntimeFunction { symbol, effect, waits, needs_os, needs_processes, writes } = runtime;
+    let RuntimeFunction { symbol, effect, waits, needs_os, needs_processes, writes, assigns, foreign } = runtime;
     let flags = [(effect, " effect"), (waits, " waits"), (needs_os, " os"), (needs_processes, " process")];
     let mut text = name(symbol);
     text.extend(flags.map(|(is_set, word)| flag(*is_set, word)));
     text.extend(writes.iter().map(|position| format!(" writes {position}")));
+    text.extend(assigns.iter().map(|position| format!(" assigns {position}")));
+    if let Some(CFunction { symbol, library, is_blocking, params, result }) = foreign {
+        text += &format!(" extern {symbol}({})", list(params.iter().map(|ty| ty.word().into())));
+        text.extend(result.map(|ty| format!(" -> {}", ty.word())));
+        text.extend(library.iter().map(|library| format!(" from {}", name(library))));
+        text += flag(*is_blocking, " blocking");
+    }
     text
 }
