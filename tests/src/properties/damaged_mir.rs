@@ -18,7 +18,7 @@ fn corpus() -> Vec<String> {
     let mut texts: Vec<String> = files("mir").filter_map(|path| fs::read_to_string(path).ok()).collect();
     texts.retain(|text| text.contains("\n  b0:\n"));
     let programs = files("programs").filter(|path| path.is_file()).collect::<Vec<_>>();
-    for path in random().choose_multiple(programs, rounds(8)) {
+    for path in random().choose_multiple(programs, rounds(8) as usize) {
         let compilation = compile(&Project::load(&[path]).unwrap(), &Options::default());
         texts.extend(compilation.accepted().map(|(program, _)| program.to_string()));
         texts.extend(compilation.prepared().map(|prepared| prepared.to_string()));
