@@ -47,6 +47,10 @@ impl Host for RuntimeHost {
         runtime::get().workers[index].turns()
     }
 
+    fn messages(&self, index: usize) -> u64 {
+        runtime::get().workers[index].counts.messages.get().cast_unsigned()
+    }
+
     fn unless_spent(&self, turn: Turn) -> Option<Turn> {
         turn::unless_spent(turn)
     }

@@ -101,6 +101,11 @@ pub trait Host: Sync {
     /// A number that goes up as a turn begins and as it ends on the processor with this index.
     fn turns(&self, index: usize) -> u64;
 
+    /// How many messages have been handled on the processor with this index.
+    fn messages(&self, _index: usize) -> u64 {
+        0
+    }
+
     /// Gives a turn back, unless it is that of a task which its parent has run.
     fn unless_spent(&self, turn: Turn) -> Option<Turn>;
 

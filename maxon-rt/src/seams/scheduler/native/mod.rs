@@ -1,11 +1,13 @@
 //! The default scheduler: a thread per processor, with work stealing.
 //!
 //! Each worker has a *lane*: a `next` slot and a queue. All share one queue for what has yielded. A worker with nothing
-//! in its lane steals from the others, and then goes to [`sleep`].
+//! in its lane steals from the others, and then goes to [`sleep`]. Workers that only get in each other's way
+//! [`gather`] their turns on one.
 //!
 //! New parallel tasks wait on a stack. Its owner prunes the top, thieves take from the bottom, where the largest pieces
 //! of work are, and before each turn the oldest moves to the queue.
 
+mod gather;
 mod sleep;
 
 use std::cell::Cell;
@@ -18,6 +20,7 @@ use std::time::{Duration, Instant};
 use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
 use crossbeam_utils::CachePadded;
 
+use self::gather::Gathering;
 use self::sleep::Idle;
 use super::order::Fairness;
 use super::{Caller, Host, Place, Processor, Scheduler, Setup, Turn};
@@ -41,6 +44,7 @@ struct Native {
     /// Whether a sleeper has been told to wake and has yet to.
     waking: AtomicBool,
     steals: CachePadded<AtomicU64>,
+    gathering: Gathering,
 }
 
 struct Lane {
@@ -53,6 +57,8 @@ struct Lane {
     fairness: Cell<Fairness>,
     /// The sum of the other workers' turns when this one last went to sleep.
     seen_turns: Cell<u64>,
+    /// How many messages this worker had handled when it last thought of resting.
+    seen_messages: Cell<u64>,
 }
 
 // SAFETY: other threads use only `next` and the stealers. The rest is reached only with the lane's `Processor` or `Caller`.
@@ -108,8 +114,18 @@ pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
     let lane = |_| {
         let (queue, tasks) = (Deque::new_fifo(), Deque::new_lifo());
         let (stealer, task_stealer, has_thieves) = (queue.stealer(), tasks.stealer(), processors.len() > 1);
-        let (next, fairness, seen_turns) = Default::default();
-        CachePadded::new(Lane { next, has_thieves, stealer, queue, task_stealer, tasks, fairness, seen_turns })
+        let (next, fairness, seen_turns, seen_messages) = Default::default();
+        CachePadded::new(Lane {
+            next,
+            has_thieves,
+            stealer,
+            queue,
+            task_stealer,
+            tasks,
+            fairness,
+            seen_turns,
+            seen_messages,
+        })
     };
     let lanes = processors.iter().map(lane).collect();
     processors.reverse();
@@ -124,6 +140,7 @@ pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
         watched: AtomicBool::new(false),
         waking: AtomicBool::new(false),
         steals: CachePadded::default(),
+        gathering: Gathering::default(),
     })
 }
 
@@ -136,6 +153,7 @@ impl Native {
                 self.wake_one();
             }
             self.host.run(worker, turn);
+            self.rest_if_in_the_way(worker);
         }
     }
 
