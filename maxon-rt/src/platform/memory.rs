@@ -53,6 +53,19 @@ pub unsafe fn forbid(start: NonNull<u8>, size: usize) {
     }
 }
 
+/// Has `malloc` keep some free memory for reuse. By default glibc's gives back all beyond 128 KB at the top of its heap,
+/// so a loop that builds and drops a table of a few MB takes a page fault for every page, in every pass.
+///
+/// Freeing a block that it has mapped raises that limit to twice the block's size, as mallopt(3) describes. Setting the
+/// limit instead would also stop it from rising any further.
+pub fn keep_malloc_warm() {
+    #[cfg(target_env = "gnu")]
+    // SAFETY: the block is never touched, and `free` takes NULL too.
+    unsafe {
+        libc::free(std::hint::black_box(libc::malloc(8 << 20)));
+    }
+}
+
 /// Asks `malloc` to give the pages that hold no block back to the system.
 pub fn trim_malloc() {
     #[cfg(target_env = "gnu")]

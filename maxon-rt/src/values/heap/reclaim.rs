@@ -5,7 +5,7 @@
 //! with it has given it back within half a second, and an idle one is not woken.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock};
+use std::sync::{LazyLock, Mutex, MutexGuard, Once, OnceLock};
 use std::thread::{self, Thread};
 use std::time::Duration;
 
@@ -39,6 +39,8 @@ pub fn request() {
 /// Says that much has been given to `free`.
 #[cold]
 pub fn request_trim() {
+    static FIRST_BURST: Once = Once::new();
+    FIRST_BURST.call_once(memory::keep_malloc_warm);
     TRIM_REQUESTED.store(true, Relaxed);
     request();
 }
