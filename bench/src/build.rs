@@ -9,7 +9,7 @@ use crate::workload::{Measure, Workload};
 
 pub struct Tools {
     pub maxon: PathBuf,
-    go: PathBuf,
+    pub go: PathBuf,
     tokio_manifest: PathBuf,
     pub scratch: PathBuf,
 }

@@ -86,7 +86,7 @@ impl Subject<'_> {
     }
 }
 
-fn show<T>(label: &str, rounds: &[T], figure: impl Fn(&T) -> f64) {
+pub fn show<T>(label: &str, rounds: &[T], figure: impl Fn(&T) -> f64) {
     let Spread { least, median, most } = Spread::of(rounds.iter().map(figure));
     let places = if median < 100.0 { 2 } else { 0 };
     println!("  {label:<34}{median:10.places$} ({least:.places$} to {most:.places$})");

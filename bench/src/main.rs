@@ -2,6 +2,7 @@
 //! programs interleaved and prints ratios. See `bench/README.md`.
 
 mod build;
+mod builds;
 mod compiler;
 mod measure;
 mod report;
@@ -42,8 +43,13 @@ fn main() -> Result<()> {
     workloads.extend(workload::find(&bench.join("kernels"))?);
     workloads.extend(workload::find(&bench.join("everyday"))?);
     workloads.retain(|it| options.filters.is_empty() || options.filters.iter().any(|filter| it.matches(filter)));
-    let times_compiler = options.filters.is_empty() || options.filters.iter().any(|filter| filter == compiler::NAME);
-    ensure!(times_compiler || !workloads.is_empty(), "no workload's name starts with any of {:?}", options.filters);
+    let wants = |name| options.filters.is_empty() || options.filters.iter().any(|filter| filter == name);
+    let (times_compiler, times_builds) = (wants(compiler::NAME), wants(builds::NAME));
+    ensure!(
+        times_compiler || times_builds || !workloads.is_empty(),
+        "no workload's name starts with any of {:?}",
+        options.filters
+    );
 
     let tools = Tools::prepare(bench, options.maxon, options.go)?;
     let mut report = Report::default();
@@ -60,6 +66,9 @@ fn main() -> Result<()> {
         let (hello, scratch) = (bench.join("workloads/hello"), tools.scratch.join(compiler::NAME));
         let Options { rounds, cpu_time, .. } = options;
         compiler::Subject { maxon: &tools.maxon, hello, scratch, rounds, cpu_time }.measure()?;
+    }
+    if times_builds {
+        builds::measure(&tools, options.rounds)?;
     }
     Ok(())
 }
