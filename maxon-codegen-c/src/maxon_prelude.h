@@ -185,6 +185,16 @@ MX_INLINE void mx_array_append(MxContext *cx, MxArray *array, MxArray *source, M
         mx_items[j] = mx_held; \
     } while (0)
 
+/* ---- The same as calls, where a large program can afford one ------------------------------- */
+
+#define MX_CALLED static MX_NOINLINE MX_UNUSED
+
+MX_CALLED MxArray *mx_array_new_call(MxContext *cx) { return mx_array_new(cx); }
+
+MX_CALLED void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
+    mx_string_append_bytes(cx, string, bytes, length);
+}
+
 /* ---- The frames of coroutines, messages and tasks ------------------------------------------ */
 
 /* A frame with an outcome starts with whether it failed, and then has the value or the error. */

@@ -1,6 +1,6 @@
 //! How types, functions and count steps are spelled, with a record of the declarations that those spellings need.
 
-use maxon_mir::ir::{AdtId, AdtKind, Code, Function, FunctionId, GlobalId, Member, Passing, Ty, Width};
+use maxon_mir::ir::{Code, Function, FunctionId, GlobalId, Passing, Ty, Width};
 use maxon_syntax::Span;
 
 use crate::support::Item;
@@ -12,6 +12,9 @@ pub(crate) struct Speller<'a> {
     pub input: Input<'a>,
     pub needs: Vec<Item>,
 }
+
+/// [`Speller::retain`] or [`Speller::release`].
+pub(crate) type Step<'a> = fn(&mut Speller<'a>, &Ty, &str) -> String;
 
 /// A C function's parameters after `cx`, each a type and a name, and its result type.
 pub(crate) struct Signature {
@@ -39,17 +42,6 @@ impl Signature {
 /// A call that passes the context on.
 pub(crate) fn call(function: &str, args: impl IntoIterator<Item = String>) -> String {
     format!("{function}({})", list(["cx".into()].into_iter().chain(args)))
-}
-
-/// The value of a variable that holds nothing.
-pub(crate) fn empty(ty: &Ty) -> &'static str {
-    match ty {
-        Ty::Unit | Ty::Int(_) => "0",
-        Ty::Float => "0.0",
-        Ty::Bool => "false",
-        Ty::Dynamic(_) => "MX_NO_DYNAMIC",
-        _ => "NULL",
-    }
 }
 
 /// The member of an `MxDynamic` that holds a `ty`.
@@ -83,9 +75,17 @@ impl<'a> Speller<'a> {
         self.input.program.is_counted(ty)
     }
 
+    /// Whether such a value is a C `struct`, and not a number or a pointer.
+    pub fn is_composite(&self, ty: &Ty) -> bool {
+        matches!(ty, Ty::Dynamic(_)) || self.input.program.is_by_value(ty)
+    }
+
     /// The type of a variable, field or element.
     pub fn ty(&mut self, ty: &Ty) -> String {
         match ty {
+            Ty::Adt(id, _) if self.input.program.is_by_value(ty) => {
+                return format!("struct {}", self.need(Item::Struct(*id)));
+            }
             Ty::Adt(id, _) => return format!("struct {} *", self.need(Item::Struct(*id))),
             Ty::Bool => "bool",
             Ty::Int(Width::U8) => "uint8_t",
@@ -149,18 +149,17 @@ impl<'a> Speller<'a> {
         Signature { params, result: "bool".into() }
     }
 
-    /// What goes between `->` and the name of a field of this case.
-    pub fn case_path(&self, adt: AdtId, case: u32) -> String {
-        match self.input.program.adts[adt].kind {
-            AdtKind::Union => format!("as.{}.", self.input.names.case(adt, case)),
-            _ => String::new(),
+    /// The value of a variable that holds nothing.
+    pub fn empty(&mut self, ty: &Ty) -> String {
+        match ty {
+            _ if self.input.program.is_by_value(ty) => return format!("({}){{0}}", self.ty(ty)),
+            Ty::Unit | Ty::Int(_) => "0",
+            Ty::Float => "0.0",
+            Ty::Bool => "false",
+            Ty::Dynamic(_) => "MX_NO_DYNAMIC",
+            _ => "NULL",
         }
-    }
-
-    /// What follows `->` to reach a field.
-    pub fn member(&mut self, adt: AdtId, member: Member) -> String {
-        self.need(Item::Struct(adt));
-        self.case_path(adt, member.case) + &self.input.names.fields(adt, member.case)[member.index as usize]
+        .into()
     }
 
     /// The initialiser of the `MxSite` of a position in `function`, unless that has no source.
@@ -177,7 +176,7 @@ impl<'a> Speller<'a> {
     /// A statement that adds an owner to a value.
     pub fn retain(&mut self, ty: &Ty, value: &str) -> String {
         match ty {
-            Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::RetainDynamic)),
+            _ if self.is_composite(ty) => format!("{}(cx, {value});", self.need(Item::Retain(ty.clone()))),
             Ty::Handle(_) => format!("mx_service_retain(cx, {value});"),
             Ty::Promise(_) => format!("if ({value} != NULL) mx_retain({value});"),
             Ty::Function(_) => format!("mx_retain((void *){value});"),
@@ -195,15 +194,27 @@ impl<'a> Speller<'a> {
             Ty::Function(_) => {
                 format!("if (mx_release((void *){value})) ((const MxClosure *){value})->drop(cx, {value});")
             }
-            Ty::Dynamic(_) => format!("{}(cx, {value});", self.need(Item::ReleaseDynamic)),
+            _ if self.is_composite(ty) => format!("{}(cx, {value});", self.need(Item::Release(ty.clone()))),
             _ => format!("if (mx_release({value})) {}(cx, {value});", self.need(Item::Drop(ty.clone()))),
         }
     }
 
-    /// Guards a count step on a variable or element that may be empty.
-    pub fn unless_empty(ty: &Ty, value: &str, step: &str) -> String {
+    /// The same as one call. A character is nearly always immortal, so for that there would be nothing else to do.
+    pub fn release_by_call(&mut self, ty: &Ty, value: &str) -> String {
         match ty {
-            Ty::Dynamic(_) | Ty::Promise(_) => step.into(),
+            Ty::String | Ty::Array(_) | Ty::Adt(..) => {
+                format!("{}(cx, {value});", self.need(Item::ReleaseCall(ty.clone())))
+            }
+            _ => self.release(ty, value),
+        }
+    }
+
+    /// A count step on a variable or element that may be empty.
+    pub fn unless_empty(&mut self, step: Step<'a>, ty: &Ty, value: &str) -> String {
+        let step = step(self, ty, value);
+        match ty {
+            _ if self.input.program.is_by_value(ty) => step,
+            Ty::Dynamic(_) | Ty::Promise(_) => step,
             _ => format!("if ({value} != NULL) {{ {step} }}"),
         }
     }

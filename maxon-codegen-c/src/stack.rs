@@ -13,6 +13,8 @@ const GUARANTEE: usize = 16_384;
 const LARGEST_UNGUARDED_FRAME: usize = 4096;
 /// Return address, saved registers and outgoing arguments.
 const FRAME_OVERHEAD: usize = 128;
+/// Two of the largest records or unions that are held by value.
+const VALUE_COPY: usize = 64;
 /// The most statements that may run, loops aside, between two chances of preemption.
 const LONGEST_RUN: usize = 1_000_000;
 
@@ -46,6 +48,7 @@ impl Plan {
         let nodes = calls.graph.node_count();
         let (mut costs, mut checks, mut cycles) = (vec![Cost::default(); nodes], vec![None; nodes], vec![None; nodes]);
         let body_of = |node| program.functions[calls.function(node)?].body();
+        let frame_size = |body| frame_size(program, body);
         let before_check = |frame: usize| Cost {
             bytes: if frame > LARGEST_UNGUARDED_FRAME { FRAME_OVERHEAD } else { frame },
             statements: 0,
@@ -85,8 +88,13 @@ impl Plan {
 }
 
 /// A bound that holds for a C compiler which gives every variable and compound literal a slot of its own.
-fn frame_size(body: &Body) -> usize {
+fn frame_size(program: &Program, body: &Body) -> usize {
+    let is_wide = |ty: &Ty| program.is_by_value(ty);
     let locals = body.locals.values().map(|local| if matches!(local.ty, Ty::Dynamic(_)) { 48 } else { 8 });
+    // Wherever such a value is made or read, there may be a temporary and the variables of a helper for it.
+    let mut copies = body.locals.values().filter(|local| is_wide(&local.ty)).count();
+    copies += body.operations().filter(|operation| is_wide(&body.locals[operation.target].ty)).count();
+    body.locations().for_each(|at| body.each_use_at(at, |&it| copies += usize::from(is_wide(&body.locals[it].ty))));
     let operations = body.operations().map(|operation| match operation.rvalue {
         Rvalue::Closure(_, captures) => 2 * (24 + 8 * captures.len()),
         Rvalue::OwningClosure(_, captures) => 16 * captures.len(),
@@ -100,5 +108,5 @@ fn frame_size(body: &Body) -> usize {
         StatementKind::Freeze(loan) => 48 * (loan.roots.len() + loan.viewers.len()),
         _ => 0,
     });
-    FRAME_OVERHEAD + locals.chain(operations).chain(loans).sum::<usize>()
+    FRAME_OVERHEAD + copies * VALUE_COPY + locals.chain(operations).chain(loans).sum::<usize>()
 }

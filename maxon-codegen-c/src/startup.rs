@@ -2,7 +2,7 @@
 
 use maxon_mir::ir::{FunctionId, Origin, Ty};
 
-use crate::spelling::{Speller, empty};
+use crate::spelling::Speller;
 use crate::support::{Purpose, Root, Walk};
 use crate::text::{braced, string_literal};
 
@@ -56,8 +56,8 @@ fn drop_globals(c: &mut Speller<'_>) -> Vec<String> {
     let program = c.input.program;
     let counted = program.globals.iter().rev().filter(|(_, global)| program.is_counted(&global.ty));
     let drop = |(id, global): (_, &maxon_mir::ir::Global)| {
-        let name = c.global(id);
-        c.store(&global.ty, &name, empty(&global.ty))
+        let (name, empty) = (c.global(id), c.empty(&global.ty));
+        c.store(&global.ty, &name, &empty)
     };
     counted.map(drop).collect()
 }
@@ -69,7 +69,7 @@ fn run_entry(c: &mut Speller<'_>, entry: FunctionId) -> Vec<String> {
     let Some(error) = &function.error else {
         return if has_code { vec![format!("return {name}(cx);")] } else { vec![format!("{name}(cx);\nreturn 0;")] };
     };
-    let mut lines = vec![format!("MxInt code = 0;\n{} = {};", c.declare(error, "error"), empty(error))];
+    let mut lines = vec![format!("MxInt code = 0;\n{} = {};", c.declare(error, "error"), c.empty(error))];
     lines.push(format!("if ({name}(cx, {}&error)) return code;", if has_code { "&code, " } else { "" }));
     lines.extend(c.is_counted(error).then(|| c.release(error, "error")));
     lines.push("return 1;".into());

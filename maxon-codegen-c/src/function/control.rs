@@ -37,7 +37,7 @@ impl Writer<'_> {
                     if blocks.has_label[block.index()] {
                         self.text += &format!("b{}:;\n", block.index());
                     }
-                    self.body.blocks[*block].statements.iter().for_each(|statement| self.statement(statement));
+                    self.statements(*block);
                     self.span = self.body.blocks[*block].terminator.span;
                 }
                 Node::Leave(block) => self.leave(&self.body.blocks[*block].terminator.kind),

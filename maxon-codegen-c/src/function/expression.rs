@@ -6,7 +6,7 @@ use maxon_mir::ir::{
 
 use super::Writer;
 use crate::spelling::{call, dynamic_member};
-use crate::support::Item;
+use crate::support::{Item, layout};
 use crate::text::{float_literal, int_literal, list, pointer_to, string_literal};
 
 /// A C expression.
@@ -73,7 +73,7 @@ impl<'a> Writer<'a> {
         if constant.starts_with('-') { Expr::Loose(constant) } else { Expr::Tight(constant) }
     }
 
-    /// A place as an lvalue, with its type.
+    /// A place with its type. It is an lvalue, unless it is part of a type that is held by value.
     pub fn place(&mut self, place: Place) -> (String, &'a Ty) {
         let program = self.c.input.program;
         match place {
@@ -85,7 +85,8 @@ impl<'a> Writer<'a> {
             Place::Field(base, member) => {
                 let &Ty::Adt(adt, _) = self.type_of(base) else { unreachable!("only a declared type has fields") };
                 let field = &program.adts[adt].cases[member.case as usize].fields[member.index as usize];
-                (format!("{}->{}", self.tight(base), self.c.member(adt, member)), &field.ty)
+                let object = self.tight(base);
+                (layout::field(&mut self.c, adt, member, &object), &field.ty)
             }
         }
     }
@@ -116,8 +117,8 @@ impl<'a> Writer<'a> {
                 call(&self.c.need(Item::Constructor(adt, *case)), self.arguments(args))
             }
             Rvalue::Tag(local) if let Ty::Adt(adt, _) = self.type_of(*local) => {
-                self.c.need(Item::Struct(*adt));
-                format!("{}->mx_tag", self.tight(*local))
+                let object = self.tight(*local);
+                layout::tag(&mut self.c, *adt, &object)
             }
             Rvalue::Tag(local) => format!("{}.tag", self.tight(*local)),
             Rvalue::Wrap(operand, tag) => {

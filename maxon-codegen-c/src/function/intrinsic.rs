@@ -4,7 +4,7 @@ use maxon_mir::ir::{Intrinsic, LocalId, Operand, Ty, Width};
 
 use super::Writer;
 use super::expression::Expr;
-use crate::spelling::{Speller, empty};
+use crate::spelling::Speller;
 use crate::support::Item;
 use crate::text::{braced, declaration, list, string_literal};
 
@@ -69,6 +69,7 @@ impl<'a> Writer<'a> {
     pub fn intrinsic_expression(&mut self, intrinsic: Intrinsic, operands: &[Operand], result: &Ty) -> Option<Expr> {
         Some(Expr::Tight(match intrinsic {
             _ if let Some(function) = plain_function(intrinsic) => format!("{function}({})", self.values(operands)),
+            Intrinsic::ArrayNew if self.is_compact => "mx_array_new_call(cx)".into(),
             Intrinsic::ArrayNew => "mx_array_new(cx)".into(),
             Intrinsic::ArrayLength | Intrinsic::StringLength => format!("{}->length", self.tight(operands[0])),
             Intrinsic::ArrayCapacity => format!("{}->capacity", self.tight(operands[0])),
@@ -104,7 +105,7 @@ impl<'a> Writer<'a> {
             Intrinsic::Unwinding => {
                 format!("MX_UNLIKELY({})", self.raised.take().as_deref().unwrap_or("cx->unwinding"))
             }
-            Intrinsic::Unwound => empty(result).into(),
+            Intrinsic::Unwound => self.c.empty(result),
             Intrinsic::PromiseToken => format!("mx_promise_token(cx, {})", self.values(operands)),
             Intrinsic::PromiseTransfer => format!("mx_promise_transfer(cx, {})", self.values(operands)),
             Intrinsic::AwaitAny | Intrinsic::AwaitWithin => {
@@ -175,7 +176,7 @@ impl<'a> Writer<'a> {
             Intrinsic::ArrayAppendRange => {
                 if is_counted {
                     let item = format!("mx_at({ty}, {}, mx_index)", rest[0]);
-                    let retain = Speller::unless_empty(element, &item, &self.c.retain(element, &item));
+                    let retain = self.c.unless_empty(Speller::retain, element, &item);
                     let each = format!("for (MxInt mx_index = {}; mx_index < {}; mx_index++)", rest[1], rest[2]);
                     self.line(braced(&each, [retain]));
                 }

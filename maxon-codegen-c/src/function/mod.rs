@@ -12,11 +12,11 @@ mod structure;
 
 use std::fmt::Write;
 
-use maxon_mir::ir::{Block, Body, FunctionId, Id, LocalId, Rvalue, Storage, TerminatorKind, Ty};
+use maxon_mir::ir::{Block, BlockId, Body, FunctionId, Id, LocalId, Rvalue, Storage, TerminatorKind, Ty};
 use maxon_syntax::Span;
 
 use crate::Input;
-use crate::spelling::{Speller, call, empty, local_names};
+use crate::spelling::{Speller, call, local_names};
 use crate::support::Item;
 use crate::text::{braced, string_literal};
 use statics::Statics;
@@ -38,6 +38,9 @@ struct Writer<'a> {
     raised: Option<String>,
     /// The source of the statement being written.
     span: Span,
+    /// Whether the block being written calls its helpers, to keep the C compiler's work down.
+    is_compact: bool,
+    in_loop: Vec<bool>,
     depth: usize,
     text: String,
 }
@@ -55,14 +58,17 @@ pub(crate) fn write(input: Input<'_>, id: FunctionId) -> (String, Vec<Item>) {
         folded: folding::choose(input.program, body, &reads),
         reads,
         mentioned: vec![false; body.locals.len()],
-        statics: Statics::new(input, function),
+        statics: Statics::new(input, id),
         raised: None,
         span: function.span,
+        is_compact: false,
+        in_loop: body.blocks_in_loops(),
         depth: 1,
         text: String::new(),
     };
     writer.blocks();
     let code = std::mem::take(&mut writer.text);
+    writer.c.needs.extend(writer.statics.outer_sites());
     (writer.definition(&code), writer.c.needs)
 }
 
@@ -117,7 +123,7 @@ impl Writer<'_> {
             let (name, is_param) = (&self.names[id.index()], id.index() < function.params.len());
             let is_mentioned = self.mentioned[id.index()];
             if is_mentioned && !is_param {
-                lines.push(format!("{} = {};", self.c.declare(&local.ty, name), empty(&local.ty)));
+                lines.push(format!("{} = {};", self.c.declare(&local.ty, name), self.c.empty(&local.ty)));
             }
             let may_be_unread = self.reads[id.index()] == 0 || local.storage == Storage::Cell;
             if (is_param && !is_mentioned) || (is_mentioned && may_be_unread) {
@@ -132,6 +138,15 @@ impl Writer<'_> {
         unread.extend(Some("cx").filter(|_| !code.contains("(cx")));
         lines.push(unread.iter().map(|name| format!("(void){name};")).collect::<Vec<_>>().join(" "));
         lines
+    }
+
+    /// Writes a block's statements. Half of the C compiler's time would go on copies of the count steps and the like,
+    /// so a large program keeps those only where a call would show: in a loop, and with no other call beside them.
+    fn statements(&mut self, block: BlockId) {
+        let mut operations = self.body.locations_in(block).filter_map(|at| self.body.operation(at));
+        let has_call = operations.any(|it| matches!(it.rvalue, Rvalue::Call(_) | Rvalue::Interpolate(_)));
+        self.is_compact = !self.c.input.is_one_unit && (has_call || !self.in_loop[block.index()]);
+        self.body.blocks[block].statements.iter().for_each(|statement| self.statement(statement));
     }
 
     /// Whether the function returns after a panic, in a supervised service.

@@ -7,7 +7,7 @@ use maxon_mir::ir::{
 use maxon_syntax::Span;
 
 use super::Writer;
-use crate::spelling::{Speller, empty};
+use crate::spelling::Speller;
 use crate::support::Item;
 use crate::text::{float_literal, int_literal, list, string_literal};
 
@@ -31,7 +31,8 @@ impl Writer<'_> {
             StatementKind::Check(value, check) => self.check(*value, check, statement.span),
             StatementKind::End(cell) if self.c.is_counted(self.type_of(*cell)) => {
                 let (place, ty) = self.place(Place::Local(*cell));
-                self.c.store(ty, &place, empty(ty))
+                let empty = self.c.empty(ty);
+                self.c.store(ty, &place, &empty)
             }
             StatementKind::End(_) | StatementKind::Discard { .. } => return,
             StatementKind::Retain(local) => {
@@ -39,10 +40,10 @@ impl Writer<'_> {
                 self.c.retain(self.type_of(*local), &value)
             }
             StatementKind::Release(local) => {
-                let value = self.value(*local);
-                let (ty, release) = (self.type_of(*local), self.c.release(self.type_of(*local), &value));
+                let (ty, value) = (self.type_of(*local), self.value(*local));
+                let release = if self.is_compact { Speller::release_by_call } else { Speller::release };
                 // A call that has unwound leaves an empty result.
-                if self.unwinds() { Speller::unless_empty(ty, &value, &release) } else { release }
+                if self.unwinds() { self.c.unless_empty(release, ty, &value) } else { release(&mut self.c, ty, &value) }
             }
             StatementKind::Freeze(loan) => return self.freeze(loan),
             StatementKind::Poll => "mx_poll(cx);".into(),
@@ -66,7 +67,8 @@ impl Writer<'_> {
                 let (place, ty) = self.place(Place::Local(*source));
                 self.assign(target, &place);
                 if self.body.locals[*source].storage == Storage::Cell {
-                    self.line(format!("{place} = {};", empty(ty)));
+                    let empty = self.c.empty(ty);
+                    self.line(format!("{place} = {empty};"));
                 }
             }
             Rvalue::Call(call) => self.plain_call(target, call),
@@ -133,7 +135,10 @@ impl Writer<'_> {
         self.line(format!("{string} = mx_string_new(cx, {fixed}{lengths});"));
         for part in parts {
             let (suffix, args) = match part {
-                Part::Text(bytes) => ("_bytes", format!("{}, {}", string_literal(bytes), bytes.len())),
+                Part::Text(bytes) => (
+                    if self.is_compact { "_bytes_call" } else { "_bytes" },
+                    format!("{}, {}", string_literal(bytes), bytes.len()),
+                ),
                 Part::Value(value, format) => {
                     let (suffix, more) = appender(self.type_of(*value), *format);
                     (suffix, self.value(*value) + &more)

@@ -1,24 +1,35 @@
 //! The data that a function declares for itself: source positions, constant text and tables, and closures.
 
-use maxon_mir::ir::Function;
+use std::collections::BTreeMap;
+
+use maxon_mir::ir::FunctionId;
 use maxon_syntax::Span;
 use rustc_hash::FxHashMap;
 
 use crate::Input;
 use crate::spelling::Speller;
+use crate::support::Item;
 use crate::text::declaration;
 
 pub(super) struct Statics<'a> {
     input: Input<'a>,
-    function: &'a Function,
+    function: FunctionId,
     declarations: Vec<String>,
     /// The name of each constant, by its type and its initialiser.
     constants: FxHashMap<(String, String), String>,
+    /// The sites that are defined in another unit, by their initialisers.
+    sites: FxHashMap<String, usize>,
 }
 
 impl<'a> Statics<'a> {
-    pub fn new(input: Input<'a>, function: &'a Function) -> Statics<'a> {
-        Statics { input, function, declarations: Vec::new(), constants: FxHashMap::default() }
+    pub fn new(input: Input<'a>, function: FunctionId) -> Statics<'a> {
+        Statics {
+            input,
+            function,
+            declarations: Vec::new(),
+            constants: FxHashMap::default(),
+            sites: FxHashMap::default(),
+        }
     }
 
     pub fn take_declarations(&mut self) -> Vec<String> {
@@ -51,7 +62,25 @@ impl<'a> Statics<'a> {
 
     /// A pointer to the `MxSite` of a source position.
     pub fn site(&mut self, span: Span) -> String {
-        let Some(site) = Speller::new(self.input).site(self.function, span) else { return "NULL".into() };
-        format!("&{}", self.constant("const MxSite", "site", &format!(" = {site}")))
+        let function = &self.input.program.functions[self.function];
+        let Some(site) = Speller::new(self.input).site(function, span) else { return "NULL".into() };
+        if self.input.is_one_unit {
+            return format!("&{}", self.constant("const MxSite", "site", &format!(" = {site}")));
+        }
+        let next = self.sites.len();
+        let number = *self.sites.entry(site).or_insert(next);
+        format!("&{}", self.site_name(number))
+    }
+
+    fn site_name(&self, number: usize) -> String {
+        format!("site{number}_{}", self.input.names.function(self.function))
+    }
+
+    /// The sites that have to be declared before the function.
+    pub fn outer_sites(&self) -> impl Iterator<Item = Item> {
+        let in_order: BTreeMap<_, _> = self.sites.iter().map(|(site, &number)| (number, site)).collect();
+        in_order
+            .into_iter()
+            .map(|(number, site)| Item::Site { name: self.site_name(number), initializer: site.clone() })
     }
 }

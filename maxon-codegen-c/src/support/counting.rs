@@ -3,7 +3,7 @@
 use maxon_mir::ir::Ty;
 
 use super::{Item, Sections, layout};
-use crate::spelling::Speller;
+use crate::spelling::{Speller, Step};
 use crate::text::{braced, declaration, pointer_to};
 
 pub(super) fn drop(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {
@@ -21,13 +21,19 @@ pub(super) fn drop(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty)
         }
         _ => unreachable!("the runtime frees a {ty:?}"),
     }
-    out.helper(&format!("static void {name}(MxContext *cx, {})", c.declare(ty, "object")), lines);
+    let linkage = if c.input.is_one_unit { "static" } else { "static MX_NOINLINE" };
+    out.helper(&format!("{linkage} void {name}(MxContext *cx, {})", c.declare(ty, "object")), lines);
+}
+
+pub(super) fn release_call(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {
+    let lines = vec![c.release(ty, "object")];
+    out.helper(&format!("static MX_NOINLINE void {name}(MxContext *cx, {})", c.declare(ty, "object")), lines);
 }
 
 pub(super) fn replace(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {
     let spelled = c.ty(ty);
     let (place, value) = (declaration(&pointer_to(&spelled), "place"), declaration(&spelled, "value"));
-    let release = Speller::unless_empty(ty, "old", &c.release(ty, "old"));
+    let release = c.unless_empty(Speller::release, ty, "old");
     let lines = vec![declaration(&spelled, "old = *place;"), "*place = value;".into(), release];
     out.helper(&format!("MX_INLINE void {name}(MxContext *cx, {place}, {value})"), lines);
 }
@@ -37,20 +43,19 @@ pub(super) fn truncate(c: &mut Speller<'_>, out: &mut Sections, name: &str, arra
     let spelled = c.ty(element);
     let steps = [
         declaration(&spelled, &format!("element = mx_at({spelled}, array, index);")),
-        Speller::unless_empty(element, "element", &c.release(element, "element")),
+        c.unless_empty(Speller::release, element, "element"),
     ];
     let each = braced("for (MxInt index = length; index < end; index++)", steps);
     let lines = vec!["MxInt end = array->length;\narray->length = length;".into(), each];
     out.helper(&format!("static void {name}(MxContext *cx, MxArray *array, MxInt length)"), lines);
 }
 
-/// Applies a count step to whatever a dynamic value holds.
-pub(super) fn step_dynamic<'a>(
-    c: &mut Speller<'a>,
-    out: &mut Sections,
-    name: &str,
-    step: fn(&mut Speller<'a>, &Ty, &str) -> String,
-) {
+/// Applies a count step to whatever is in a dynamic value, or in a type that is held by value. Either may be empty.
+pub(super) fn step_parts<'a>(c: &mut Speller<'a>, out: &mut Sections, name: &str, ty: &Ty, step: Step<'a>) {
+    if let Ty::Adt(id, _) = ty {
+        let lines = layout::each_counted_field(c, *id, |c, field, place| Some(c.unless_empty(step, &field.ty, place)));
+        return out.helper(&format!("static inline void {name}(MxContext *cx, {})", c.declare(ty, "object")), lines);
+    }
     let program = c.input.program;
     let counted = (1..).zip(&program.dynamic_types).filter(|(_, held)| program.is_counted(&held.ty));
     let cases = counted.map(|(tag, held)| (tag, vec![step(c, &held.ty, "value.as.pointer")])).collect();

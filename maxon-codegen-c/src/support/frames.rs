@@ -81,7 +81,7 @@ fn run(c: &mut Speller<'_>, id: FunctionId, role: Role) -> Vec<String> {
     let walk = match role {
         Role::Started => return lines,
         Role::Restart => walk_new_state(c, function),
-        Role::Message { .. } => walk_reply(c, function),
+        Role::Message { .. } => walk_reply(c, id),
     };
     if !function.unwinds {
         return [lines, walk].concat();
@@ -117,17 +117,20 @@ fn answer_stopped(c: &mut Speller<'_>, role: Role) -> Option<String> {
 }
 
 /// Checks what a message's entry has given, now that its locals and arguments are released.
-fn walk_reply(c: &mut Speller<'_>, entry: &Function) -> Vec<String> {
+fn walk_reply(c: &mut Speller<'_>, id: FunctionId) -> Vec<String> {
+    let (entry, name) = (&c.input.program.functions[id], format!("site_{}", c.input.names.function(id)));
     let mut ends = entry.body().into_iter().flat_map(|body| body.blocks.values()).map(|block| &block.terminator);
     let span = ends.find(|end| matches!(end.kind, TerminatorKind::Return(_))).map_or(entry.span, |end| end.span);
     let site = c.site(entry, span);
     let mut lines = each_outcome(entry, |ty, reply| {
         let roots = vec![Root::named(ty, reply.into(), "reply")];
         let walk = Walk { purpose: Purpose::Reply, constants_proved: false, roots, subject: &entry.name };
-        walk.statement(c, || if site.is_some() { "&site" } else { "NULL" }.into())
+        walk.statement(c, || if site.is_some() { format!("&{name}") } else { "NULL".into() })
     });
-    if let Some(site) = site.filter(|_| !lines.is_empty()) {
-        lines.insert(0, format!("static const MxSite site = {site};"));
+    match site.filter(|_| !lines.is_empty()) {
+        Some(site) if c.input.is_one_unit => lines.insert(0, format!("static const MxSite {name} = {site};")),
+        Some(initializer) => _ = c.need(Item::Site { name, initializer }),
+        None => {}
     }
     lines
 }

@@ -8,10 +8,10 @@ mod counting;
 mod entries;
 mod foreign;
 mod frames;
-mod layout;
+pub(crate) mod layout;
 mod walking;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 
 use maxon_mir::ir::{AdtId, FunctionId, GlobalId, Ty};
 use rustc_hash::FxHashSet;
@@ -38,8 +38,12 @@ pub(crate) enum Item {
     Replace(Ty),
     /// Releases the elements of an array from some length on.
     Truncate(Ty),
-    RetainDynamic,
-    ReleaseDynamic,
+    /// Adds an owner to what is in a dynamic value, or in a type that is held by value.
+    Retain(Ty),
+    /// Removes one.
+    Release(Ty),
+    /// Removes an owner from any value, and is never inlined.
+    ReleaseCall(Ty),
     /// The `MxType` that lets the runtime walk a value.
     Descriptor(Ty),
     /// Gives the `MxRoot` of a dynamic value.
@@ -58,6 +62,13 @@ pub(crate) enum Item {
     Thunk(FunctionId),
     /// What a function does when its stack check fails.
     SlowEntry(FunctionId),
+    /// An `MxSite` that is defined in the unit of all sites.
+    Site {
+        name: String,
+        initializer: String,
+    },
+    /// Says whether every object in a value has one owner, so that a walk would find nothing.
+    IsSole(Ty),
 }
 
 impl Item {
@@ -75,8 +86,9 @@ impl Item {
             Item::Drop(ty) => format!("drop_{}", names.ty(ty)),
             Item::Replace(ty) => format!("replace_{}", names.ty(ty)),
             Item::Truncate(ty) => format!("truncate_{}", names.ty(ty)),
-            Item::RetainDynamic => "retain_Dynamic".into(),
-            Item::ReleaseDynamic => "release_Dynamic".into(),
+            Item::Retain(ty) => format!("retain_{}", names.ty(ty)),
+            Item::Release(ty) => format!("release_{}", names.ty(ty)),
+            Item::ReleaseCall(ty) => format!("let_go_{}", names.ty(ty)),
             Item::Descriptor(ty) => format!("type_{}", names.ty(ty)),
             Item::DynamicRoot => "root_Dynamic".into(),
             Item::Frame(function, _) => format!("frame_{}", names.function(*function)),
@@ -86,17 +98,25 @@ impl Item {
             Item::ClosureConstructor(function) => format!("new_{}", names.function(*function)),
             Item::Thunk(function) => format!("call_{}", names.function(*function)),
             Item::SlowEntry(function) => format!("enter_{}", names.function(*function)),
+            Item::Site { name, .. } => name.clone(),
+            Item::IsSole(ty) => format!("is_sole_{}", names.ty(ty)),
         }
     }
 }
 
+/// The initialisers of some `MxSite`s, by their names.
+pub(crate) type Sites = BTreeMap<String, String>;
+
 /// A unit's declarations. Each section uses only those before it, so the order within one is free.
 #[derive(Default)]
 struct Sections {
+    /// The layouts of the types that are held by value, each with how deeply it nests others.
+    values: Vec<(usize, String)>,
     structs: String,
     prototypes: String,
     data: String,
     helpers: String,
+    sites: Sites,
 }
 
 impl Sections {
@@ -113,8 +133,8 @@ impl Sections {
     }
 }
 
-/// Declares `needs`, and all that those need in turn.
-pub(crate) fn write(input: Input<'_>, needs: impl Iterator<Item = Item>) -> String {
+/// Declares `needs`, and all that those need in turn. The sites among them are left to be defined.
+pub(crate) fn write(input: Input<'_>, needs: impl Iterator<Item = Item>) -> (String, Sites) {
     let (mut pending, mut seen, mut out) = (needs.collect::<VecDeque<_>>(), FxHashSet::default(), Sections::default());
     while let Some(item) = pending.pop_front() {
         let name = item.name(input);
@@ -124,8 +144,11 @@ pub(crate) fn write(input: Input<'_>, needs: impl Iterator<Item = Item>) -> Stri
             pending.extend(speller.needs);
         }
     }
-    let sections = [out.structs, out.prototypes, out.data, out.helpers];
-    sections.iter().filter(|text| !text.is_empty()).map(|text| format!("{}\n\n", text.trim_end())).collect()
+    out.values.sort_by_key(|(depth, _)| *depth);
+    let values = out.values.into_iter().map(|(_, text)| text).collect();
+    let sections = [values, out.structs, out.prototypes, out.data, out.helpers];
+    let texts = sections.iter().filter(|text| !text.is_empty());
+    (texts.map(|text| format!("{}\n\n", text.trim_end())).collect(), out.sites)
 }
 
 fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
@@ -145,8 +168,9 @@ fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
         Item::Drop(ty) => counting::drop(c, out, name, ty),
         Item::Replace(ty) => counting::replace(c, out, name, ty),
         Item::Truncate(ty) => counting::truncate(c, out, name, ty),
-        Item::RetainDynamic => counting::step_dynamic(c, out, name, Speller::retain),
-        Item::ReleaseDynamic => counting::step_dynamic(c, out, name, Speller::release),
+        Item::Retain(ty) => counting::step_parts(c, out, name, ty, Speller::retain),
+        Item::Release(ty) => counting::step_parts(c, out, name, ty, Speller::release),
+        Item::ReleaseCall(ty) => counting::release_call(c, out, name, ty),
         Item::Descriptor(ty) => walking::descriptor(c, out, name, ty),
         Item::DynamicRoot => walking::dynamic_root(c, out, name),
         Item::Frame(function, role) => frames::frame(c, out, name, *function, *role),
@@ -156,5 +180,10 @@ fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
         Item::ClosureConstructor(function) => closures::constructor(c, out, name, *function),
         Item::Thunk(function) => closures::thunk(c, out, name, *function),
         Item::SlowEntry(function) => entries::slow_entry(c, out, name, *function),
+        Item::Site { initializer, .. } => {
+            out.prototypes += &format!("extern const MxSite {name};\n");
+            out.sites.insert(name.into(), initializer.clone());
+        }
+        Item::IsSole(ty) => walking::is_sole(c, out, name, ty),
     }
 }

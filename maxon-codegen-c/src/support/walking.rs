@@ -51,12 +51,15 @@ impl Walk<'_> {
         let (purpose, count) = (format!("MX_WALK_{:?}", self.purpose).to_uppercase(), self.roots.len());
         let (proved, subject, site) = (self.constants_proved, string_literal(self.subject), site());
         let walk = format!("mx_walk(cx, {purpose}, {proved}, (MxRoot[]){{{roots}}}, {count}, {subject}, {site});");
-        if self.purpose == Purpose::Global || !crossing.iter().all(|root| is_leaf(c, root.ty)) {
-            return Some(walk);
-        }
-        let shortcut = if self.purpose == Purpose::Lend { "mx_leaf_lend" } else { "mx_leaf_move" };
-        let tests: Vec<_> = crossing.iter().map(|root| format!("!{shortcut}({})", root.variable)).collect();
-        Some(format!("if ({}) {walk}", tests.join(" || ")))
+        let shortcut = |root: &&Root<'_>| match self.purpose {
+            Purpose::Global => None,
+            Purpose::Lend => is_leaf(c, root.ty).then(|| format!("!mx_leaf_lend({})", root.variable)),
+            _ => is_only_data(c, root.ty).then(|| format!("!{}", sole(c, root.ty, &root.variable))),
+        };
+        Some(match crossing.iter().map(shortcut).collect::<Option<Vec<_>>>() {
+            Some(tests) => format!("if ({}) {walk}", tests.join(" || ")),
+            None => walk,
+        })
     }
 }
 
@@ -69,6 +72,49 @@ fn is_walked(c: &Speller<'_>, ty: &Ty) -> bool {
 fn is_leaf(c: &Speller<'_>, ty: &Ty) -> bool {
     matches!(ty, Ty::String | Ty::Character | Ty::Array(_) | Ty::Adt(..))
         && !c.input.program.components(ty).iter().any(|part| is_walked(c, part))
+}
+
+/// Whether counts are all that a walk would look at, in such a value and in all that it holds.
+fn is_only_data(c: &Speller<'_>, ty: &Ty) -> bool {
+    let is_data = |ty: &Ty| matches!(ty, Ty::String | Ty::Character | Ty::Array(_) | Ty::Adt(..));
+    !c.input.program.holds(ty, |ty| is_walked(c, ty) && !is_data(ty))
+}
+
+/// A test that `value`, which is only data, is a tree that nothing else points into.
+fn sole(c: &mut Speller<'_>, ty: &Ty, value: &str) -> String {
+    let test = if is_leaf(c, ty) { "mx_leaf_move".into() } else { c.need(Item::IsSole(ty.clone())) };
+    format!("{test}({value})")
+}
+
+/// Nearly every graph that moves is such a tree. This reads each count once, several times as fast as the runtime's
+/// walk, which is left to decide about any other graph.
+pub(super) fn is_sole(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {
+    let test = |c: &mut Speller<'_>, ty: &Ty, place: &str| {
+        is_walked(c, ty).then(|| format!("if ({place} != NULL && !{}) return false;", sole(c, ty, place)))
+    };
+    let mut lines = vec!["if (!mx_leaf_move(object)) return false;".to_owned()];
+    lines.extend(each_part(c, ty, |c, ty, place, _| test(c, ty, place)));
+    lines.push("return true;".into());
+    out.helper(&format!("static inline bool {name}({})", c.declare(ty, "object")), lines);
+}
+
+/// The statements that `visit` gives for the counted fields or the elements of `object`. It is told each one's type,
+/// how C spells it, and how a report does.
+fn each_part<'a>(
+    c: &mut Speller<'a>,
+    ty: &Ty,
+    mut visit: impl FnMut(&mut Speller<'a>, &Ty, &str, &str) -> Option<String>,
+) -> Vec<String> {
+    match ty {
+        Ty::Adt(id, _) => layout::each_counted_field(c, *id, |c, field, place| {
+            visit(c, &field.ty, place, &format!(".{}", field.name))
+        }),
+        Ty::Array(element) => {
+            let item = format!("mx_at({}, object, index)", c.ty(element));
+            vec![braced("for (MxInt index = 0; index < object->length; index++)", visit(c, element, &item, "[]"))]
+        }
+        _ => Vec::new(),
+    }
 }
 
 /// The `MxRoot` of a variable, field or element.
@@ -107,17 +153,10 @@ pub(super) fn descriptor(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty
 }
 
 fn trace(c: &mut Speller<'_>, out: &mut Sections, descriptor: &str, ty: &Ty) -> Option<String> {
-    let edges = match ty {
-        _ if is_leaf(c, ty) => return None,
-        Ty::Adt(id, _) => {
-            layout::each_counted_field(c, *id, |c, field, place| edge(c, &field.ty, place, &format!(".{}", field.name)))
-        }
-        Ty::Array(element) => {
-            let item = format!("mx_at({}, object, index)", c.ty(element));
-            vec![braced("for (MxInt index = 0; index < object->length; index++)", edge(c, element, &item, "[]"))]
-        }
-        _ => return None,
-    };
+    if is_leaf(c, ty) || !matches!(ty, Ty::Adt(..) | Ty::Array(_)) {
+        return None;
+    }
+    let edges = each_part(c, ty, edge);
     let lines = [c.declare(ty, "object = pointer;")].into_iter().chain(edges).collect();
     out.helper(&format!("static void trace_{descriptor}(void *pointer, MxWalk *walk)"), lines);
     Some(format!("trace_{descriptor}"))

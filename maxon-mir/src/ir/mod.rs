@@ -7,6 +7,7 @@
 
 mod body;
 mod builder;
+mod by_value;
 mod intrinsic;
 mod prepared;
 mod program;
@@ -18,6 +19,7 @@ mod visit;
 
 pub use body::*;
 pub use builder::{Attempt, Builder};
+pub use by_value::ByValue;
 pub use intrinsic::*;
 pub use prepared::Prepared;
 pub use program::*;

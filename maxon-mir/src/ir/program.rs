@@ -7,7 +7,9 @@ use maxon_syntax::Span;
 pub use maxon_syntax::ast::ElementUse;
 use rustc_hash::FxHashSet;
 
-use super::{Body, Concurrency, Head, Id, Intrinsic, LocalId, Member, RuntimeFunction, Rvalue, Ty, Tys, Width};
+use super::{
+    Body, ByValue, Concurrency, Head, Id, Intrinsic, LocalId, Member, RuntimeFunction, Rvalue, Ty, Tys, Width,
+};
 
 /// Identifies an [`Adt`].
 pub type AdtId = Idx<Adt>;
@@ -49,6 +51,8 @@ pub struct Program {
     pub dynamic_types: Vec<DynamicType>,
     /// Whether function values carry a count, as they must if some closure owns its captures. Prepared MIR only.
     pub counts_functions: bool,
+    /// The records and unions that have no object on the heap. Prepared MIR only.
+    pub by_value: BTreeMap<AdtId, ByValue>,
     /// The source functions by position, so that inlined code can still name its own. Prepared MIR only.
     pub source_functions: Vec<(Span, String)>,
 }
@@ -310,7 +314,16 @@ impl Program {
 
     /// Whether values of `ty` may carry a reference count.
     pub fn is_counted(&self, ty: &Ty) -> bool {
-        is_counted(&self.adts, ty) || (self.counts_functions && matches!(ty, Ty::Function(_)))
+        match ty {
+            Ty::Adt(id, _) if let Some(&contents) = self.by_value.get(id) => contents == ByValue::Counted,
+            Ty::Function(_) => self.counts_functions,
+            _ => is_counted(&self.adts, ty),
+        }
+    }
+
+    /// Whether `ty` is a record or union that has no object on the heap.
+    pub fn is_by_value(&self, ty: &Ty) -> bool {
+        matches!(ty, Ty::Adt(id, _) if self.by_value.contains_key(id))
     }
 
     /// Whether a value of this type stands for something outside the program, and so crosses no message.

@@ -35,7 +35,7 @@ impl Crossings {
             }
         }
         roots.extend(states.iter().flat_map(|state| program.components(state)));
-        let sent = types_within(program, roots);
+        let sent = program.types_within(roots);
         let is_counted_by_walk = |ty: &Ty| sent.contains(ty) && program.is_mutable(ty) && !ty.is_text();
         let mut owners = FxHashSet::default();
         if sent.iter().any(is_counted_by_walk) {
@@ -98,13 +98,4 @@ impl Crossings {
             _ => false,
         }
     }
-}
-
-/// `roots` and all that they may hold, behind an interface too.
-pub(super) fn types_within(program: &Program, roots: Vec<Ty>) -> FxHashSet<Ty> {
-    let mut found: FxHashSet<Ty> = program.held_types(roots).collect();
-    if found.contains(&Ty::Dynamic(None)) {
-        found.extend(program.held_types(program.dynamic_types.iter().map(|dynamic| dynamic.ty.clone())));
-    }
-    found
 }

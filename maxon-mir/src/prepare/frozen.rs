@@ -7,7 +7,6 @@
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::crossings::types_within;
 use super::rewrite_bodies;
 use crate::ir::{
     Body, Check, Code, Function, Id, Intrinsic, LocalId, Location, Mode, Operand, Place, Program, Rvalue, Statement,
@@ -23,7 +22,7 @@ pub(super) fn run(program: &mut Program) {
             }
         }
     }
-    let freezable = types_within(program, roots);
+    let freezable = program.types_within(roots);
     if !freezable.is_empty() {
         rewrite_bodies(program, |program, function, body| guard_writes(program, &freezable, function, body));
     }

@@ -2,15 +2,19 @@
 //!
 //! This runs before counts are inserted, so that a record which crosses an inlined call needs no count step
 //! and may be taken apart. Library code takes the position of the call, which is where its panics belong.
+//!
+//! What the C compiler is given has to stay in proportion to the source. So a function that does enough work for a
+//! call not to matter is not copied to very many places, nor into a caller that is long already, outside its loops.
 
 use maxon_syntax::Span;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
-use super::{scalarize, simplify};
+use super::{scalarize, simplify, unreached};
 use crate::facts::{CallGraph, Effects};
 use crate::ir::{
-    Block, BlockId, Body, Call, Callee, Code, Function, FunctionId, FunctionRef, Id, Intrinsic, Local, LocalId, Mode,
-    Operand, Origin, Place, Program, Rvalue, Statement, StatementKind, Storage, Terminator, TerminatorKind,
+    Block, BlockId, Body, Call, Code, Function, FunctionId, Id, Intrinsic, Local, LocalId, Mode, Operand, Origin,
+    Place, Program, Rvalue, Statement, StatementKind, Storage, Terminator, TerminatorKind,
 };
 
 /// The size up to which a function is inlined anywhere.
@@ -22,12 +26,17 @@ const UNFOLDED: usize = 400;
 const MOST_LEVELS: usize = 4;
 /// The size past which a caller takes in only what it must.
 const FULL: usize = 4000;
+/// The size past which a caller takes in a heavy function only in a loop.
+const LONG: usize = 400;
+/// The most that the copies of a heavy function may add up to, over all its instances.
+const MOST_GROWTH: usize = 1000;
 
 /// When a function is inlined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Policy {
     Never,
     InLoops,
+    InLoopsOrShortCallers,
     Anywhere,
     /// It checks an index, and the panic has to name its caller's line.
     Always,
@@ -39,6 +48,7 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
     let effects = Effects::of_all(program, &calls, &layers);
     // An argument must outlive a wait or a send even if the callee has no more use for it.
     let is_pinned = |id: FunctionId| effects[id.index()].waits || effects[id.index()].sends;
+    let call_counts = call_counts(program);
     let mut policies = vec![Policy::Never; program.functions.len()];
     for layer in layers {
         let members =
@@ -62,14 +72,36 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
         for (id, is_recursive, body) in jobs {
             let stays_a_call = is_recursive || is_pinned(id);
             let function = &mut program.functions[id];
-            policies[id.index()] = if stays_a_call { Policy::Never } else { policy(function.origin, &body, optimize) };
+            let calls = call_counts.get(&function.span).copied().unwrap_or(0);
+            policies[id.index()] =
+                if stays_a_call { Policy::Never } else { policy(function.origin, &body, calls, optimize) };
             function.code = Code::Body(body);
         }
     }
-    drop_unreached(program);
+    unreached::remove(program);
 }
 
-fn policy(origin: Origin, body: &Body, optimize: bool) -> Policy {
+/// How many calls there are of the instances of each declaration, by its position.
+fn call_counts(program: &Program) -> FxHashMap<Span, usize> {
+    let mut counts = FxHashMap::default();
+    let operations = program.functions.values().filter_map(Function::body).flat_map(Body::operations);
+    for callee in operations.filter_map(|operation| operation.rvalue.call()?.function()) {
+        *counts.entry(program.functions[callee].span).or_default() += 1;
+    }
+    counts
+}
+
+/// Whether a call costs little beside the work of this body: it is not small, it loops, or it allocates repeatedly.
+fn is_heavy(body: &Body) -> bool {
+    let allocates = |value: &Rvalue| {
+        matches!(value, Rvalue::Array(_) | Rvalue::Interpolate(_) | Rvalue::Intrinsic(Intrinsic::ArrayNew, _))
+    };
+    body.size() > SMALL
+        || body.blocks_in_loops().contains(&true)
+        || body.operations().filter(|operation| allocates(operation.rvalue)).count() > 1
+}
+
+fn policy(origin: Origin, body: &Body, calls: usize, optimize: bool) -> Policy {
     let has = |test: fn(&Rvalue) -> bool| body.operations().any(|operation| test(operation.rvalue));
     // A closure needs the address of what it captures as a local, which a field passed by reference is not.
     let takes_references = body.locals.values().any(|local| local.storage == Storage::Reference);
@@ -82,7 +114,9 @@ fn policy(origin: Origin, body: &Body, optimize: bool) -> Policy {
             Policy::Always
         }
         _ if !optimize => Policy::Never,
-        size if size <= SMALL => Policy::Anywhere,
+        _ if !is_heavy(body) => Policy::Anywhere,
+        size if size * calls > MOST_GROWTH => Policy::Never,
+        size if size <= SMALL => Policy::InLoopsOrShortCallers,
         size if size <= SMALL_IN_LOOP => Policy::InLoops,
         _ => Policy::Never,
     }
@@ -94,6 +128,7 @@ fn inline_by_policy(program: &Program, policies: &[Policy], body: &mut Body) {
         let wanted = match policies[id.index()] {
             Policy::Never => false,
             Policy::InLoops => in_loop && size < FULL,
+            Policy::InLoopsOrShortCallers => size < if in_loop { FULL } else { LONG },
             Policy::Anywhere => size < FULL,
             Policy::Always => true,
         };
@@ -108,7 +143,9 @@ fn unfold(function: &Function, id: FunctionId, body: &mut Body) {
     let own_calls = |body: &Body| {
         body.operations().filter(|it| matches!(it.rvalue, Rvalue::Call(call) if call.function() == Some(id))).count()
     };
-    if own_calls(body) < 2 || policy(Origin::User, body, true) != Policy::Anywhere {
+    if own_calls(body) < 2
+        || !matches!(policy(Origin::User, body, 0, true), Policy::Anywhere | Policy::InLoopsOrShortCallers)
+    {
         return;
     }
     let (level, original) = (body.size(), Function { code: Code::Body(body.clone()), ..function.clone() });
@@ -199,35 +236,5 @@ fn splice(body: &mut Body, from: BlockId, callee: &Function, call: &Call, exits:
             terminator.kind = TerminatorKind::Goto(next);
         }
         body.blocks.alloc(block);
-    }
-}
-
-/// Removes the functions that nothing calls any more.
-fn drop_unreached(program: &mut Program) {
-    let mut renumbered: Vec<Option<FunctionId>> = vec![None; program.functions.len()];
-    let mut pending: Vec<FunctionId> = program.entry.into_iter().chain(program.startup).collect();
-    while let Some(id) = pending.pop() {
-        if renumbered[id.index()].replace(id).is_none() {
-            let operations = program.functions[id].body().into_iter().flat_map(Body::operations);
-            operations.for_each(|operation| operation.rvalue.each_function(|callee| pending.push(callee)));
-        }
-    }
-    renumbered.iter_mut().flatten().enumerate().for_each(|(index, id)| *id = FunctionId::at(index));
-    let renumber = |id: &mut FunctionId| *id = renumbered[id.index()].unwrap_or(*id);
-    let old = std::mem::take(&mut program.functions).into_iter();
-    program.functions = old.filter(|(id, _)| renumbered[id.index()].is_some()).map(|(_, function)| function).collect();
-    program.entry.iter_mut().chain(&mut program.startup).for_each(renumber);
-    let blocks =
-        program.functions.values_mut().filter_map(Function::body_mut).flat_map(|body| body.blocks.values_mut());
-    for value in blocks.flat_map(Block::rvalues_mut) {
-        match value {
-            Rvalue::Closure(FunctionRef { id, .. }, _) | Rvalue::OwningClosure(id, _) => renumber(id),
-            Rvalue::Call(Call { callee: Callee::Function(function), .. })
-            | Rvalue::Start(_, Call { callee: Callee::Function(function), .. }) => renumber(&mut function.id),
-            Rvalue::Send(message) | Rvalue::Request(message) => {
-                message.stopped.iter_mut().chain([&mut message.handler.id]).for_each(renumber);
-            }
-            _ => {}
-        }
     }
 }

@@ -15,8 +15,10 @@ mod polls;
 mod references;
 mod requests;
 mod scalarize;
+mod sharing;
 mod simplify;
 mod sites;
+mod unreached;
 mod unwinding;
 mod vacancies;
 
@@ -53,11 +55,13 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("owners", |program, _| owners::run(program)),
     ("cells", |program, _| cells::run(program)),
     ("inline", |program, options| inline::run(program, options.optimize)),
+    ("values", |program, options| program.by_value = program.types_by_value(|_| options.optimize)),
     ("frozen", |program, _| frozen::run(program)),
     ("literals", |program, _| literals::run(program)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),
     ("sites", |program, _| sites::run(program)),
+    ("sharing", |program, options| sharing::run(program, options.optimize)),
     ("polls", |program, options| polls::run(program, options.optimize)),
 ];
 

@@ -15,7 +15,12 @@
 
 #if defined(__GNUC__) && !defined(__TINYC__)
 #define MX_GNU 1
+#ifdef __OPTIMIZE__
 #define MX_INLINE static inline __attribute__((always_inline, unused))
+#else
+/* Without optimisation, copies would only make the build slower. */
+#define MX_INLINE static inline __attribute__((unused))
+#endif
 #define MX_COLD __attribute__((cold))
 #define MX_NOINLINE __attribute__((noinline))
 #define MX_NORETURN __attribute__((noreturn, cold))

@@ -3,7 +3,8 @@
 use maxon_syntax::ast::CType;
 
 use crate::ir::{
-    BinaryOp, Concurrency, LocalKind, Origin, Passing, Phase, Radix, Receiver, Semantics, Storage, UnaryOp, Width,
+    BinaryOp, ByValue, Concurrency, LocalKind, Origin, Passing, Phase, Radix, Receiver, Semantics, Storage, UnaryOp,
+    Width,
 };
 
 /// A value that the text form writes as one word. The word is empty for a value that goes without saying.
@@ -34,6 +35,7 @@ macro_rules! worded {
 worded! {
     Phase { Source = "source", Prepared = "prepared" }
     Semantics { References = "references", Values = "values" }
+    ByValue { Plain = "plain", Counted = "counted" }
     Origin { User = "", Library = "library" }
     Receiver { None = "", Own = "method", Collection = "collection" }
     Passing { Borrowed = "", Owned = "owned", Reference = "ref" }

@@ -46,7 +46,8 @@ pub fn verify(program: &Program, phase: Phase) -> Result<(), Box<Diagnostic>> {
             .err()
             .map(|(span, fault)| report(Some(span), &format!("`{}{}`", function.name, function.instance), &fault))
     };
-    program.functions.values().collect::<Vec<_>>().into_par_iter().find_map_first(function).map_or(Ok(()), Err)
+    program.functions.values().collect::<Vec<_>>().into_par_iter().find_map_first(function).map_or(Ok(()), Err)?;
+    verifier.values().map_err(|fault| report(None, "this program", &fault))
 }
 
 fn report(span: Option<Span>, subject: &str, fault: &str) -> Box<Diagnostic> {
@@ -93,6 +94,20 @@ impl Verifier<'_> {
         let witnesses = program.requirements.values().flat_map(|requirement| requirement.witnesses.values());
         let types = witnesses.flat_map(|witness| witness.type_args.iter());
         types.chain(program.dynamic_types.iter().map(|it| &it.ty)).try_for_each(|ty| self.argument_type(ty))
+    }
+
+    /// For a program whose bodies are well formed.
+    fn values(&self) -> Verdict {
+        let listed = &self.program.by_value;
+        if listed.is_empty() {
+            return Ok(());
+        }
+        self.only_in(Phase::Prepared, "a type that is held by value")?;
+        let allowed = self.program.types_by_value(|id| listed.contains_key(&id));
+        match listed.iter().find(|(id, contents)| allowed.get(id) != Some(contents)) {
+            Some((&id, _)) => Err(format!("a type `{}` that cannot be such a value", self.program.adts[id].name)),
+            None => Ok(()),
+        }
     }
 
     fn adt(&self, adt: &Adt) -> Verdict {

@@ -157,7 +157,9 @@ impl BodyVerifier<'_> {
 
     fn construct(&self, case: u32, args: &[Argument], ty: &Ty) -> Verdict {
         let cases = match ty {
-            Ty::Adt(id, _) if self.program.is_counted(ty) => self.program.adts[*id].cases.len(),
+            Ty::Adt(id, _) if !matches!(self.program.adts[*id].kind, AdtKind::Scalar(_)) => {
+                self.program.adts[*id].cases.len()
+            }
             Ty::Sum(members) => members.len(),
             Ty::Tuple(_) => 1,
             _ => return self.misfit(ty, "a record or union"),

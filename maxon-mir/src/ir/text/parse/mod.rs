@@ -131,6 +131,11 @@ impl Reader {
         let id = self.program.adts.alloc(Adt { name, kind, cases });
         let clone = line.if_after("cloned", |line| line.after("by", |line| names.functions.find(line)))?;
         self.program.clones.extend(clone.map(|clone| (Head::Adt(id), clone)));
+        if line.eat("by") {
+            let contents = line.worded().map_or_else(|| line.expected("`plain` or `counted`"), Ok)?;
+            line.expect("value")?;
+            self.program.by_value.insert(id, contents);
+        }
         Ok(())
     }
 

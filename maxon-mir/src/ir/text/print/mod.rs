@@ -166,6 +166,7 @@ impl Printer<'_> {
             interfaces: _,
             requirements: _,
             clones: _,
+            by_value: _,
             source_functions: _,
         } = self.program;
         let mut lines = Vec::new();
@@ -190,7 +191,8 @@ impl Printer<'_> {
             Item::Adt(id) => {
                 let clone = program.clones.get(&Head::Adt(id));
                 let clone = clone.map(|&clone| format!(" cloned by {}", self.function_label(clone)));
-                format!("{}{}\n", self.adt(&label, &program.adts[id]), clone.unwrap_or_default())
+                let held = program.by_value.get(&id).map(|contents| format!(" by {} value", contents.word()));
+                format!("{}{}\n", self.adt(&label, &program.adts[id]), clone.or(held).unwrap_or_default())
             }
             Item::Interface(_) => format!("interface {label}\n"),
             Item::Global(id) => {
