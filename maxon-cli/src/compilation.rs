@@ -60,7 +60,8 @@ impl Compilation {
             None
         });
         let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
-        let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules: options.rules.clone() };
+        let Options { rules, alias, prove_sends, .. } = options.clone();
+        let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules, alias, prove_sends };
         let analyzed = mir.map(|mir| {
             let (facts, found) = maxon_mir::analyze(&mir, &rules);
             diagnostics.extend(found);
@@ -134,7 +135,14 @@ impl Compilation {
         }
         let verify = self.options.verify || cfg!(debug_assertions);
         let options = PrepareOptions { optimize: !self.options.debug, verify };
-        on_compiler_threads(|| maxon_mir::prepare(mir, facts, &options)).map_err(|found| self.refusal(found))
+        let prepared = on_compiler_threads(|| {
+            if !self.options.verify_facts {
+                return maxon_mir::prepare(mir, facts, &options);
+            }
+            let checked = maxon_mir::with_fact_checks(mir, facts, &self.sources);
+            maxon_mir::prepare(&checked, &Facts::of(&checked), &options)
+        });
+        prepared.map_err(|found| self.refusal(found))
     }
 
     /// The program as C.
@@ -143,8 +151,8 @@ impl Compilation {
     /// If the program is refused.
     pub fn to_c(&self) -> Result<CProgram> {
         let prepared = self.prepared()?;
-        let Options { debug, reactor, scheduler, async_trace, .. } = self.options.clone();
-        let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace };
+        let Options { debug, reactor, scheduler, async_trace, verify_facts, .. } = self.options.clone();
+        let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace, system_heap: verify_facts };
         Ok(on_compiler_threads(|| maxon_codegen_c::emit(&prepared, &self.sources, &options)))
     }
 

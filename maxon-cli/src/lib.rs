@@ -26,6 +26,7 @@ mod explain;
 mod frontend;
 #[cfg(feature = "lsp")]
 pub mod lsp;
+mod measurement;
 #[cfg(feature = "build")]
 mod native;
 mod options;
@@ -40,6 +41,7 @@ pub use maxon_codegen_c::{self as codegen, CProgram};
 pub use maxon_mir as mir;
 pub use maxon_sema as sema;
 pub use maxon_syntax::{self as syntax, Diagnostic, Format, Target};
+pub use measurement::Measurement;
 #[cfg(feature = "build")]
 pub use native::{Cache, CacheUsage, Progress, Toolchain, cached_executable};
 pub use options::{Entry, Options};

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use maxon_mir::Rule;
+use maxon_mir::facts::alias::AliasOptions;
 use maxon_syntax::Target;
 
 /// How to compile. The default is an optimised program for this machine that starts in `main`.
@@ -24,6 +25,12 @@ pub struct Options {
     pub async_trace: bool,
     /// Analyses of your own, which run and report like the language's.
     pub rules: Vec<Arc<dyn Rule>>,
+    /// The alias analysis that the rules read, and its limits. Code is generated from the built-in one regardless.
+    pub alias: AliasOptions,
+    /// Refuse every send and reply that could still stop the program with exit 96.
+    pub prove_sends: bool,
+    /// Have the program check the alias facts as it runs, and stop with exit 97 at a wrong one.
+    pub verify_facts: bool,
     /// Check the MIR after every pass, as a debug build of the compiler always does.
     pub verify: bool,
 }

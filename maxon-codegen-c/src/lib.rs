@@ -45,6 +45,8 @@ pub struct Options {
     pub scheduler: Option<String>,
     /// The program traces its scheduling to stderr unless its environment names a file.
     pub async_trace: bool,
+    /// The program takes every block from `malloc`.
+    pub system_heap: bool,
 }
 
 /// A program as C.

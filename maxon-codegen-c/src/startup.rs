@@ -31,8 +31,9 @@ pub(crate) fn write(c: &mut Speller<'_>) -> String {
         parts.push(braced("static const MxSymbol program_symbols[] =", symbols) + ";");
     }
     let description = braced("static const MxProgram program =", fields) + ";";
-    parts
-        .push(braced("int main(int argc, char **argv)", [description, "return mx_main(argc, argv, &program);".into()]));
+    let start =
+        if options.system_heap { "mx_start(argc, argv, &program, true)" } else { "mx_main(argc, argv, &program)" };
+    parts.push(braced("int main(int argc, char **argv)", [description, format!("return {start};")]));
     if !c.input.is_one_unit {
         let globals =
             program.globals.iter().map(|(id, global)| c.declare(&global.ty, c.input.names.global(id)) + ";\n");

@@ -6,6 +6,9 @@
 //! | analyse | [`analyze`] | [`facts::Facts`] and diagnostics |
 //! | prepare | [`prepare()`] | [`Prepared`] MIR, for a back end |
 //!
+//! For research there are [`explain`], [`export`], [`graph`], [`Stats`] and [`with_fact_checks`], and the alias analysis
+//! can be [replaced](facts::alias::AliasAnalysis).
+//!
 //! Only `lower` knows the Maxon language. Another front end, or a back end, turns off the default feature `lower`, and
 //! then does not depend on `maxon-sema`.
 //!
@@ -34,12 +37,16 @@
 
 mod checks;
 pub mod dataflow;
+pub mod explain;
+pub mod export;
 pub mod facts;
 pub mod graph;
 pub mod ir;
 #[cfg(feature = "lower")]
 mod lower;
 mod prepare;
+mod stats;
+mod verification;
 
 pub use checks::{AnalysisOptions, FunctionView, Rule, analyze};
 pub use facts::Facts;
@@ -47,3 +54,5 @@ pub use ir::{Prepared, Program};
 #[cfg(feature = "lower")]
 pub use lower::{lower, unknown_intrinsics};
 pub use prepare::{PASSES, Pass, PrepareOptions, check_instances, instantiate, prepare};
+pub use stats::Stats;
+pub use verification::with_fact_checks;

@@ -360,6 +360,19 @@ MX_FRESH MxArray *mx_base64_decode(MxContext *cx, MxString *text);
 /* The instant is read as unsigned. */
 MX_FRESH MxString *mx_rfc3339_millis(MxContext *cx, int64_t unix_nanos);
 
+/* ---- The checks of `--verify-facts`. A record is its address, or 0 for a value that is none. */
+
+/* Watches a call until the result is released. `steps` has the paths that it may write, each closed by 0. */
+MX_FRESH MxResource *mx_facts_enter(MxContext *cx, int64_t function, MxArray *steps, MxString *title);
+void mx_facts_given(MxContext *cx, MxResource *watch, int64_t step, int64_t record);
+void mx_facts_found(MxContext *cx, int64_t step, int64_t record, bool is_old);
+void mx_facts_read(MxContext *cx, int64_t holder, int64_t step, int64_t record);
+void mx_facts_store(MxContext *cx, int64_t record);
+/* Ends the program if a watched call may not write the record. */
+void mx_facts_write(MxContext *cx, int64_t record, MxString *what);
+/* Ends the program if the two are one record. */
+void mx_facts_distinct(MxContext *cx, int64_t left, int64_t right, MxString *names);
+
 /* ---- Files and directories. All of these wait. An integer result is an `MX_FILE_` status. */
 
 /* Appends the contents to `into`, which is empty. */

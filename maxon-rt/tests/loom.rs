@@ -7,6 +7,7 @@ use loom::sync::{Arc, atomic};
 use loom::thread;
 
 #[path = "../src/fibers/protocol/inbox.rs"]
+#[expect(dead_code, reason = "a dump peeks at an inbox only while every worker is halted")]
 mod inbox;
 #[path = "../src/fibers/protocol/outcome.rs"]
 mod outcome;

@@ -208,6 +208,9 @@ codes! {
     6003 OUTPUT_NOT_WRITTEN            "Output not written"
     6004 NO_OUTPUT_DIRECTORY           "Output directory cannot be created"
 
+    // Rules that apply only when they are asked for.
+    7001 SEND_NOT_PROVED               "Send not proved"
+
     // The compiler itself.
     9001 COMPILER_FAULT                "Fault in the compiler"
 }

@@ -16,6 +16,7 @@ pub struct Expectations {
     pub environment: Vec<(String, String)>,
     pub defines: Vec<(String, String)>,
     pub target: Target,
+    pub proves_sends: bool,
     pub runs: bool,
     pub on_all_backends: bool,
 }
@@ -60,7 +61,8 @@ impl Expectations {
             ("stdout", "any") => self.stdout = None,
             ("run", "no") => self.runs = false,
             ("backends", "all") => self.on_all_backends = true,
-            ("stdout" | "run" | "backends", _) => return None,
+            ("sends", "proved") => self.proves_sends = true,
+            ("stdout" | "run" | "backends" | "sends", _) => return None,
             _ => {}
         }
         Some(())

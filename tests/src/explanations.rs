@@ -39,10 +39,11 @@ fn report(entry: Explanation, program: &str) -> Option<Report> {
         }
     }
     let project = Project::from_sources(files.into_iter().filter(|(_, text)| !text.is_empty()));
-    let Expectations { target, defines, .. } = Expectations::of(&project).expect("the comments should be well formed");
+    let Expectations { target, defines, proves_sends, .. } =
+        Expectations::of(&project).expect("the comments should be well formed");
     let has_main = entry.fixed().is_some_and(|fixed| fixed.contains("function main("));
-    let options =
-        Options { target, defines, entry: if has_main { Entry::Main } else { Entry::None }, ..Options::default() };
+    let entry = if has_main { Entry::Main } else { Entry::None };
+    let options = Options { target, defines, entry, prove_sends: proves_sends, ..Options::default() };
     match compile(&project, &options).accepted() {
         Err(Error::Refused(report)) => Some(report),
         _ => None,

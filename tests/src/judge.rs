@@ -29,6 +29,8 @@ pub enum Build {
     Plain,
     Debug,
     Sanitized,
+    /// With `--verify-facts`.
+    CheckingFacts,
     /// With this C compiler.
     With(String),
 }
@@ -39,6 +41,8 @@ pub fn compilation(case: &Case, build: &Build) -> Compilation {
         entry: if case.has_main { Entry::Main } else { Entry::None },
         defines: case.expected.defines.clone(),
         debug: matches!(build, Build::Debug),
+        prove_sends: case.expected.proves_sends,
+        verify_facts: matches!(build, Build::CheckingFacts),
         verify: true,
         ..Options::default()
     };
@@ -106,6 +110,8 @@ fn toolchain(build: &Build) -> Result<Toolchain, Error> {
     toolchain.cflags = ["-Wall", "-Wextra", "-Werror"].map(String::from).into();
     match build {
         Build::Plain | Build::Debug => {}
+        // The checks make much C, and its speed is not what is tested.
+        Build::CheckingFacts => toolchain.cflags.push("-O0".into()),
         Build::Sanitized => {
             toolchain.cflags =
                 ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"].map(String::from).into()

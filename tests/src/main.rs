@@ -7,6 +7,7 @@ mod explanations;
 mod judge;
 mod markdown;
 mod mir;
+mod research;
 
 use std::env;
 use std::path::Path;
@@ -57,6 +58,7 @@ fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
     if case.expected.errors.is_empty() {
         add("round trip", Box::new(|case| mir::round_trip(&judge::compilation(case, &Build::Plain))));
     }
+    add("research", Box::new(research::tools));
     if case.is_sampled("resaved", 6) {
         add("resaved", Box::new(|case| judge::case(&case.resaved(), &Build::Plain)));
     }
@@ -73,7 +75,11 @@ fn trials(case: Arc<Case>, also: &[&str]) -> Vec<Trial> {
         }
     }
     for &name in also {
-        let build = if name == "sanitizers" { Build::Sanitized } else { Build::With(name.into()) };
+        let build = match name {
+            "sanitizers" => Build::Sanitized,
+            "facts" => Build::CheckingFacts,
+            cc => Build::With(cc.into()),
+        };
         if name != "sanitizers" || case.is_sampled(name, 3) {
             add(name, Box::new(move |case| judge::case(case, &build)));
         }

@@ -99,6 +99,16 @@ impl<'a> Writer<'a> {
                     _ => format!("{left} == {right}"),
                 }));
             }
+            Intrinsic::Address => {
+                let (ty, value) = (self.type_of(operands[0]), self.tight(operands[0]));
+                return Some(Expr::Loose(match ty {
+                    Ty::Dynamic(_) => format!("(MxInt)(intptr_t){value}.as.pointer"),
+                    Ty::String | Ty::Array(_) | Ty::Adt(..) if self.c.is_counted(ty) => {
+                        format!("(MxInt)(intptr_t){value}")
+                    }
+                    _ => format!("((void){value}, 0)"),
+                }));
+            }
             Intrinsic::Retype => {
                 return Some(Expr::Loose(format!("({}){}", self.c.ty(result), self.tight(operands[0]))));
             }

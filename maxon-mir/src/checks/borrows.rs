@@ -3,6 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
+use super::chain::with_write;
 use crate::dataflow::SortedSet;
 use crate::facts::alias::Writer;
 use crate::ir::Rvalue;
@@ -21,11 +22,10 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
             let name = view.body.locals[local].label();
             let message =
                 format!("{} changes a collection while `{name}` borrows one of its elements", view.callee_name(call));
-            found.push(
-                Diagnostic::new(Code::CHANGED_WHILE_BORROWED, view.body.span_at(at), message)
-                    .with_label(view.body.span_at(began), "the borrow begins here")
-                    .with_help(format!("finish using `{name}` first, or bind a `.clone()` of the element")),
-            );
+            let error = Diagnostic::new(Code::CHANGED_WHILE_BORROWED, view.body.span_at(at), message)
+                .with_label(view.body.span_at(began), "the borrow begins here")
+                .with_help(format!("finish using `{name}` first, or bind a `.clone()` of the element"));
+            found.push(with_write(error, view, at, write));
         }
     }
     found

@@ -2,16 +2,11 @@
 
 use maxon_syntax::Diagnostic;
 
-use crate::facts::alias::{Event, ObjectSet};
+use super::FunctionView;
+use crate::explain::{Deed, Step, StepKind, Trails};
+use crate::facts::alias::{Keep, ObjectSet, Write};
 use crate::facts::{Facts, Reach, Root};
-use crate::ir::{FunctionId, Origin, Program};
-
-/// What a function does to an argument.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Deed {
-    Writes,
-    Keeps,
-}
+use crate::ir::{FunctionId, Location, Operand, Origin, Program};
 
 /// Adds a label for each of the user's calls on the way from a root of `reach` to `function`.
 pub(super) fn with_calls(
@@ -31,38 +26,75 @@ pub(super) fn with_calls(
     })
 }
 
-/// Adds a label for each call that passes on the parameter at `index`, and one where the deed is done.
-pub(super) fn with_deed(
-    mut error: Diagnostic,
-    program: &Program,
-    facts: &Facts,
+/// Adds a label for each call by which the function of `view` passes on its parameter at `index`, and one where the
+/// deed is done.
+pub(super) fn with_deed(error: Diagnostic, view: &FunctionView<'_>, index: usize, deed: Deed) -> Diagnostic {
+    with_steps(error, view, &Trails::of_deed(view, Root::Param(index as u32), deed))
+}
+
+/// Adds labels for the calls through which the write at `at` has got its records, and for those that lead to it.
+pub(super) fn with_write(error: Diagnostic, view: &FunctionView<'_>, at: Location, write: &Write) -> Diagnostic {
+    let error = with_callee(error, view, write.started.unwrap_or(at), (write.through, &write.objects), Deed::Writes);
+    with_origin(error, view, write.through, &write.objects)
+}
+
+/// The same for a value that gains a holder.
+pub(super) fn with_keep(error: Diagnostic, view: &FunctionView<'_>, at: Location, keep: &Keep) -> Diagnostic {
+    let error = with_callee(error, view, at, (keep.value, &keep.objects), Deed::Keeps);
+    with_origin(error, view, keep.value, &keep.objects)
+}
+
+/// Adds labels for what the call at `at` does with `value`, which is or holds one of `objects`.
+fn with_callee(
+    error: Diagnostic,
+    view: &FunctionView<'_>,
+    at: Location,
+    (value, objects): (Operand, &ObjectSet),
     deed: Deed,
-    (mut function, mut index): (FunctionId, usize),
 ) -> Diagnostic {
-    let mut visited = Vec::new();
-    while let Some(body) = program.functions[function].body() {
-        visited.push(function);
-        let trace = facts.trace(function);
-        let is_param = |all: &ObjectSet| all.iter().any(|it| trace.objects.root(it) == Root::Param(index as u32));
-        let suspects = trace.events.iter().filter_map(|(at, event)| {
-            let value = match (event, deed) {
-                (Event::Write(write), Deed::Writes) if write.writer.changes_records() && is_param(&write.objects) => {
-                    write.through
-                }
-                (Event::Keep(keep), Deed::Keeps) if keep.keeper.is_lasting() && is_param(&keep.objects) => keep.value,
-                _ => return None,
-            };
-            let call = body.operation(*at).and_then(|operation| operation.rvalue.call());
-            let next = call.and_then(|call| call.function().zip(call.args.iter().position(|arg| arg.value == value)));
-            Some((body.span_at(*at), next.filter(|&(callee, _)| program.functions[callee].origin == Origin::User)))
-        });
-        let mut suspects = suspects.filter(|(_, next)| next.is_none_or(|(callee, _)| !visited.contains(&callee)));
-        let Some((span, next)) = suspects.next() else { break };
-        let Some(next) = next else {
-            return error.with_label(span, if deed == Deed::Writes { "written here" } else { "kept here" });
-        };
-        error = error.with_label(span, format!("passed on here by `{}`", program.functions[function].name));
-        (function, index) = next;
+    let mut trails = roots(view, objects).map(|root| Trails::inside_call(view, at, (value, root), deed));
+    with_steps(error, view, &trails.find(|trail| !trail.is_empty()).unwrap_or_default())
+}
+
+/// Adds a label for each call through which `value` has come to be one of `objects`, unless that call has made it.
+pub(super) fn with_origin(
+    error: Diagnostic,
+    view: &FunctionView<'_>,
+    value: Operand,
+    objects: &ObjectSet,
+) -> Diagnostic {
+    for root in roots(view, objects) {
+        let mut trail = Trails::of_value(view, value, root);
+        if let Root::Site { at, .. } = root {
+            let maker = trail.iter().position(|step| step.span == view.body.span_at(at) && step.kind == StepKind::Call);
+            trail.truncate(maker.unwrap_or(trail.len()));
+        }
+        if trail.iter().any(|step| step.function != view.id) {
+            return with_steps(error, view, &trail);
+        }
     }
     error
+}
+
+fn roots<'a>(view: &'a FunctionView<'_>, objects: &'a ObjectSet) -> impl Iterator<Item = Root> + 'a {
+    objects.iter().map(|object| view.trace.objects.root(object)).filter(|root| !root.is_marker())
+}
+
+/// Adds a label for each step of a trail that crosses a call.
+pub(super) fn with_steps(error: Diagnostic, view: &FunctionView<'_>, steps: &[Step]) -> Diagnostic {
+    steps.iter().fold(error, |error, step| {
+        let function = &view.program.functions[step.function].name;
+        let text = match step.kind {
+            StepKind::PassedOn => format!("passed on here by `{function}`"),
+            StepKind::Done(Deed::Writes) => "written here".into(),
+            StepKind::Done(Deed::Keeps) => "kept here".into(),
+            StepKind::Returned => format!("`{function}` returns the shared record here"),
+            StepKind::Call => "the record comes from this call".into(),
+            StepKind::Made | StepKind::Given(_) | StepKind::Read | StepKind::Named(_) => return error,
+        };
+        // `return pick(order)` needs one label, not two.
+        let is_marked =
+            error.span.into_iter().chain(error.labels.iter().map(|it| it.span)).any(|it| it.contains(step.span));
+        if is_marked { error } else { error.with_label(step.span, text) }
+    })
 }

@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use maxon_syntax::{Code, Diagnostic};
 
+use super::FunctionView;
+use super::chain::with_write;
 use crate::facts::{Facts, Path, Root, Summary};
 use crate::ir::{FunctionId, GlobalId, Program, Rvalue, Service};
 
@@ -135,15 +137,18 @@ fn first_write(
     places: &BTreeMap<Path, GlobalId>,
 ) -> Option<Diagnostic> {
     let (trace, body) = (facts.trace(handler), program.functions[handler].body().filter(|_| !places.is_empty())?);
-    let (at, global) = trace.writes().filter(|(_, write)| write.writer.changes_records()).find_map(|(at, write)| {
-        let mut written = write.objects.iter().map(|object| trace.objects.path(object)).filter(|it| !it.root.is_new());
-        written.find_map(|path| places.iter().find(|(place, _)| place.steps_to(&path).is_some())).map(|it| (at, it.1))
-    })?;
+    let (at, write, global) =
+        trace.writes().filter(|(_, write)| write.writer.changes_records()).find_map(|(at, write)| {
+            let mut written =
+                write.objects.iter().map(|object| trace.objects.path(object)).filter(|it| !it.root.is_new());
+            written
+                .find_map(|path| places.iter().find(|(place, _)| place.steps_to(&path).is_some()))
+                .map(|it| (at, write, it.1))
+        })?;
     let global = &program.globals[*global];
     let message = format!("this may write a record of `{}`, which every service can read", global.name);
-    Some(
-        Diagnostic::new(Code::WRITE_UNDER_LET, body.span_at(at), message)
-            .with_label(global.span, "declared immutable here")
-            .with_help(format!("give the service `{}.clone()` instead", global.name)),
-    )
+    let error = Diagnostic::new(Code::WRITE_UNDER_LET, body.span_at(at), message)
+        .with_label(global.span, "declared immutable here")
+        .with_help(format!("give the service `{}.clone()` instead", global.name));
+    Some(with_write(error, &FunctionView::of(program, facts, handler)?, at, write))
 }

@@ -7,6 +7,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
+use super::chain::{with_keep, with_origin, with_write};
 use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
 use crate::facts::alias::{Event, Keep, Keeper, Object, ObjectSet};
 use crate::ir::{BlockId, LocalId, LocalKind, Location, Mode, Operand, StatementKind};
@@ -109,11 +110,15 @@ fn breach(view: &FunctionView<'_>, loans: &Lent, at: Location, event: &Event) ->
     };
     let name = view.body.locals[loan.lender].label();
     let message = format!("`{name}` is lent to a service, so nothing in it can be {fate}");
-    Some(
-        Diagnostic::new(Code::LENT_VALUE_ESCAPES, span, message)
-            .with_label(view.body.span_at(loan.sent), "it is lent here, and the service may still be reading it")
-            .with_help(format!("use a `.clone()` here, or send `{name}.clone()`")),
-    )
+    let error = Diagnostic::new(Code::LENT_VALUE_ESCAPES, span, message)
+        .with_label(view.body.span_at(loan.sent), "it is lent here, and the service may still be reading it")
+        .with_help(format!("use a `.clone()` here, or send `{name}.clone()`"));
+    Some(match event {
+        Event::Write(write) => with_write(error, view, at, write),
+        Event::Keep(keep) => with_keep(error, view, at, keep),
+        Event::Bind(bound) => with_origin(error, view, bound.local.into(), &bound.objects),
+        Event::Hand(_) => error,
+    })
 }
 
 /// The loan of one of `objects`, or of a record that it lies in.

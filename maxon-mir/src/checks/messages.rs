@@ -4,7 +4,8 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
-use super::chain::{Deed, with_deed};
+use super::chain::{with_deed, with_keep, with_origin};
+use crate::explain::Deed;
 use crate::facts::alias::Handover;
 use crate::facts::{Path, Root, Selector, Subject, type_along};
 use crate::ir::{Argument, LocalKind, Message, Mode, Operand, Rvalue, Ty};
@@ -31,7 +32,7 @@ fn check_argument(view: &FunctionView<'_>, operation: &Rvalue, handover: &Handov
     let is_own_handle = matches!(ty, Ty::Handle(_)) && arg.value.local().is_some_and(|local| view.owns_outright(local));
     let is_owned = handover.sole_owner || is_own_handle || is_part_of_temporary(view, arg, handover);
     if !is_owned && !matches!(ty, Ty::Function(_)) {
-        return Some(second_owner(view, operation, arg));
+        return Some(with_origin(second_owner(view, operation, arg), view, arg.value, &handover.value));
     }
     // One that a factory keeps is reported with the state.
     if handover.holds_closure && arg.mode != Mode::Surrendered {
@@ -81,8 +82,8 @@ fn second_owner(view: &FunctionView<'_>, operation: &Rvalue, arg: Argument) -> D
     );
     let keeper =
         view.trace.keeps().find(|(_, keep)| keep.keeper.is_lasting() && keep.value == value && keep.span != arg.span);
-    if let Some((_, keep)) = keeper {
-        error = error.with_label(keep.span, "it gains another owner here");
+    if let Some((at, keep)) = keeper {
+        error = with_keep(error.with_label(keep.span, "it gains another owner here"), view, at, keep);
     } else if let Some(Subject::Local(local)) = view.provenance.sources(value).first().and_then(|source| source.subject)
         && view.body.locals[local].kind == LocalKind::Param
     {
@@ -125,5 +126,6 @@ fn abused_loan(view: &FunctionView<'_>, message: &Message, index: usize) -> Opti
     };
     let error = Diagnostic::new(code, span, format!("{what} is only lent, but `{}` {verb} it", handler.name))
         .with_help(format!("declare {what} with `var` to move it, or send a `.clone()`"));
-    Some(with_deed(error, view.program, view.facts, deed, (message.handler.id, index + 1)))
+    let handler = FunctionView::of(view.program, view.facts, message.handler.id);
+    Some(handler.into_iter().fold(error, |error, handler| with_deed(error, &handler, index + 1, deed)))
 }

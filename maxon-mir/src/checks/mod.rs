@@ -18,6 +18,7 @@ mod replies;
 mod shared_lets;
 mod sharing;
 mod target;
+mod unproved;
 mod waiting;
 
 use std::collections::BTreeSet;
@@ -29,7 +30,7 @@ use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::facts::alias::{Object, Trace, Write};
+use crate::facts::alias::{AliasOptions, Object, Trace, Write};
 use crate::facts::{CallGraph, Facts, Provenance, Root, Selector, Summary, type_along};
 use crate::ir::{Body, Call, Function, FunctionId, Id, LocalId, Location, Origin, Program, Semantics, Ty};
 
@@ -42,6 +43,10 @@ pub struct AnalysisOptions {
     pub refused: BTreeSet<Span>,
     /// Further rules, which run and report like the language's own.
     pub rules: Vec<Arc<dyn Rule>>,
+    /// The alias analysis whose facts the rules read.
+    pub alias: AliasOptions,
+    /// Refuse every send and reply that could still stop the program with exit 96.
+    pub prove_sends: bool,
 }
 
 /// An analysis that can refuse a program. Implement it to add one from outside this crate.
@@ -143,7 +148,7 @@ impl<'a> FunctionView<'a> {
 
 /// Computes the facts about `program` and checks every flow rule. The diagnostics are in source order.
 pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diagnostic>) {
-    let facts = Facts::of(program);
+    let facts = Facts::with(program, &options.alias);
     let users: Vec<FunctionId> =
         program.functions.iter().filter(|(_, function)| function.origin == Origin::User).map(|(id, _)| id).collect();
     let mut instances = FxHashMap::<FunctionId, Vec<NodeIndex>>::default();
@@ -162,6 +167,10 @@ pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diag
         },
     );
     diagnostics.extend(of_program);
+    // The proofs assume that the other rules hold.
+    if options.prove_sends && diagnostics.is_empty() {
+        diagnostics = unproved::check(program, &facts);
+    }
     diagnostics.extend(options.rules.iter().flat_map(|rule| rule.check_program(program, &facts)));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
     (facts, diagnostics)

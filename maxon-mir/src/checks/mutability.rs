@@ -3,8 +3,9 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
-use super::chain::{Deed, with_deed};
-use crate::facts::{Source, WriteKind};
+use super::chain::with_steps;
+use crate::explain::{Deed, Trails};
+use crate::facts::{Root, Source, WriteKind};
 use crate::ir::{Call, Mode, Operation, Receiver};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
@@ -41,8 +42,8 @@ fn refusal(
     let error = |what: String| {
         let error =
             Diagnostic::new(Code::IMMUTABLE_WRITTEN, operation.span, format!("{action}, but {what} is immutable"));
-        let written = call.function().map(|callee| (callee, index));
-        written.into_iter().fold(error, |error, param| with_deed(error, view.program, view.facts, Deed::Writes, param))
+        let written = (call.args[index].value, Root::Param(index as u32));
+        with_steps(error, view, &Trails::inside_call(view, operation.at, written, Deed::Writes))
     };
 
     if let Some(subject) = source.subject.filter(|&subject| view.provenance.is_immutable(subject)) {

@@ -8,6 +8,7 @@ use petgraph::Direction::Incoming;
 use petgraph::visit::EdgeRef;
 
 use super::FunctionView;
+use super::chain::with_origin;
 use crate::facts::alias::Handover;
 use crate::facts::{CallGraph, CallKind, Root};
 use crate::ir::{Location, Mode, Program, Rvalue, TerminatorKind, Ty};
@@ -43,7 +44,8 @@ fn check_reply(view: &FunctionView<'_>, at: Location, reply: &Handover) -> Optio
     }
     let Some(arguments) = returned_arguments(view, reply) else {
         let note = "a reply moves to the sender, so it must share nothing with the service's state or the message";
-        return Some(refuse("may have another owner").with_note(note).with_help("return a `.clone()` of it"));
+        let error = with_origin(refuse("may have another owner"), view, *value, &reply.value);
+        return Some(error.with_note(note).with_help("return a `.clone()` of it"));
     };
     let lent = arguments.into_iter().find_map(|index| first_loan(view, index))?;
     Some(

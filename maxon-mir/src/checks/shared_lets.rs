@@ -3,6 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
+use super::chain::with_write;
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let (lets, mut found) = (&view.facts.lets, Vec::new());
@@ -15,11 +16,10 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
         }
         let global = &view.program.globals[global];
         let message = format!("this writes `{}`, which services can read", global.name);
-        found.push(
-            Diagnostic::new(Code::WRITE_UNDER_LET, view.body.span_at(at), message)
-                .with_label(global.span, "declared immutable here")
-                .with_help(format!("give the services `{}.clone()`, or keep what changes in a service", global.name)),
-        );
+        let error = Diagnostic::new(Code::WRITE_UNDER_LET, view.body.span_at(at), message)
+            .with_label(global.span, "declared immutable here")
+            .with_help(format!("give the services `{}.clone()`, or keep what changes in a service", global.name));
+        found.push(with_write(error, view, at, write));
     }
     found
 }

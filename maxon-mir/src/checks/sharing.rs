@@ -16,6 +16,7 @@
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::FunctionView;
+use super::chain::{with_origin, with_write};
 use crate::dataflow::{Liveness, SortedSet};
 use crate::facts::alias::{Binding, Event, Write, Writer};
 use crate::facts::{Root, Subject, WriteKind};
@@ -36,6 +37,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
         if refused.is_empty() || !through.any(|local| definitions(local).any(|span| refused.contains(&span))) {
             let error =
                 written_behind_name(view, at, write).inspect(|_| _ = reported.insert(write.started.unwrap_or(at)));
+            let error = error.map(|error| with_write(error, view, at, write));
             found.extend(error.map(|error| match write.started {
                 Some(started) => error.with_label(view.body.span_at(started), "by a coroutine that starts here"),
                 None => error,
@@ -131,7 +133,7 @@ fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> 
     };
     let error = Diagnostic::new(code, view.body.span_at(at), message);
     Some(match sharer {
-        Subject::Local(_) => error
+        Subject::Local(reader) => with_origin(error, view, reader.into(), &write.objects)
             .with_label(declared, format!("`{name}` is declared here, and is read after the write"))
             .with_help(format!("finish reading `{name}` first, or give it a `.clone()` of its own")),
         Subject::Global(_) => {

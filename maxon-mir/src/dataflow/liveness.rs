@@ -58,6 +58,16 @@ impl Liveness {
         self.live_out.inflow(block).cloned().unwrap_or_default()
     }
 
+    /// The locals that are live right after `at`. It costs a pass over the rest of the block, and needs the same
+    /// `tracked` as [`Liveness::of`] was given.
+    pub fn after(&self, body: &Body, at: Location, tracked: impl Fn(LocalId) -> bool) -> SortedSet<LocalId> {
+        let reads =
+            |local, read: &mut dyn FnMut(LocalId)| Some(local).filter(|&it| tracked(it)).into_iter().for_each(read);
+        let (mut analysis, mut live) = (Reads { body, reads }, self.at_end(at.block));
+        body.locations_in(at.block).rev().take_while(|&later| later > at).for_each(|it| analysis.step(&mut live, it));
+        live
+    }
+
     /// The locals that are live when `from` starts or are assigned in it, and are not live when `to` starts.
     pub fn ended_between(&self, body: &Body, from: BlockId, to: BlockId) -> impl Iterator<Item = LocalId> {
         let live = self.at_start(to);

@@ -34,7 +34,7 @@ impl AwaitGraph {
         let nodes: BTreeMap<_, _> =
             program.services.iter().map(|service| (service.adt, graph.add_node(service.adt))).collect();
         for service in &program.services {
-            let mut waits = waits_of(program, service, summaries);
+            let mut waits = AwaitGraph::waits_of(program, service, |id| &summaries[id.index()]);
             waits.sort_by_key(|(_, edge)| (edge.overlaps, edge.span));
             for (awaited, edge) in waits {
                 if let Some(&to) = nodes.get(&awaited)
@@ -65,31 +65,35 @@ impl AwaitGraph {
         let hops = back.windows(2).filter_map(|hop| self.graph.find_edge(hop[0], hop[1]));
         Some([first.id()].into_iter().chain(hops).collect())
     }
-}
 
-/// The replies that a service's handlers await, including those that another handler has left in the state.
-fn waits_of(program: &Program, service: &Service, summaries: &[Summary]) -> Vec<(AdtId, AwaitEdge)> {
-    let links = service.messages.iter().flat_map(|handler| &summaries[handler.index()].links);
-    let stored: Vec<(Path, AdtId)> = links
-        .filter_map(|(holder, step, held)| match (holder.root, held.root) {
-            (Root::Param(0), Root::Reply(service)) => Some((holder.then(*step), service)),
-            _ => None,
-        })
-        .collect();
-    let mut waits = Vec::new();
-    for &handler in &service.messages {
-        for (promise, &span) in &summaries[handler.index()].awaits {
-            let edge = AwaitEdge { handler, span, overlaps: program.functions[handler].overlaps };
-            if let Root::Reply(awaited) = promise.root {
-                waits.push((awaited, edge));
+    /// The replies that a service's handlers await, including those that another handler has left in the state.
+    pub fn waits_of<'a>(
+        program: &Program,
+        service: &Service,
+        summary: impl Fn(FunctionId) -> &'a Summary,
+    ) -> Vec<(AdtId, AwaitEdge)> {
+        let links = service.messages.iter().flat_map(|&handler| &summary(handler).links);
+        let stored: Vec<(Path, AdtId)> = links
+            .filter_map(|(holder, step, held)| match (holder.root, held.root) {
+                (Root::Param(0), Root::Reply(service)) => Some((holder.then(*step), service)),
+                _ => None,
+            })
+            .collect();
+        let mut waits = Vec::new();
+        for &handler in &service.messages {
+            for (promise, &span) in &summary(handler).awaits {
+                let edge = AwaitEdge { handler, span, overlaps: program.functions[handler].overlaps };
+                if let Root::Reply(awaited) = promise.root {
+                    waits.push((awaited, edge));
+                }
+                waits.extend(
+                    stored
+                        .iter()
+                        .filter(|(slot, _)| slot.steps_to(promise) == Some(&[]))
+                        .map(|&(_, awaited)| (awaited, edge)),
+                );
             }
-            waits.extend(
-                stored
-                    .iter()
-                    .filter(|(slot, _)| slot.steps_to(promise) == Some(&[]))
-                    .map(|&(_, awaited)| (awaited, edge)),
-            );
         }
+        waits
     }
-    waits
 }

@@ -11,6 +11,7 @@ mod initializers;
 mod ownership;
 mod path;
 mod provenance;
+mod sends;
 mod shared_lets;
 mod solve;
 mod summary;
@@ -23,6 +24,7 @@ pub use initializers::{Initializers, accessed_globals};
 pub use ownership::{OwnershipGraph, Relation, RelationKind, Value};
 pub use path::{Path, Root, Selector, type_along};
 pub use provenance::{Provenance, Source, Subject};
+pub use sends::{Doubt, Reason, SendKind, SendProof, sends, sends_of};
 pub use shared_lets::{SharedLets, stays_on_main};
 pub use summary::{Summary, WriteKind};
 
@@ -31,7 +33,7 @@ use petgraph::visit::Dfs;
 use rustc_hash::FxHashSet;
 
 use crate::ir::{Concurrency, FunctionId, Head, Id, Location, Origin, Program, Rvalue, Ty};
-use alias::Trace;
+use alias::{AliasOptions, Answer, Callees, Question, Trace};
 
 /// The results of the whole-program analyses.
 #[derive(Debug)]
@@ -51,6 +53,10 @@ pub struct Facts {
     pub escapes: Escapes,
     /// Which module-level `let`s services share.
     pub lets: SharedLets,
+    /// The alias analysis that has produced them.
+    pub alias: AliasOptions,
+    /// The facts of the built-in analysis, unless these are they.
+    built_in: Option<Box<Facts>>,
     effects: Vec<Effects>,
     summaries: Vec<Summary>,
     traces: Vec<Trace>,
@@ -59,20 +65,45 @@ pub struct Facts {
 impl Facts {
     /// Analyses `program`, callees before callers and independent functions in parallel.
     pub fn of(program: &Program) -> Facts {
+        Facts::with(program, &AliasOptions::default())
+    }
+
+    /// The same with another alias analysis, or other limits.
+    pub fn with(program: &Program, alias: &AliasOptions) -> Facts {
+        let built_in = (!alias.is_built_in()).then(|| Box::new(Facts::of(program)));
         let calls = CallGraph::of_source(program);
         let layers = calls.layers();
         let effects = Effects::of_all(program, &calls, &layers);
         let messages = program.services.iter().flat_map(|service| service.messages.iter().copied());
         let ((summaries, traces), (judged, handlers, initializers, escapes)) = rayon::join(
-            || solve::all(program, &calls, &effects, &layers),
+            || solve::all(program, &calls, &effects, &layers, (alias, built_in.as_deref())),
             || {
                 let handlers = calls.reach(program, messages.chain(restarts(program)), true);
                 (judged(program, &calls), handlers, Initializers::of(program, &calls), Escapes::of(program, &calls))
             },
         );
         let (awaits, lets) = (AwaitGraph::of(program, &summaries), SharedLets::default());
-        let facts = Facts { calls, judged, handlers, awaits, initializers, escapes, lets, effects, summaries, traces };
+        let alias = alias.clone();
+        let facts = Facts {
+            calls,
+            judged,
+            handlers,
+            awaits,
+            initializers,
+            escapes,
+            lets,
+            alias,
+            built_in,
+            effects,
+            summaries,
+            traces,
+        };
         Facts { lets: SharedLets::of(program, &facts), ..facts }
+    }
+
+    /// The facts of the built-in analysis at its usual limits, which are the only ones that code is generated from.
+    pub fn built_in(&self) -> &Facts {
+        self.built_in.as_deref().unwrap_or(self)
     }
 
     /// What a function, or anything that it calls, may do.
@@ -80,9 +111,19 @@ impl Facts {
         self.effects[function.index()]
     }
 
+    /// The same for any node of the call graph.
+    pub fn effects_of(&self, node: NodeIndex) -> Effects {
+        self.effects[node.index()]
+    }
+
     /// What a function may do to the records that it can reach.
     pub fn summary(&self, function: FunctionId) -> &Summary {
         &self.summaries[function.index()]
+    }
+
+    /// The same for any node of the call graph.
+    pub fn summary_of(&self, node: NodeIndex) -> &Summary {
+        &self.summaries[node.index()]
     }
 
     /// What each statement of a user's function does to records.
@@ -103,6 +144,16 @@ impl Facts {
     /// The summary of everything that the call at `at`, in the body of `caller`, may run.
     pub fn call_summary(&self, caller: NodeIndex, at: Location) -> &Summary {
         &self.summaries[self.calls.callee_at(caller, at).index()]
+    }
+
+    /// Analyses the body of a node again, this time with its crossings.
+    fn with_crossings(&self, program: &Program, node: NodeIndex) -> Answer {
+        let function = self.calls.function(node).map(|id| &program.functions[id]);
+        let Some((function, body)) = function.and_then(|it| Some((it, it.body()?))) else { return Answer::default() };
+        let callees =
+            Callees { calls: &self.calls, caller: node, effects: &self.effects, summary: &|it| self.summary_of(it) };
+        let limits = self.alias.limits;
+        solve::answer(&self.alias, &Question { program, function, body, limits, wants_crossings: true, callees })
     }
 }
 

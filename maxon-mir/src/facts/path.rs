@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{AdtId, GlobalId, Location, Member, Program, Ty};
+use crate::ir::{AdtId, GlobalId, Id, LocalId, Location, Member, Program, Ty};
 
 /// A record, or several, named by the way to reach it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -149,6 +149,14 @@ impl Selector {
 impl Root {
     /// The result of a call, where that is a new record.
     pub const RESULT: Root = Root::New { number: 0, many: false };
+
+    /// The [`Root::Site`] numbers from this one up stand for the variables that closures capture, by local.
+    pub(crate) const FIRST_VARIABLE: u32 = 3 << 29;
+
+    /// The variable that a [`Root::Site`] with this number stands for, if it is one.
+    pub fn captured_variable(number: u32) -> Option<LocalId> {
+        number.checked_sub(Root::FIRST_VARIABLE).map(|index| LocalId::at(index as usize))
+    }
 
     /// Whether this stands for no record at all.
     pub fn is_marker(self) -> bool {

@@ -5,10 +5,10 @@ use std::collections::BTreeSet;
 use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
 
-use super::alias::{self, Callees, Trace};
+use super::alias::{AliasAnalysis, AliasOptions, Answer, Callees, PointsTo, Question, Trace};
 use super::calls::Copies;
 use super::summary::SHORT_PATH;
-use super::{CallGraph, CallNode, Effects, Summary};
+use super::{CallGraph, CallNode, Effects, Facts, Summary};
 use crate::ir::{Code, FunctionId, Origin, Program, Receiver, Ty};
 
 struct Solver<'a> {
@@ -16,6 +16,9 @@ struct Solver<'a> {
     calls: &'a CallGraph,
     effects: &'a [Effects],
     copies: Copies,
+    options: &'a AliasOptions,
+    /// The built-in facts, if `options` ask for others.
+    built_in: Option<&'a Facts>,
 }
 
 /// The components of one of the [`CallGraph::layers`] are solved in parallel.
@@ -24,8 +27,9 @@ pub(super) fn all(
     calls: &CallGraph,
     effects: &[Effects],
     layers: &[Vec<Vec<NodeIndex>>],
+    (options, built_in): (&AliasOptions, Option<&Facts>),
 ) -> (Vec<Summary>, Vec<Trace>) {
-    let solver = Solver { program, calls, effects, copies: Copies::of(program) };
+    let solver = Solver { program, calls, effects, copies: Copies::of(program), options, built_in };
     let empty = (0..calls.graph.node_count()).into_par_iter().map(|_| (Summary::default(), Trace::default()));
     let (mut summaries, mut traces): (Vec<_>, Vec<_>) = empty.unzip();
     for layer in layers {
@@ -37,14 +41,22 @@ pub(super) fn all(
     (summaries, traces)
 }
 
-impl<'a> Solver<'a> {
+/// Puts a question to the analysis that is responsible for its function.
+pub(super) fn answer(options: &AliasOptions, question: &Question<'_>) -> Answer {
+    match question.function.origin {
+        Origin::User => options.chosen().analyze(question),
+        Origin::Library => PointsTo.analyze(question),
+    }
+}
+
+impl Solver<'_> {
     /// Solves one strongly connected component, iterating if it is recursive.
     fn component(&self, solved: &[Summary], component: &[NodeIndex]) -> Vec<(NodeIndex, Summary, Trace)> {
         if let &[node] = component
             && !self.calls.is_recursive(component)
         {
             let (mut summary, trace) = self.node(node, &|callee| &solved[callee.index()]);
-            summary.limit_size();
+            summary.limit_size(self.options.limits);
             return vec![(node, summary, trace)];
         }
         let mut results: Vec<_> = component.iter().map(|&node| (node, Summary::default(), Trace::default())).collect();
@@ -56,23 +68,17 @@ impl<'a> Solver<'a> {
             let (summary, trace) = self.node(node, &lookup);
             results[index].2 = trace;
             // Each round may add a step to every path, so only short paths let the rounds end soon.
-            if results[index].1.absorb(&summary.shortened(SHORT_PATH)) {
+            if results[index].1.absorb(&summary.shortened(SHORT_PATH.min(self.options.limits.depth))) {
                 stale.extend(self.calls.callers(node).filter_map(position));
             }
         }
         results
     }
 
-    fn node<'s>(&self, node: NodeIndex, summary: &dyn Fn(NodeIndex) -> &'s Summary) -> (Summary, Trace)
-    where
-        'a: 's,
-    {
+    fn node<'s>(&self, node: NodeIndex, summary: &dyn Fn(NodeIndex) -> &'s Summary) -> (Summary, Trace) {
         let mut joined = Summary::default();
         match &self.calls.graph[node] {
-            any if let Some(function) = any.function() => {
-                return self
-                    .function(function, Callees { calls: self.calls, caller: node, effects: self.effects, summary });
-            }
+            any if let Some(function) = any.function() => return self.function(function, node, summary),
             CallNode::Copy(ty) => {
                 joined =
                     Summary::of_copy(&self.copies.parts(self.program, ty), |clone| summary(CallGraph::node(clone)));
@@ -82,17 +88,29 @@ impl<'a> Solver<'a> {
         (joined, Trace::default())
     }
 
-    fn function<'s>(&self, id: FunctionId, callees: Callees<'s, '_>) -> (Summary, Trace)
-    where
-        'a: 's,
-    {
+    fn function<'s>(
+        &self,
+        id: FunctionId,
+        node: NodeIndex,
+        summary: &dyn Fn(NodeIndex) -> &'s Summary,
+    ) -> (Summary, Trace) {
         let function = &self.program.functions[id];
         let (mut summary, trace) = match &function.code {
-            Code::Body(body) => alias::analyze(self.program, function, body, callees),
+            Code::Body(body) => {
+                let callees =
+                    Callees { calls: self.calls, caller: node, effects: self.effects, summary: &|it| summary(it) };
+                let (program, limits) = (self.program, self.options.limits);
+                let question = Question { program, function, body, limits, wants_crossings: false, callees };
+                let Answer { summary, trace, .. } = answer(self.options, &question);
+                (summary, trace)
+            }
             Code::Intrinsic(intrinsic) => (Summary::of_intrinsic(*intrinsic), Trace::default()),
             Code::Runtime(runtime) => (Summary::of_runtime(runtime), Trace::default()),
             Code::Missing => (Summary::of_maker(), Trace::default()),
         };
+        if let Some(known) = self.built_in.map(|facts| facts.summary_of(node)) {
+            (summary.rebinds, summary.consumes) = (known.rebinds.clone(), known.consumes.clone());
+        }
         summary.apply_receiver_rule(function.receiver);
         if (function.origin, function.receiver) == (Origin::Library, Receiver::Own)
             && let Ty::Adt(receiver, _) = function.params[0].ty

@@ -8,14 +8,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use maxon_syntax::Span;
 use petgraph::graph::NodeIndex;
 
+use super::alias::Limits;
 use super::calls::CopiedPart;
 use super::{Path, Root, Selector};
 use crate::dataflow::SortedSet;
 use crate::ir::{FunctionId, Intrinsic, Receiver, RuntimeFunction};
 
-/// A summary with more paths than this has them shortened, so that a widely branching type costs little.
-const MOST_PATHS: usize = 256;
-/// The number of steps that shortening always leaves.
+/// The number of steps that shortening for the sake of size always leaves.
 pub(super) const SHORT_PATH: usize = 5;
 
 /// What a call may do to records.
@@ -118,10 +117,13 @@ impl Summary {
     }
 
     /// Shortens the longest paths until there are few enough.
-    pub(super) fn limit_size(&mut self) {
+    pub(super) fn limit_size(&mut self, limits: Limits) {
         let replaced = std::mem::take(&mut self.replaced);
-        let mut depth = Path::DEEPEST;
-        while self.weight() > MOST_PATHS && depth > SHORT_PATH {
+        let mut depth = limits.depth.clamp(1, Path::DEEPEST);
+        if depth < Path::DEEPEST {
+            *self = self.shortened(depth);
+        }
+        while self.weight() > limits.paths && depth > SHORT_PATH {
             depth -= 1;
             *self = self.shortened(depth);
         }

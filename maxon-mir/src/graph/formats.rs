@@ -13,6 +13,8 @@ impl Drawing {
         let mut dot = format!("digraph {} {{\n  rankdir=LR;\n", self.name());
         dot +=
             "  graph [fontname=Helvetica];\n  node [fontname=Helvetica];\n  edge [fontname=Helvetica, fontsize=11];\n";
+        // Functions have no edges between them, and `dot` would stack them in one column.
+        dot.extend((self.kind == Kind::Ownership).then_some("  pack=16;\n  packmode=node;\n"));
         let nodes: Vec<_> = self.graph.node_weights().enumerate().collect();
         for group in nodes.chunk_by(|left, right| left.1.function == right.1.function) {
             let function = group[0].1.function.as_deref();
@@ -75,7 +77,7 @@ fn attributes(element: &Element, label: &str) -> String {
         "function" | "record" => ", shape=box",
         "library" => ", shape=box, color=gray50, fontcolor=gray40",
         "service" => ", shape=box, style=\"rounded,filled\", fillcolor=lightblue",
-        "dispatch" | "caller" => ", style=dashed",
+        "caller" | "coroutine_awaits" => ", style=dashed",
         "may_run" | "borrows" => ", style=dotted",
         "starts" | "lends" => ", style=dashed, color=blue, fontcolor=blue",
         "sends" | "moves" => ", color=blue, fontcolor=blue",

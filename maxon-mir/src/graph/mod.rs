@@ -2,26 +2,50 @@
 //!
 //! A [`Drawing`] is for people and other tools. An analysis should read the graphs of [`crate::facts`] instead.
 
+mod awaits;
+mod calls;
 mod formats;
 mod ownership;
+
+use std::collections::BTreeMap;
 
 use maxon_syntax::{SourceMap, Span};
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::facts::{CallGraph, CallKind, CallNode, Facts};
-use crate::ir::{Function, Origin, Program, Ty};
+use crate::explain::position;
+use crate::facts::Facts;
+use crate::ir::{FunctionId, Origin, Program};
 
 /// Which graph to draw.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// The user's functions, and what they call, start and send to.
     Calls,
-    /// The service types, and whose replies their handlers await.
+    /// The service types, and whose replies their handlers and coroutines await.
     Awaits,
     /// For each of the user's functions, its variables and records.
     Ownership,
+}
+
+/// Which part of a graph to draw. The default is all of the user's code.
+#[derive(Clone, Debug, Default)]
+pub struct Focus {
+    /// Only this function, as `name` or `Type.name`, and what it leads to.
+    pub function: Option<String>,
+    /// Only what lies at most so many calls or awaits from that function, or from `main`. An ownership graph of a
+    /// function has none of its callees unless this asks for them.
+    pub depth: Option<usize>,
+    /// Also the library's functions and services, and the records inside its types.
+    pub library: bool,
+}
+
+/// What every kind of graph is drawn from.
+struct Canvas<'a> {
+    program: &'a Program,
+    facts: &'a Facts,
+    sources: &'a SourceMap,
+    focus: &'a Focus,
 }
 
 /// A graph whose nodes and edges are text.
@@ -51,13 +75,93 @@ pub struct Element {
 impl Drawing {
     /// Draws a source program, whether or not the analyses accept it.
     pub fn of(kind: Kind, program: &Program, facts: &Facts, sources: &SourceMap) -> Drawing {
-        let graph = match kind {
-            Kind::Calls => with_cycles(calls(program, facts, sources)),
-            Kind::Awaits => with_cycles(awaits(program, facts, sources)),
-            Kind::Ownership => ownership::draw(program, facts, sources),
+        Canvas { program, facts, sources, focus: &Focus::default() }.draw(kind, None)
+    }
+
+    /// Draws a part of one.
+    ///
+    /// # Errors
+    /// With a message, if the function in focus does not exist.
+    pub fn focused(
+        kind: Kind,
+        program: &Program,
+        facts: &Facts,
+        sources: &SourceMap,
+        focus: &Focus,
+    ) -> Result<Drawing, String> {
+        let canvas = Canvas { program, facts, sources, focus };
+        let Some(name) = focus.function.as_deref().or(focus.depth.map(|_| "main")) else {
+            return Ok(canvas.draw(kind, None));
         };
+        let named = program.functions.iter().filter(|&(id, function)| function.name == name && canvas.shows(id));
+        match named.map(|(id, _)| id).collect::<Vec<_>>() {
+            none if none.is_empty() => {
+                Err(format!("there is no function `{name}` to draw; name one with --function, a method as `Type.name`"))
+            }
+            starts => Ok(canvas.draw(kind, Some(&starts))),
+        }
+    }
+}
+
+impl Canvas<'_> {
+    fn draw(&self, kind: Kind, starts: Option<&[FunctionId]>) -> Drawing {
+        let depth = self.focus.depth.unwrap_or(if kind == Kind::Ownership { 0 } else { usize::MAX });
+        let (mut graph, nodes) = if kind == Kind::Awaits { awaits::draw(self) } else { calls::draw(self) };
+        let mut is_kept = starts
+            .map_or(vec![true; graph.node_count()], |starts| near(&graph, self.nodes_for(kind, &nodes, starts), depth));
+        nodes
+            .iter()
+            .filter(|&(&function, _)| !self.shows(function))
+            .for_each(|(_, node)| is_kept[node.index()] = false);
+        match kind {
+            Kind::Calls => mark_cycles(&mut graph),
+            Kind::Awaits => {}
+            Kind::Ownership => {
+                let functions = nodes.iter().filter(|(_, node)| is_kept[node.index()]).map(|(&function, _)| function);
+                return Drawing { kind, graph: ownership::draw(self, functions) };
+            }
+        }
+        let graph = graph.filter_map(|node, it| is_kept[node.index()].then(|| it.clone()), |_, it| Some(it.clone()));
         Drawing { kind, graph }
     }
+
+    /// The nodes that stand for some functions. In an await graph those are the green threads that may run one.
+    fn nodes_for(
+        &self,
+        kind: Kind,
+        nodes: &BTreeMap<FunctionId, NodeIndex>,
+        functions: &[FunctionId],
+    ) -> Vec<NodeIndex> {
+        let stands_for = |owner: FunctionId| match kind {
+            Kind::Awaits => {
+                self.facts.calls.reach(self.program, [owner], false).functions.iter().any(|it| functions.contains(it))
+            }
+            Kind::Calls | Kind::Ownership => functions.contains(&owner),
+        };
+        nodes.iter().filter(|&(&owner, _)| stands_for(owner)).map(|(_, &node)| node).collect()
+    }
+
+    /// Whether a function is drawn at all.
+    fn shows(&self, function: FunctionId) -> bool {
+        let function = &self.program.functions[function];
+        !function.is_synthetic && (function.origin == Origin::User || self.focus.library)
+    }
+
+    /// Where the program starts. A graph is also drawn for source that is not built, and so has been given no entry.
+    fn main(&self) -> Option<FunctionId> {
+        let named = self.program.functions.iter().find(|(_, it)| it.origin == Origin::User && it.name == "main");
+        self.program.entry.or(named.map(|(id, _)| id))
+    }
+}
+
+/// For each node, whether it lies at most `depth` edges from one of `starts`.
+fn near(graph: &DiGraph<Element, Element>, starts: Vec<NodeIndex>, depth: usize) -> Vec<bool> {
+    let (mut is_near, mut frontier) = (vec![false; graph.node_count()], starts);
+    for _ in 0..=depth.min(graph.node_count()) {
+        frontier.retain(|node| !std::mem::replace(&mut is_near[node.index()], true));
+        frontier = frontier.iter().flat_map(|&node| graph.neighbors(node)).collect();
+    }
+    is_near
 }
 
 impl Element {
@@ -66,67 +170,13 @@ impl Element {
     }
 
     fn at(self, span: Span, sources: &SourceMap) -> Element {
-        let location = sources.get(span.file).map(|file| {
-            let at = file.location(span.start);
-            format!("{}:{}:{}", file.name(), at.line, at.column)
-        });
-        Element { location, ..self }
+        Element { location: position(sources, span), ..self }
     }
 }
 
-fn calls(program: &Program, facts: &Facts, sources: &SourceMap) -> DiGraph<Element, Element> {
-    let all = &facts.calls.graph;
-    let is_written = |function: &Function| function.origin == Origin::User && function.body().is_some();
-    let is_users = |node| facts.calls.function(node).is_some_and(|id| is_written(&program.functions[id]));
-    let describe = |node: NodeIndex| match &all[node] {
-        node @ (CallNode::Function(_) | CallNode::Instance(_)) => {
-            let function = &program.functions[node.function().expect("both stand for a function")];
-            match is_written(function) {
-                true => Element::new("function", &function.name).at(function.span, sources),
-                false => Element::new("library", &function.name),
-            }
-        }
-        CallNode::Copy(ty) => Element::new("dispatch", format!("{}.clone", program.type_name(ty))),
-        CallNode::Requirement(id) => Element::new("dispatch", &program.requirements[*id].name),
-        CallNode::FunctionValue(shape) => Element::new("dispatch", program.type_name(&Ty::Function(shape.clone()))),
-    };
-    let mut graph = DiGraph::new();
-    // All instances of a function are drawn as that function.
-    let merged = |node| facts.calls.function(node).map_or(node, CallGraph::node);
-    let mut pending: std::collections::VecDeque<_> = facts.judged.iter().copied().filter(|&it| is_users(it)).collect();
-    let (mut drawn, mut joined) = (FxHashMap::default(), FxHashSet::default());
-    pending.iter().for_each(|&node| _ = drawn.entry(merged(node)).or_insert_with(|| graph.add_node(describe(node))));
-    while let Some(caller) = pending.pop_front() {
-        let mut edges: Vec<_> = all.edges(caller).collect();
-        edges.sort_by_key(|edge| (merged(edge.target()), edge.weight().kind as u8, edge.weight().span));
-        edges.retain(|edge| joined.insert((merged(caller), merged(edge.target()), edge.weight().kind as u8)));
-        for edge in edges.into_iter().filter(|edge| is_users(caller) || is_users(edge.target())) {
-            let callee = *drawn.entry(merged(edge.target())).or_insert_with(|| {
-                pending.extend(Some(edge.target()).filter(|&node| facts.calls.function(node).is_none()));
-                graph.add_node(describe(edge.target()))
-            });
-            let (kind, label) = match edge.weight().kind {
-                CallKind::Call => ("calls", ""),
-                CallKind::Start => ("starts", "async"),
-                CallKind::Send => ("sends", "send"),
-                CallKind::Target => ("may_run", ""),
-            };
-            graph.add_edge(drawn[&merged(caller)], callee, Element::new(kind, label).at(edge.weight().span, sources));
-        }
-    }
-    graph
-}
-
-fn awaits(program: &Program, facts: &Facts, sources: &SourceMap) -> DiGraph<Element, Element> {
-    facts.awaits.graph.map(
-        |_, &service| Element::new("service", &program.adts[service].name),
-        |_, edge| Element::new("awaits", &program.functions[edge.handler].name).at(edge.span, sources),
-    )
-}
-
-fn with_cycles(mut graph: DiGraph<Element, Element>) -> DiGraph<Element, Element> {
+fn mark_cycles(graph: &mut DiGraph<Element, Element>) {
     let mut components = vec![0; graph.node_count()];
-    for (component, members) in petgraph::algo::kosaraju_scc(&graph).into_iter().enumerate() {
+    for (component, members) in petgraph::algo::kosaraju_scc(&*graph).into_iter().enumerate() {
         members.into_iter().for_each(|member| components[member.index()] = component);
     }
     let edges = graph.edge_references().map(|edge| (edge.id(), edge.source(), edge.target()));
@@ -135,5 +185,4 @@ fn with_cycles(mut graph: DiGraph<Element, Element>) -> DiGraph<Element, Element
     {
         (graph[edge].in_cycle, graph[from].in_cycle) = (true, true);
     }
-    graph
 }

@@ -1,37 +1,85 @@
-//! Draws the ownership graphs of the user's functions side by side, and names their records.
+//! Draws the ownership graphs of some functions side by side.
+//!
+//! Unless the library is asked for, a record inside one of its types is drawn as the record that it lies in, so a
+//! variable that holds a map's value borrows from the map.
 
-use maxon_syntax::SourceMap;
 use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Element;
+use super::{Canvas, Element};
 use crate::FunctionView;
+use crate::explain::Names;
 use crate::facts::alias::Object;
-use crate::facts::{Facts, OwnershipGraph, RelationKind, Root, Selector, Value};
-use crate::ir::{Id, LocalId, LocalKind, Origin, Program, Ty};
+use crate::facts::{OwnershipGraph, RelationKind, Root, Value};
+use crate::ir::{AdtId, FunctionId, LocalKind, Origin, Receiver, Rvalue, Ty};
 
-pub(super) fn draw(program: &Program, facts: &Facts, sources: &SourceMap) -> DiGraph<Element, Element> {
+pub(super) fn draw(canvas: &Canvas<'_>, functions: impl Iterator<Item = FunctionId>) -> DiGraph<Element, Element> {
+    let Canvas { program, facts, sources, .. } = *canvas;
+    let methods = program.functions.values().filter(|it| it.origin == Origin::Library && it.receiver != Receiver::None);
+    let receivers = methods.filter(|it| !it.is_synthetic).filter_map(|method| adt_of(&method.params[0].ty));
+    let library_types: FxHashSet<AdtId> = receivers.collect();
+
     let mut graph = DiGraph::new();
-    let users = program.functions.iter().filter(|(_, function)| function.origin == Origin::User);
-    for view in users.filter_map(|(id, _)| FunctionView::of(program, facts, id)) {
-        let own = OwnershipGraph::of(program, facts, view.id).graph;
-        let node = |&value| Element { function: Some(view.function.name.clone()), ..describe(&view, value, sources) };
-        let nodes: Vec<_> = own.node_weights().map(|value| graph.add_node(node(value))).collect();
+    for view in functions.filter_map(|id| FunctionView::of(program, facts, id)) {
+        let (own, names) = (OwnershipGraph::of(program, facts, view.id).graph, Names::of(&view, sources));
+        let shown = |node| match own[node] {
+            Value::Record(object) if !canvas.focus.library => {
+                outermost_hidden(&view, &library_types, object).map(Value::Record)
+            }
+            value => Some(value),
+        };
+        let (mut nodes, mut edges) = (FxHashMap::default(), FxHashSet::default());
         for edge in own.edge_references() {
-            let kind = match edge.weight().kind {
-                RelationKind::Owns => "owns",
-                RelationKind::Borrows => "borrows",
-                RelationKind::Moves => "moves",
-                RelationKind::Lends => "lends",
+            let (Some(from), Some(to), relation) = (shown(edge.source()), shown(edge.target()), edge.weight()) else {
+                continue;
             };
-            let element = Element::new(kind, kind).at(edge.weight().span, sources);
-            graph.add_edge(nodes[edge.source().index()], nodes[edge.target().index()], element);
+            if from != to && edges.insert((from, to, relation.kind)) {
+                let node = |value| Element {
+                    function: Some(view.function.name.clone()),
+                    ..describe(canvas, &view, &names, value)
+                };
+                let [from, to] =
+                    [from, to].map(|value| *nodes.entry(value).or_insert_with(|| graph.add_node(node(value))));
+                graph.add_edge(
+                    from,
+                    to,
+                    Element::new(word(relation.kind), word(relation.kind)).at(relation.span, sources),
+                );
+            }
         }
     }
     graph
 }
 
-fn describe(view: &FunctionView<'_>, value: Value, sources: &SourceMap) -> Element {
+fn adt_of(ty: &Ty) -> Option<AdtId> {
+    if let Ty::Adt(adt, _) = ty { Some(*adt) } else { None }
+}
+
+/// The record that stands for `object`: the outermost one around it that has a library type, or else itself. There is
+/// none for what a call of the library makes besides its result.
+fn outermost_hidden(view: &FunctionView<'_>, library_types: &FxHashSet<AdtId>, object: Object) -> Option<Object> {
+    if let Root::Site { at, number: 1.., .. } = view.trace.objects.root(object)
+        && let Some(Rvalue::Call(call)) = view.body.operation(at).map(|operation| operation.rvalue)
+        && call.function().is_some_and(|callee| view.program.functions[callee].origin == Origin::Library)
+    {
+        return None;
+    }
+    let is_opaque =
+        |&outer: &Object| view.type_of(outer).as_ref().and_then(adt_of).is_some_and(|it| library_types.contains(&it));
+    view.trace.objects.ancestry(object).filter(is_opaque).last().or(Some(object))
+}
+
+fn word(kind: RelationKind) -> &'static str {
+    match kind {
+        RelationKind::Owns => "owns",
+        RelationKind::Borrows => "borrows",
+        RelationKind::Moves => "moves",
+        RelationKind::Lends => "lends",
+    }
+}
+
+fn describe(canvas: &Canvas<'_>, view: &FunctionView<'_>, names: &Names<'_>, value: Value) -> Element {
     match value {
         Value::Variable(local) => {
             let local = &view.body.locals[local];
@@ -40,66 +88,16 @@ fn describe(view: &FunctionView<'_>, value: Value, sources: &SourceMap) -> Eleme
                 LocalKind::Var => "var ",
                 _ => "",
             };
-            Element::new("variable", format!("{keyword}{}", local.label())).at(local.span, sources)
+            Element::new("variable", format!("{keyword}{}", local.label())).at(local.span, canvas.sources)
         }
         Value::Record(object) => {
-            let element = Element::new("record", record(view, object, sources).0);
+            let element = Element::new("record", names.object(object));
             match view.trace.objects.root(object) {
-                Root::Site { at, .. } => element.at(view.body.span_at(at), sources),
+                Root::Site { at, .. } => element.at(view.body.span_at(at), canvas.sources),
                 _ => element,
             }
         }
         Value::Service(service) => Element::new("service", &view.program.adts[service].name),
         Value::Caller => Element::new("caller", "caller"),
-    }
-}
-
-/// A name for a record, and its type if that is known.
-fn record(view: &FunctionView<'_>, object: Object, sources: &SourceMap) -> (String, Option<Ty>) {
-    let Some((holder, step)) = view.trace.objects.parent(object) else {
-        return root(view, view.trace.objects.root(object), sources);
-    };
-    let (name, ty) = record(view, holder, sources);
-    match (step.slot(), &ty) {
-        (Selector::Member(_), _)
-            if let Root::Global(global) = view.trace.objects.root(holder)
-                && ty.is_none() =>
-        {
-            (format!("{name}.value"), Some(view.program.globals[global].ty.clone()))
-        }
-        (Selector::Member(member), Some(ty @ Ty::Adt(adt, _)))
-            if let Some(held) = view.program.member_type(ty, member) =>
-        {
-            let field = &view.program.adts[*adt].cases[member.case as usize].fields[member.index as usize];
-            (format!("{name}.{}", field.name), Some(held))
-        }
-        (Selector::Member(member), _) => {
-            (format!("{name}.{}", member.index), ty.and_then(|ty| view.program.member_type(&ty, member)))
-        }
-        (Selector::Element | Selector::Removed, _) => {
-            (format!("{name}[]"), ty.and_then(|ty| ty.children().next().cloned()))
-        }
-        (Selector::Outcome, _) => (format!("outcome of {name}"), ty.and_then(|ty| ty.children().next().cloned())),
-        (Selector::Unseen(_) | Selector::Argument(_) | Selector::Below, _) => (format!("something in {name}"), None),
-        (Selector::Capture { index, .. }, _) => (format!("capture {index} of {name}"), None),
-    }
-}
-
-fn root(view: &FunctionView<'_>, root: Root, sources: &SourceMap) -> (String, Option<Ty>) {
-    match root {
-        Root::Param(index) => {
-            let param = &view.body.locals[LocalId::at(index as usize)];
-            (format!("*{}", param.label()), Some(param.ty.clone()))
-        }
-        Root::Global(global) => (view.program.globals[global].name.clone(), None),
-        Root::Site { at, number, many } => {
-            let made = view.body.operation(at).filter(|_| number == 0).map(|it| view.body.locals[it.target].ty.clone());
-            let what = made.as_ref().map_or("record".into(), |ty| view.program.type_name(ty));
-            let span = view.body.span_at(at);
-            let line = sources.get(span.file).map_or(0, |file| file.line(span.start));
-            (format!("{}{what}@{line}", if many { "earlier " } else { "" }), made)
-        }
-        Root::Callee => ("this closure".into(), None),
-        _ => ("the caller's variable".into(), None),
     }
 }

@@ -245,6 +245,13 @@ pub struct Location {
     pub index: u32,
 }
 
+impl std::fmt::Display for Location {
+    /// `b2[5]` is the sixth statement of the block that the text form calls `b2`.
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "b{}[{}]", self.block.index(), self.index)
+    }
+}
+
 impl Member {
     /// A field of a record or tuple.
     pub fn field(index: usize) -> Member {

@@ -36,32 +36,45 @@ impl Builder {
     /// Adds code to a finished body, right after the operation at `at`, on each of its ways out. Locations that come
     /// before `at` stay valid. The blocks are out of order afterwards, until [`Body::sort_blocks`].
     pub fn insert_after(body: &mut Body, at: Location, mut write: impl FnMut(&mut Builder)) {
-        let span = body.span_at(at);
-        let mut builder = Builder { span, body: std::mem::take(body), current: None };
-        let mut detour = |builder: &mut Builder, next: BlockId| {
-            let start = builder.block();
-            builder.enter(start);
-            write(builder);
-            builder.goto(next);
-            start
-        };
-        let block = &mut builder.body.blocks[at.block];
-        if let TerminatorKind::Try { success, failure, .. } = block.terminator.kind
-            && at.index as usize == block.statements.len()
-        {
-            let detours = [success, failure].map(|next| detour(&mut builder, next));
-            let ways_out = builder.body.blocks[at.block].terminator.kind.successors_mut();
-            ways_out.into_iter().zip(detours).for_each(|(next, detour)| *next = detour);
-        } else {
-            let rest = Block {
-                statements: block.statements.split_off(at.index as usize + 1),
-                terminator: block.terminator.clone(),
-            };
-            let rest = builder.body.blocks.alloc(rest);
-            let start = detour(&mut builder, rest);
-            builder.body.blocks[at.block].terminator = Terminator { kind: TerminatorKind::Goto(start), span };
+        if let Some(&TerminatorKind::Try { failure, .. }) = body.terminator(at) {
+            Builder::insert_on_edge(body, at, failure, &mut write);
         }
+        Builder::insert_after_success(body, at, write);
+    }
+
+    /// The same, but not on the way out for a failure.
+    pub fn insert_after_success(body: &mut Body, at: Location, write: impl FnOnce(&mut Builder)) {
+        match body.terminator(at) {
+            Some(&TerminatorKind::Try { success, .. }) => Builder::insert_on_edge(body, at, success, write),
+            _ => Builder::split(body, Location { index: at.index + 1, ..at }, body.span_at(at), write),
+        }
+    }
+
+    /// Adds code right before the statement or terminator at `at`, in the same way.
+    pub fn insert_before(body: &mut Body, at: Location, write: impl FnOnce(&mut Builder)) {
+        Builder::split(body, at, body.span_at(at), write);
+    }
+
+    /// Moves everything from `at` on to a new block, and gets there by way of new code.
+    fn split(body: &mut Body, at: Location, span: Span, write: impl FnOnce(&mut Builder)) {
+        let block = &mut body.blocks[at.block];
+        let rest =
+            Block { statements: block.statements.split_off(at.index as usize), terminator: block.terminator.clone() };
+        let rest = body.blocks.alloc(rest);
+        body.blocks[at.block].terminator = Terminator { kind: TerminatorKind::Goto(rest), span };
+        Builder::insert_on_edge(body, at, rest, write);
+    }
+
+    /// Leads the terminator at `at` to `next` by way of new code.
+    fn insert_on_edge(body: &mut Body, at: Location, next: BlockId, write: impl FnOnce(&mut Builder)) {
+        let mut builder = Builder { span: body.span_at(at), body: std::mem::take(body), current: None };
+        let start = builder.block();
+        builder.enter(start);
+        write(&mut builder);
+        builder.goto(next);
         *body = builder.body;
+        let ways_out = body.blocks[at.block].terminator.kind.successors_mut();
+        ways_out.into_iter().filter(|way| **way == next).for_each(|way| *way = start);
     }
 
     /// The local of the parameter at `index`.

@@ -70,6 +70,8 @@ intrinsics! {
     Snapshot = "snapshot",
     /// says whether two values of one type have the same bits. Prepared MIR only.
     Identical = "identical",
+    /// gives the address of a record, or 0 for a value that is none. It is for checks, and nothing can be read through it.
+    Address = "address",
     /// does nothing, but its operands keep their records until it is reached. Prepared MIR only.
     KeepAlive = "keep_alive",
     FloatBits = "float.bits",

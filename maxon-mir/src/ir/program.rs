@@ -182,6 +182,8 @@ pub struct Function {
     pub span: Span,
     /// Who wrote it.
     pub origin: Origin,
+    /// Whether the compiler has written it, as it does the `hash` of an enum or the function for a default value.
+    pub is_synthetic: bool,
     /// What its first parameter is.
     pub receiver: Receiver,
     /// How it treats the elements of a collection, if the library says. Source MIR only.
@@ -274,6 +276,7 @@ impl Function {
             instance: String::new(),
             span,
             origin: Origin::User,
+            is_synthetic: false,
             receiver: Receiver::None,
             element_use: None,
             params: params.into_iter().map(|ty| Param { ty, passing: Passing::Borrowed }).collect(),

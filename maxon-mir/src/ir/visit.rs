@@ -329,6 +329,19 @@ impl Body {
         (at.index as usize == block.statements.len()).then_some(&block.terminator.kind)
     }
 
+    /// The values that leave the function at `at`, other than by a call: for a service, or as its result or error.
+    pub fn leaving_at(&self, at: Location) -> SmallVec<[Argument; 2]> {
+        match (self.operation(at).map(|operation| operation.rvalue), self.terminator(at)) {
+            (Some(send @ (Rvalue::Send(_) | Rvalue::Spawn(_) | Rvalue::Start(super::Concurrency::Restart, _))), _) => {
+                send.arguments().into()
+            }
+            (_, Some(TerminatorKind::Return(value) | TerminatorKind::Throw(value))) => {
+                smallvec::smallvec![Argument::plain(*value, self.span_at(at))]
+            }
+            _ => SmallVec::new(),
+        }
+    }
+
     /// Visits each local that is read at a location.
     pub fn each_use_at(&self, at: Location, visit: impl FnMut(&LocalId)) {
         match self.statement(at) {

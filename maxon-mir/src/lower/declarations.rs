@@ -103,6 +103,7 @@ fn function(source: &hir::Program, declared: &hir::Function) -> Function {
     let element_use = declared.attributes.iter().find_map(|attribute| attribute.element_use());
     Function {
         origin: origin(declared.is_library),
+        is_synthetic: declared.is_synthetic,
         receiver,
         element_use,
         overlaps: declared.is_async,

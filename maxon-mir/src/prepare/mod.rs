@@ -96,7 +96,7 @@ pub fn prepare(source: &Program, facts: &Facts, options: &PrepareOptions) -> Res
 /// # Errors
 /// As [`prepare()`].
 pub fn instantiate(source: &Program, facts: &Facts) -> Result<Program, Box<Diagnostic>> {
-    mono::run(source, facts)
+    mono::run(source, facts.built_in())
 }
 
 /// Rewrites every body in parallel. `rewrite` sees the program's declarations, but no other body.
@@ -111,5 +111,5 @@ fn rewrite_bodies(program: &mut Program, rewrite: impl Fn(&Program, &Function, &
 
 /// Finds what [`prepare()`] would refuse `source` for, without preparing it. The analyses must have accepted it.
 pub fn check_instances(source: &Program, facts: &Facts) -> Vec<Diagnostic> {
-    mono::run(source, facts).err().into_iter().map(|error| *error).collect()
+    mono::run(source, facts.built_in()).err().into_iter().map(|error| *error).collect()
 }

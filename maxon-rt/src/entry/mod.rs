@@ -19,6 +19,7 @@
 mod children;
 mod counts;
 mod encodings;
+mod facts;
 mod files;
 mod foreign;
 mod http;

@@ -13,6 +13,7 @@ pub enum Exit {
     UnconsumedPromise = 75,
     Deadlock = 92,
     SecondOwner = 96,
+    WrongFact = 97,
     Leak = 101,
     SecondWaiter = 107,
     BadPreemptSetting = 116,

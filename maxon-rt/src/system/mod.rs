@@ -11,12 +11,14 @@
 //! | `input`, `print`, `signals`, `environment`, `random` | the process itself |
 //! | `foreign` | calls into the C functions that a program declares |
 //! | `encodings` | digests, Base64 and dates |
+//! | `facts` | the checks of `--verify-facts` |
 
 mod buffer;
 pub mod child;
 mod descriptor;
 pub mod encodings;
 pub mod environment;
+pub mod facts;
 pub mod files;
 pub mod foreign;
 pub mod http;

@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::{WebPkiServerVerifier, verify_server_name};
-use rustls::crypto::ring::default_provider;
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
@@ -12,14 +12,20 @@ use rustls::{
     CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, ServerConfig, SignatureScheme,
 };
 
+/// The cryptography. rustls would rather have AWS-LC, which adds post-quantum key exchange, but that is a large C library
+/// which everyone who builds the compiler would have to build too, for each target.
+fn provider() -> Arc<CryptoProvider> {
+    #[expect(deprecated, reason = "`ring` has no post-quantum key exchange, as the manual says")]
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
 /// `None` if there is no root to trust, and so no server.
 pub static CLIENT: LazyLock<Option<Arc<ClientConfig>>> = LazyLock::new(|| {
     let roots = rustls_native_certs::load_native_certs().certs;
     let mut store = RootCertStore::empty();
     store.add_parsable_certificates(roots.iter().cloned());
-    let provider = Arc::new(default_provider());
-    let usual = WebPkiServerVerifier::builder_with_provider(Arc::new(store), provider.clone()).build().ok()?;
-    let builder = ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions().ok()?;
+    let usual = WebPkiServerVerifier::builder_with_provider(Arc::new(store), provider()).build().ok()?;
+    let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions().ok()?;
     let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(Verifier { usual, roots }));
     Some(Arc::new(builder.with_no_client_auth()))
 });
@@ -30,8 +36,7 @@ pub fn server(chain: &[u8], key: &[u8]) -> Result<ServerConfig, String> {
     let chain = CertificateDer::pem_slice_iter(chain).collect::<Result<Vec<_>, _>>();
     let chain = chain.ok().filter(|chain| !chain.is_empty()).ok_or("the certificate is not in PEM")?;
     let key = PrivateKeyDer::from_pem_slice(key).map_err(|_| "the key is not an unencrypted private key in PEM")?;
-    let builder =
-        ServerConfig::builder_with_provider(Arc::new(default_provider())).with_safe_default_protocol_versions();
+    let builder = ServerConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     let config = builder.and_then(|builder| builder.with_no_client_auth().with_single_cert(chain, key));
     config.map_err(|error| format!("the certificate cannot be used with the key: {error}"))
 }

@@ -1,10 +1,9 @@
 //! What each analysis knows of a program, as lines of text.
 
 use maxon_cli::mir::dataflow::Liveness;
-use maxon_cli::mir::facts::alias::{Event, ObjectSet};
-use maxon_cli::mir::facts::{Path, Root, Selector};
+use maxon_cli::mir::explain::Names;
 use maxon_cli::mir::graph::{Drawing, Kind};
-use maxon_cli::mir::ir::{FunctionId, GlobalId, Id, LocalId, Location};
+use maxon_cli::mir::ir::{FunctionId, GlobalId, Id, LocalId};
 use maxon_cli::mir::{Facts, FunctionView, Program};
 use maxon_cli::syntax::SourceMap;
 
@@ -21,8 +20,8 @@ pub const PRINTERS: &[(&str, Printer)] = &[
     ("awaits", |it| it.edges(Kind::Awaits)),
     ("ownership", |it| it.edges(Kind::Ownership)),
     ("effects", |it| it.for_each_function(|view| vec![it.facts.effects(view.id).to_string()])),
-    ("summaries", |it| it.for_each_function(summary)),
-    ("aliases", |it| it.for_each_function(events)),
+    ("summaries", |it| it.for_each_function(|view| it.facts.summary(view.id).describe(it.program, view.function))),
+    ("aliases", |it| it.for_each_function(|view| it.events(view))),
     ("escapes", |it| it.for_each_function(|view| it.fate(view.id))),
     ("liveness", |it| it.for_each_function(liveness)),
     ("provenance", |it| it.for_each_function(provenance)),
@@ -42,6 +41,15 @@ impl Subject<'_> {
         let views = self.program.functions.iter().filter_map(|(id, _)| FunctionView::of(self.program, self.facts, id));
         let named = |view| print(&view).into_iter().map(move |line| format!("{}: {line}", view.function.name));
         views.flat_map(named).collect()
+    }
+
+    fn events(&self, view: &FunctionView<'_>) -> Vec<String> {
+        let names = Names::of(view, self.sources);
+        view.trace
+            .events
+            .iter()
+            .filter_map(|(at, event)| Some(format!("{at} {}", event.describe(view, &names)?)))
+            .collect()
     }
 
     fn edges(&self, kind: Kind) -> Vec<String> {
@@ -69,58 +77,8 @@ fn list(items: impl Iterator<Item = String>) -> String {
     items.collect::<Vec<_>>().join(", ")
 }
 
-fn place(at: Location) -> String {
-    format!("b{}[{}]", at.block.index(), at.index)
-}
-
 fn local(view: &FunctionView<'_>, local: LocalId) -> String {
     format!("{}%{}", view.body.locals[local].name.as_deref().unwrap_or_default(), local.index())
-}
-
-fn path(view: &FunctionView<'_>, path: &Path) -> String {
-    let root = match path.root {
-        Root::Param(index) => local(view, LocalId::at(index as usize)),
-        Root::Global(id) => format!("@{}", view.program.globals[id].name),
-        Root::New { number, many } => format!("new{number}{}", if many { "*" } else { "" }),
-        Root::Site { at, many, .. } => format!("new@{}{}", place(at), if many { "*" } else { "" }),
-        other => format!("{other:?}"),
-    };
-    let step = |step: &Selector| match step {
-        Selector::Member(member) => format!(".{}", member.index),
-        Selector::Element => "[]".into(),
-        other => format!(".<{other:?}>"),
-    };
-    root + &path.steps.iter().map(step).collect::<String>()
-}
-
-fn summary(view: &FunctionView<'_>) -> Vec<String> {
-    let (summary, path) = (view.facts.summary(view.id), |it: &Path| path(view, it));
-    let mut lines: Vec<_> = summary.result.iter().map(|it| format!("gives {}", path(it))).collect();
-    lines.extend(summary.result_shared.then(|| "its result may have another owner".into()));
-    lines.extend(
-        summary.links.iter().map(|(holder, step, held)| format!("{} holds {}", path(&holder.then(*step)), path(held))),
-    );
-    lines.extend(summary.writes.iter().map(|(written, kind)| format!("writes {} ({kind:?})", path(written))));
-    lines.extend(summary.rebinds.iter().map(|index| format!("assigns {}", path(&Path::of(Root::Param(index))))));
-    lines.extend(summary.consumes.iter().map(|index| format!("consumes {}", path(&Path::of(Root::Param(index))))));
-    lines
-}
-
-fn events(view: &FunctionView<'_>) -> Vec<String> {
-    let objects = |set: &ObjectSet| list(set.iter().map(|object| path(view, &view.trace.objects.path(object))));
-    let describe = |(at, event): &(Location, Event)| {
-        let deed = match event {
-            Event::Write(write) => {
-                let readers = list(write.readers.iter().map(|reader| local(view, reader.local)));
-                format!("writes {{{}}}, still read by {{{readers}}}", objects(&write.objects))
-            }
-            Event::Keep(keep) => format!("{{{}}} keeps {{{}}}", objects(&keep.holders), objects(&keep.objects)),
-            Event::Bind(bound) => format!("{} is {{{}}}", local(view, bound.local), objects(&bound.objects)),
-            Event::Hand(handed) => format!("hands over {{{}}}", objects(&handed.graph)),
-        };
-        format!("{} {deed}", place(*at))
-    };
-    view.trace.events.iter().map(describe).collect()
 }
 
 fn liveness(view: &FunctionView<'_>) -> Vec<String> {

@@ -4,11 +4,13 @@ use std::ffi::OsString;
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
+use maxon_cli::mir::facts;
+use maxon_cli::mir::facts::alias::{AliasAnalysis, AliasOptions, Limits, PointsTo};
 use maxon_cli::{Options, Result, Target, Toolchain};
 
 use crate::console::Console;
@@ -51,6 +53,10 @@ pub enum Command {
     },
     /// Print one of the graphs that the analyses work on, also for a refused program
     Graph(Graph),
+    /// Print, export or measure what the analyses know, also for a refused program
+    Facts(Facts),
+    /// Say what a name may be or hold, and which statements and calls make it so
+    Why(Why),
     /// Show the rule behind an error code, with a refused program and its fix
     Explain {
         /// Such as E3005; without one, list them all
@@ -146,6 +152,44 @@ pub struct Graph {
     /// How to write it
     #[arg(long, default_value = "dot")]
     pub format: GraphFormat,
+    /// Only this function, and what it leads to
+    #[arg(long, value_name = "NAME")]
+    pub function: Option<String>,
+    /// Only what lies at most this many calls or awaits from that function, or from `main`
+    #[arg(long, value_name = "N")]
+    pub depth: Option<usize>,
+    /// Also show the library's functions, and the records inside its types
+    #[arg(long)]
+    pub library: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Facts {
+    /// Files and directories that form one program; with --stats, also a folder of programs
+    #[arg(default_value = ".")]
+    pub paths: Vec<PathBuf>,
+    /// How to write them
+    #[arg(long, default_value = "text")]
+    pub format: FactsFormat,
+    /// Where to write them: a directory for `datalog`, and otherwise a file
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    /// Count what is proved, what is left to run time and what is refused
+    #[arg(long)]
+    pub stats: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Why {
+    /// A variable, parameter or global, and a line at which it is known
+    #[arg(value_name = "FILE:LINE:NAME", value_parser = name_at_line)]
+    pub name: (PathBuf, u32, String),
+    /// Files and directories that form the program [default: FILE]
+    pub paths: Vec<PathBuf>,
     #[command(flatten)]
     pub settings: Settings,
 }
@@ -214,6 +258,39 @@ pub struct Settings {
     /// Link this build of maxon-rt in place of the embedded one
     #[arg(long, value_name = "ARCHIVE")]
     pub runtime: Option<PathBuf>,
+    #[command(flatten)]
+    pub analysis: Analysis,
+}
+
+/// What the ownership rules are checked with.
+#[derive(Args, Clone, Default)]
+#[command(next_help_heading = "Ownership analysis")]
+pub struct Analysis {
+    /// Refuse each send and reply that could still stop the program with exit 96
+    #[arg(long)]
+    pub prove_sends: bool,
+    /// Have the program check the alias facts as it runs, and stop with exit 97 at a wrong one
+    #[arg(long)]
+    pub verify_facts: bool,
+    /// The alias analysis that the rules read [default: points-to]
+    #[arg(long, value_name = "NAME", value_parser = alias_parser())]
+    pub alias: Option<Arc<dyn AliasAnalysis>>,
+    /// How many fields and elements deep it tells records apart, from 1 to 12 [default: 12]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..=facts::Path::DEEPEST as i64))]
+    pub alias_depth: Option<u8>,
+    /// How many paths a function's summary may have before its longest are shortened [default: 256]
+    #[arg(long, value_name = "N")]
+    pub alias_paths: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FactsFormat {
+    /// For people
+    Text,
+    /// One object, with a list of rows for each relation
+    Json,
+    /// A tab-separated file for each relation, and their Soufflé declarations
+    Datalog,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -308,6 +385,9 @@ impl Settings {
             reactor,
             scheduler,
             async_trace,
+            alias: self.analysis.alias_options(),
+            prove_sends: self.analysis.prove_sends,
+            verify_facts: self.analysis.verify_facts,
             ..Options::default()
         })
     }
@@ -316,6 +396,28 @@ impl Settings {
         let toolchain = Toolchain::from_env()?.with_cc(self.cc.as_deref().unwrap_or_default())?;
         Ok(Toolchain { runtime: self.runtime.clone(), observer: console.observer(), ..toolchain })
     }
+}
+
+impl Analysis {
+    fn alias_options(&self) -> AliasOptions {
+        let usual = Limits::default();
+        let (depth, paths) =
+            (self.alias_depth.map_or(usual.depth, usize::from), self.alias_paths.unwrap_or(usual.paths));
+        let analysis = self.alias.clone().filter(|analysis| analysis.name() != PointsTo.name());
+        AliasOptions { analysis, limits: Limits { depth, paths } }
+    }
+}
+
+fn alias_parser() -> impl TypedValueParser<Value = Arc<dyn AliasAnalysis>> {
+    static SHIPPED: LazyLock<[Arc<dyn AliasAnalysis>; 2]> = LazyLock::new(AliasOptions::shipped);
+    let named = |name: String| SHIPPED.iter().find(|analysis| analysis.name() == name).cloned().ok_or("unknown");
+    PossibleValuesParser::new(SHIPPED.iter().map(|analysis| analysis.name())).try_map(named)
+}
+
+fn name_at_line(text: &str) -> std::result::Result<(PathBuf, u32, String), &'static str> {
+    let parts = text.rsplit_once(':').and_then(|(place, name)| Some((place.rsplit_once(':')?, name)));
+    let parsed = parts.and_then(|((file, line), name)| Some((file.into(), line.parse().ok()?, name.into())));
+    parsed.ok_or("write FILE:LINE:NAME, as in main.maxon:12:order")
 }
 
 fn target_parser() -> impl TypedValueParser<Value = Target> {

@@ -1,7 +1,7 @@
 //! `maxon graph`.
 
-use maxon_cli::mir::graph::{Drawing, Kind};
-use maxon_cli::{Entry, Options, Project, Result, compile, on_compiler_threads};
+use maxon_cli::mir::graph::{Drawing, Focus, Kind};
+use maxon_cli::{Entry, Error, Options, Project, Result, compile, on_compiler_threads};
 
 use crate::arguments::{Graph, GraphFormat, GraphKind};
 use crate::console::Console;
@@ -16,7 +16,9 @@ pub fn graph(request: &Graph, console: &Console) -> Result<()> {
             GraphKind::Awaits => Kind::Awaits,
             GraphKind::Ownership => Kind::Ownership,
         };
-        let drawing = on_compiler_threads(|| Drawing::of(kind, program, facts, compilation.sources()));
+        let focus = Focus { function: request.function.clone(), depth: request.depth, library: request.library };
+        let drawing = on_compiler_threads(|| Drawing::focused(kind, program, facts, compilation.sources(), &focus));
+        let drawing = drawing.map_err(Error::Usage)?;
         console.print(match request.format {
             GraphFormat::Dot => drawing.to_dot(),
             GraphFormat::Json => drawing.to_json(),

@@ -10,6 +10,7 @@ mod graph;
 mod init;
 mod language_server;
 mod manifest;
+mod research;
 mod run;
 mod test;
 
@@ -51,6 +52,8 @@ fn dispatch(command: Option<Command>, console: &Console) -> Result<ExitCode> {
         Some(Command::Explain { code }) => explain::explain(code.as_deref(), console)?,
         Some(Command::LspServer { settings, .. }) => return language_server::serve(&settings.options()?),
         Some(Command::Graph(request)) => graph::graph(&request, console)?,
+        Some(Command::Facts(request)) => research::facts(&request, console)?,
+        Some(Command::Why(request)) => research::why(&request, console)?,
         Some(Command::Cache { action }) => cache::manage(action, console)?,
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();

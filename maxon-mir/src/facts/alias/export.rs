@@ -16,7 +16,7 @@ pub(super) fn summarize(
     program: &Program,
     function: &Function,
     body: &Body,
-    callees: Callees<'_, '_>,
+    callees: Callees<'_>,
     recording: &Recording,
     objects: &Objects,
 ) -> Summary {
@@ -50,7 +50,7 @@ pub(super) fn summarize(
 }
 
 /// The parameters and captures that are assigned, here or by a callee that they are passed on to.
-fn rebound_params(program: &Program, function: &Function, body: &Body, callees: Callees<'_, '_>) -> SortedSet<u32> {
+fn rebound_params(program: &Program, function: &Function, body: &Body, callees: Callees<'_>) -> SortedSet<u32> {
     let mut provenance = None;
     let mut rebound = SortedSet::default();
     for operation in body.operations() {

@@ -11,34 +11,40 @@
 //! Alone, `edit` takes `a` and `b` to be two records, and its summary says "stores `item` in `a.item`" and "writes
 //! `b.item`". The caller knows better. In `edit(box, box, x)` both paths start at one object, so what is stored by one
 //! is read by the other, and the call is found to write `x`.
+//!
+//! That is [`PointsTo`], the built-in [`AliasAnalysis`]. [`ByType`] is another.
 
+mod analysis;
+mod by_type;
 mod export;
 mod heap;
 mod objects;
 mod trace;
 mod transfer;
 
+pub use analysis::{AliasAnalysis, AliasOptions, Answer, Limits, PointsTo, Question};
+pub use by_type::ByType;
 pub use objects::{Object, ObjectSet, Objects};
-pub use trace::{Binding, Event, Handover, Keep, Keeper, Reader, Trace, Write, Writer};
+pub use trace::{Binding, Crossing, Event, Handover, Keep, Keeper, Part, Reader, Trace, Write, Writer};
 
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
 use super::{CallGraph, Effects, Summary};
 use crate::dataflow::{Liveness, solve};
-use crate::ir::{Body, Function, LocalId, Location, Origin, Place, Program, Rvalue, Ty};
+use crate::ir::{Body, LocalId, Location, Origin, Place, Program, Rvalue, Ty};
 use transfer::Transfer;
 
 /// What the analysis of one node of the call graph may ask about the others.
 #[derive(Clone, Copy)]
-pub(super) struct Callees<'a, 'b> {
-    pub calls: &'b CallGraph,
+pub(super) struct Callees<'a> {
+    pub calls: &'a CallGraph,
     pub caller: NodeIndex,
-    pub effects: &'b [Effects],
-    pub summary: &'b dyn Fn(NodeIndex) -> &'a Summary,
+    pub effects: &'a [Effects],
+    pub summary: &'a dyn Fn(NodeIndex) -> &'a Summary,
 }
 
-impl<'a> Callees<'a, '_> {
+impl<'a> Callees<'a> {
     fn node_at(&self, at: Location) -> NodeIndex {
         self.calls.callee_at(self.caller, at)
     }
@@ -48,13 +54,9 @@ impl<'a> Callees<'a, '_> {
     }
 }
 
-/// Analyses one function. Only a user's function gets a trace.
-pub(super) fn analyze<'a>(
-    program: &'a Program,
-    function: &'a Function,
-    body: &'a Body,
-    callees: Callees<'a, '_>,
-) -> (Summary, Trace) {
+/// Analyses one function. One of the library gets a trace only together with its crossings.
+fn analyze(question: &Question<'_>) -> Answer {
+    let Question { program, function, body, callees, .. } = *question;
     let references = references(body, callees);
     // A record must still be known at the call that assigns one of its fields.
     let liveness = Liveness::with_reads(body, |local, read| {
@@ -67,21 +69,21 @@ pub(super) fn analyze<'a>(
             read(local);
         }
     });
-    let mut transfer = Transfer::new(program, function, body, &liveness, &references, callees);
+    let mut transfer = Transfer::new(question, &liveness, &references);
     let solution = solve(body, &mut transfer);
-    transfer.start_recording(function.origin == Origin::User);
+    let has_trace = function.origin == Origin::User || question.wants_crossings;
+    transfer.start_recording(has_trace);
     solution.replay(body, &mut transfer, |_, _, _| {});
     let (recording, objects) = transfer.finish();
     let summary = export::summarize(program, function, body, callees, &recording, &objects);
-    let trace =
-        if function.origin == Origin::Library { Trace::default() } else { Trace { objects, events: recording.events } };
-    (summary, trace)
+    let trace = if has_trace { Trace { objects, events: recording.events } } else { Trace::default() };
+    Answer { summary, trace, crossings: recording.crossings }
 }
 
 /// For each argument that a callee assigns, the places that change with it.
 type References = FxHashMap<LocalId, Vec<Place>>;
 
-fn references(body: &Body, callees: Callees<'_, '_>) -> References {
+fn references(body: &Body, callees: Callees<'_>) -> References {
     let mut definitions = None;
     let mut found = FxHashMap::default();
     for operation in body.operations() {

@@ -13,13 +13,15 @@ pub struct Object(u32);
 pub type ObjectSet = SortedSet<Object>;
 
 /// The table of one function's objects. They form a forest: a root, what its fields held at first, and so on down.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Objects {
     entries: Vec<Entry>,
     roots: FxHashMap<Root, Object>,
     children: FxHashMap<(Object, Selector), Object>,
     /// Whether some object's last step is [`Selector::Below`]. Few functions have one.
     has_vague: bool,
+    /// The most steps from a root that are told apart.
+    depth: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -33,7 +35,31 @@ struct Entry {
     singular: bool,
 }
 
+impl Object {
+    /// Its position in its function's table.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Default for Objects {
+    fn default() -> Objects {
+        Objects::with_depth(Path::DEEPEST)
+    }
+}
+
 impl Objects {
+    /// An empty table, in which everything more than `depth` steps below a root is one object.
+    pub fn with_depth(depth: usize) -> Objects {
+        let (entries, roots, children) = Default::default();
+        Objects { entries, roots, children, has_vague: false, depth: depth.clamp(1, Path::DEEPEST) }
+    }
+
+    /// Every object, each after its parent.
+    pub fn all(&self) -> impl Iterator<Item = Object> + use<> {
+        (0..self.entries.len() as u32).map(Object)
+    }
+
     /// Where the way to an object starts.
     pub fn root(&self, object: Object) -> Root {
         self.entry(object).root
@@ -104,19 +130,20 @@ impl Objects {
         value.iter().all(|object| self.parent(object).map_or(self.root(object).is_new(), |(_, step)| step.detaches()))
     }
 
-    pub(super) fn of_root(&mut self, root: Root) -> Object {
+    /// The object of a root, which is added if need be.
+    pub fn of_root(&mut self, root: Root) -> Object {
         let singular = !matches!(root, Root::Site { many: true, .. } | Root::Outside);
         let entry = Entry { root, parent: None, last_child: None, sibling: None, depth: 0, singular };
         *self.roots.entry(root).or_insert_with(|| add(&mut self.entries, entry))
     }
 
     /// The record that `step` led to when `parent` was first seen.
-    pub(super) fn inside(&mut self, parent: Object, step: Selector) -> Object {
+    pub fn inside(&mut self, parent: Object, step: Selector) -> Object {
         let outer = self.entry(parent);
         if matches!(outer.parent, Some((_, Selector::Below))) {
             return parent;
         }
-        let step = if usize::from(outer.depth) == Path::DEEPEST { Selector::Below } else { step };
+        let step = if usize::from(outer.depth) == self.depth { Selector::Below } else { step };
         *self.children.entry((parent, step)).or_insert_with(|| {
             self.has_vague |= step == Selector::Below;
             let child = Entry {
@@ -134,7 +161,7 @@ impl Objects {
     }
 
     /// The object that is reached from `root` by `steps`, where nothing has been stored on the way.
-    pub(super) fn along(&mut self, root: Root, steps: &[Selector]) -> Object {
+    pub fn along(&mut self, root: Root, steps: &[Selector]) -> Object {
         let start = self.of_root(root);
         steps.iter().fold(start, |object, &step| self.inside(object, step))
     }

@@ -3,6 +3,7 @@
 use maxon_syntax::Span;
 
 use super::{Object, ObjectSet, Objects};
+use crate::dataflow::SortedSet;
 use crate::facts::{Path, Root, WriteKind};
 use crate::ir::{GlobalId, LocalId, Location, Operand};
 
@@ -132,6 +133,30 @@ pub struct Handover {
     /// For a value that is lent: the names that go on looking into it and own none of it, each with the part that it
     /// sees. These are temporaries, iterators, a loop's element and the like.
     pub viewers: Vec<(LocalId, ObjectSet)>,
+}
+
+/// A value that may leave its green thread, and the records in it.
+#[derive(Clone, Debug)]
+pub struct Crossing {
+    /// The send, the spawn or the end of the function.
+    pub at: Location,
+    /// The local that holds the value.
+    pub value: LocalId,
+    /// Its records. One that is not listed is new, and only reached through one that is.
+    pub parts: Vec<Part>,
+}
+
+/// One record of a [`Crossing`].
+#[derive(Clone, Debug)]
+pub struct Part {
+    /// One way to it from the value, which stands as [`Root::Param`] 0.
+    pub path: Path,
+    /// The record.
+    pub object: Object,
+    /// The records outside the value that may hold it, at any depth.
+    pub holders: ObjectSet,
+    /// The other locals that are read later and may reach it.
+    pub names: SortedSet<LocalId>,
 }
 
 impl Handover {

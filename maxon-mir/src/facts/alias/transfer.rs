@@ -3,6 +3,7 @@
 mod call;
 mod closures;
 mod coroutines;
+mod crossings;
 mod paths;
 mod record;
 
@@ -14,7 +15,7 @@ use smallvec::SmallVec;
 pub(super) use record::Recording;
 
 use super::heap::Heap;
-use super::{Callees, Keeper, ObjectSet, Objects, References, Writer, is_tracked};
+use super::{Callees, Keeper, ObjectSet, Objects, Question, References, Writer, is_tracked};
 use crate::dataflow::{Analysis, Liveness, SortedSet};
 use crate::facts::{Root, Selector};
 use crate::ir::{
@@ -28,8 +29,6 @@ use record::Deed;
 const FIRST_LATE_RECORD: u32 = 1 << 29;
 /// The copies of text arguments that a callee keeps, by position.
 const FIRST_TEXT_COPY: u32 = 2 << 29;
-/// The variables that closures capture, by local.
-const FIRST_VARIABLE: u32 = 3 << 29;
 
 /// Up to this many values, looking at each is the cheapest way to find those that have died.
 const FEW_VALUES: usize = 32;
@@ -40,11 +39,13 @@ pub(super) struct Transfer<'a, 'b> {
     body: &'a Body,
     liveness: &'b Liveness,
     references: &'b References,
-    callees: Callees<'a, 'b>,
+    callees: Callees<'a>,
     /// The mutable variables that closures capture.
     captured: SortedSet<LocalId>,
     /// Whether the function lends anything to a service.
     lends: bool,
+    /// Whether the owners of what is sent are to be listed. Records that nothing can reach are then kept in the state.
+    wants_crossings: bool,
     definitions: OnceCell<Vec<SmallVec<[Location; 1]>>>,
     in_loop: Vec<bool>,
     objects: Objects,
@@ -61,14 +62,8 @@ struct Results {
 }
 
 impl<'a, 'b> Transfer<'a, 'b> {
-    pub fn new(
-        program: &'a Program,
-        function: &'a Function,
-        body: &'a Body,
-        liveness: &'b Liveness,
-        references: &'b References,
-        callees: Callees<'a, 'b>,
-    ) -> Self {
+    pub fn new(question: &Question<'a>, liveness: &'b Liveness, references: &'b References) -> Self {
+        let Question { program, function, body, callees, limits, wants_crossings } = *question;
         let (mut captured, mut lends) = (SortedSet::default(), false);
         for operation in body.operations() {
             match operation.rvalue {
@@ -89,9 +84,10 @@ impl<'a, 'b> Transfer<'a, 'b> {
             callees,
             captured,
             lends,
+            wants_crossings,
             definitions: OnceCell::new(),
             in_loop,
-            objects: Objects::default(),
+            objects: Objects::with_depth(limits.depth),
             recording: None,
         }
     }
@@ -318,6 +314,7 @@ impl Analysis for Transfer<'_, '_> {
 
     fn step(&mut self, heap: &mut Heap, at: Location) {
         let body = self.body;
+        self.record_crossings(heap, at);
         if let Some(operation) = body.operation(at) {
             self.operation(heap, operation);
         } else if let Some(&StatementKind::Store(place, value)) = body.statement(at) {
@@ -330,7 +327,9 @@ impl Analysis for Transfer<'_, '_> {
         }
         if body.statement(at).is_some() {
             self.liveness.dying(at).for_each(|local| heap.forget(local));
-            heap.sweep(&self.objects);
+            if !self.wants_crossings {
+                heap.sweep(&self.objects);
+            }
         }
     }
 

@@ -98,6 +98,12 @@ worded! {
     }
 }
 
+impl std::fmt::Display for LocalKind {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(self.word())
+    }
+}
+
 /// Whether a word begins one of MIR's own types. A declared type with such a name is written in quotes.
 pub(super) fn is_type_word(word: &str) -> bool {
     const WORDS: &str =

@@ -44,6 +44,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::Retype | I::Snapshot => (&[Text], Text),
         I::Detach | I::Clone => (&[Any], Same),
         I::Identical => (&[Any, Same], Bool),
+        I::Address => (&[Any], Int),
         I::KeepAlive => (&[], Void),
         I::FloatBits | I::Trunc => (&[Float], Int),
         I::FloatFromBits => (&[Int], Float),

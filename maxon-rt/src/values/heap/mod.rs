@@ -16,6 +16,7 @@ pub mod reclaim;
 
 use std::cell::Cell;
 use std::ptr::NonNull;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use self::pool::Batch;
@@ -31,6 +32,13 @@ const RECORD_CLASS: usize = 0;
 const BATCH_BYTES: usize = 8192;
 /// Freeing so many bytes counts as the end of a burst.
 const BURST: usize = 2 << 20;
+
+static ON_SYSTEM_FREE: OnceLock<fn(usize)> = OnceLock::new();
+
+/// Has `forget` called with the address of each block that goes back to `malloc`. There is room for one such function.
+pub fn on_system_free(forget: fn(usize)) {
+    ON_SYSTEM_FREE.get_or_init(|| forget);
+}
 
 type Link = Option<NonNull<Block>>;
 
@@ -198,6 +206,7 @@ impl Heap {
             // SAFETY: the caller's promise, and there is room now.
             return unsafe { self.push(size.div_ceil(8), block) };
         }
+        ON_SYSTEM_FREE.get().inspect(|forget| forget(block.addr().get()));
         self.balance.set(self.balance.get() - 1);
         self.count_large(size.wrapping_neg());
         self.freed_large.update(|bytes| bytes + size);

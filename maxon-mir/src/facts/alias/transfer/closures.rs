@@ -75,7 +75,7 @@ impl Transfer<'_, '_> {
             return ObjectSet::of(self.objects.along(Root::Callee, &[self.capture_step(local, true)]));
         }
         let at = Location { block: self.body.entry(), index: 0 };
-        self.root(Root::Site { at, number: super::FIRST_VARIABLE + local.index() as u32, many: true })
+        self.root(Root::Site { at, number: Root::FIRST_VARIABLE + local.index() as u32, many: true })
     }
 
     fn capture_step(&self, capture: LocalId, mutable: bool) -> Selector {

@@ -7,7 +7,7 @@ use maxon_syntax::Span;
 use super::Transfer;
 use crate::dataflow::SortedSet;
 use crate::facts::alias::heap::Heap;
-use crate::facts::alias::{Binding, Event, Handover, Keep, Keeper, Object, ObjectSet, Reader, Write, Writer};
+use crate::facts::alias::{Binding, Crossing, Event, Handover, Keep, Keeper, Object, ObjectSet, Reader, Write, Writer};
 use crate::facts::{Root, WriteKind};
 use crate::ir::{Argument, LocalId, LocalKind, Location, Mode, Operand};
 
@@ -23,6 +23,7 @@ pub(in crate::facts::alias) struct Recording {
     pub awaited: BTreeMap<Object, Span>,
     pub consumed: ObjectSet,
     pub events: Vec<(Location, Event)>,
+    pub crossings: Vec<Crossing>,
     with_events: bool,
     /// The iterators and other views that library functions have made.
     views: ObjectSet,

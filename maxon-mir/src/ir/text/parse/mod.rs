@@ -74,6 +74,7 @@ fn is_type(line: Line<'_>) -> bool {
 struct Qualifiers {
     origin: Origin,
     frozen: bool,
+    is_synthetic: bool,
     overlaps: bool,
     unwinds: bool,
     receiver: Receiver,
@@ -85,6 +86,7 @@ impl Qualifiers {
         Qualifiers {
             origin: line.worded().unwrap_or(Origin::User),
             frozen: line.eat("frozen"),
+            is_synthetic: line.eat("synthetic"),
             overlaps: line.eat("overlapping"),
             unwinds: line.eat("unwinding"),
             receiver: line.worded().unwrap_or(Receiver::None),
@@ -211,13 +213,14 @@ impl Reader {
             params.extend_from_slice(&captures);
             let (result, error) = (line.after("->", ty)?, line.if_after("throws", ty)?);
             let code = if body.is_some() { line.expect("{").map(|()| Code::Missing)? } else { bodiless(line)? };
-            let Qualifiers { origin, overlaps, unwinds, receiver, element_use, .. } = *qualifiers;
+            let Qualifiers { origin, is_synthetic, overlaps, unwinds, receiver, element_use, .. } = *qualifiers;
             let span = line.span().to(declaration.last.span());
             let signature = Function::new(label.name, span, Vec::new(), result, error);
             let (instance, captures) = (label.instance, captures.len());
             Ok(Function {
                 instance,
                 origin,
+                is_synthetic,
                 overlaps,
                 unwinds,
                 receiver,

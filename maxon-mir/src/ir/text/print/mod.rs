@@ -231,6 +231,7 @@ impl Printer<'_> {
             captures,
             result,
             error,
+            is_synthetic,
             overlaps,
             unwinds,
             code,
@@ -241,6 +242,7 @@ impl Printer<'_> {
         let element_use = element_use.map_or("", |it| it.name());
         let words = prefix([
             origin.word(),
+            flag(*is_synthetic, "synthetic"),
             flag(*overlaps, "overlapping"),
             flag(*unwinds, "unwinding"),
             receiver.word(),
