@@ -37,7 +37,8 @@ maxon-rt = { opt-level = 3 }
 base64 = { opt-level = 3 }
 httparse = { opt-level = 3 }
 memchr = { opt-level = 3 }
-sha2 = { opt-level = 3 }"#,
+sha2 = { opt-level = 3 }
+zmij = { opt-level = 3 }"#,
         is_second: false,
     },
     Archive {

@@ -10,6 +10,12 @@
 #pragma GCC diagnostic ignored "-Wtype-limits"
 #endif
 
+/* gcc knows the size of a literal, but does not always see the test that keeps a read within it. */
+#if MX_GNU && __GNUC__ >= 11
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+
 /* ---- Values -------------------------------------------------------------------------------- */
 
 /* Where `int64_t` is `long`, a store to a field or an element cannot alias a count or a length. */
@@ -117,6 +123,39 @@ MX_INLINE double mx_max(double a, double b) { return a > b ? a : b; }
 MX_INLINE MxInt mx_trunc(double a) {
     if (MX_LIKELY(fabs(a) < 9223372036854775808.0)) return (MxInt)a;
     return a > 0 ? INT64_MAX : a < 0 ? INT64_MIN : 0;
+}
+
+/* ---- Text ---------------------------------------------------------------------------------- */
+
+MX_INLINE bool mx_string_is(const MxString *text, const MxString *literal) {
+    return text->length == literal->length && mx_memcmp(text->bytes, literal->bytes, (size_t)literal->length) == 0;
+}
+
+/* Not inlined, since gcc would use a slow `rep movs` for a length that it knows to be small. */
+static MX_NOINLINE MX_UNUSED void mx_copy(void *target, const void *source, size_t length) {
+    mx_memcpy(target, source, length);
+}
+
+/* Room in a frame for text that is only read. It counts as immortal, but has a capacity, so a clone copies it. */
+struct MxBrief {
+    MxString string;
+    uint8_t bytes[64];
+};
+
+MX_INLINE MxString *mx_brief_slice(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end) {
+    MxUint length = (MxUint)(end - start);
+    if (length <= 16 && start + 16 <= source->length) mx_memcpy(room->bytes, source->bytes + start, 16);
+    else if (MX_LIKELY(length <= sizeof room->bytes)) mx_copy(room->bytes, source->bytes + start, length);
+    else return mx_string_slice(cx, source, start, end);
+    room->string = (MxString){MX_IMMORTAL, (int64_t)length, sizeof room->bytes, room->bytes};
+    return &room->string;
+}
+
+MX_INLINE MxString *mx_brief_character(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end) {
+    if (MX_UNLIKELY(end - start != 1)) return mx_brief_slice(cx, room, source, start, end);
+    room->bytes[0] = source->bytes[start];
+    room->string = (MxString){MX_IMMORTAL, 1, sizeof room->bytes, room->bytes};
+    return &room->string;
 }
 
 /* ---- Arrays. Only `mx_has` checks an index, and nothing steps a count. -------------------- */

@@ -5,7 +5,7 @@
 
 use maxon_mir::Program;
 use maxon_mir::facts::CallGraph;
-use maxon_mir::ir::{Body, Call, FunctionId, Id, Rvalue, StatementKind, Ty};
+use maxon_mir::ir::{Body, Call, FunctionId, Id, Intrinsic, Rvalue, StatementKind, Ty};
 
 /// `MX_STACK_GUARANTEE`.
 const GUARANTEE: usize = 16_384;
@@ -100,6 +100,7 @@ fn frame_size(program: &Program, body: &Body) -> usize {
         Rvalue::OwningClosure(_, captures) => 16 * captures.len(),
         Rvalue::Send(message) | Rvalue::Request(message) => 32 + 64 * message.args.len(),
         Rvalue::Call(call) => 8 * call.args.len().saturating_sub(4),
+        Rvalue::Intrinsic(Intrinsic::BriefSlice | Intrinsic::BriefCharacter, _) => 192,
         Rvalue::Spawn(_) => 64,
         Rvalue::Start(..) | Rvalue::Await(_) | Rvalue::Join(_) => 32,
         _ => 0,

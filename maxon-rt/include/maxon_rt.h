@@ -698,8 +698,6 @@ MX_FRESH MxString *mx_string_slice(MxContext *cx, MxString *string, int64_t star
 MX_PURE int64_t mx_string_find(MxContext *cx, MxString *string, MxString *needle, int64_t from);
 /* The last match that ends at or before `end`, or -1. */
 MX_PURE int64_t mx_string_find_last(MxContext *cx, MxString *string, MxString *needle, int64_t end);
-/* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
-MX_PURE bool mx_string_matches_at(MxContext *cx, MxString *string, MxString *needle, int64_t offset);
 /* -1, 0 or 1, by bytes. */
 MX_PURE int64_t mx_string_compare(MxContext *cx, MxString *a, MxString *b);
 MX_PURE bool mx_string_is_ascii(MxContext *cx, MxString *string);
@@ -852,6 +850,13 @@ static inline bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
     if (length >= 8 && length <= 16) return !(mx_memcmp(x, y, 8) || mx_memcmp(x + length - 8, y + length - 8, 8));
     if (length >= 4 && length <= 8) return !(mx_memcmp(x, y, 4) || mx_memcmp(x + length - 4, y + length - 4, 4));
     return mx_memcmp(x, y, length) == 0;
+}
+
+/* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
+MX_INLINE bool mx_string_matches_at(MxContext *cx, MxString *string, MxString *needle, int64_t offset) {
+    (void)cx;
+    if (offset < 0 || offset > string->length - needle->length) return false;
+    return mx_memcmp(string->bytes + offset, needle->bytes, (size_t)needle->length) == 0;
 }
 
 /* `bytes` does not point into `string`. */

@@ -110,7 +110,9 @@ impl<'a> Writer<'a> {
             Rvalue::Text(bytes) => format!("mx_string_literal(cx, {}, {})", string_literal(bytes), bytes.len()),
             Rvalue::StaticText(bytes) => {
                 let initializer = format!(" = MX_STRING_STATIC({}, {})", string_literal(bytes), bytes.len());
-                return Some(Expr::Loose(format!("&{}", self.statics.constant("MxString", "text", &initializer))));
+                // It is `const` so that the C compiler knows its length and its bytes. Nothing writes an immortal object.
+                let text = self.statics.constant("const MxString", "text", &initializer);
+                return Some(Expr::Loose(format!("(MxString *)&{text}")));
             }
             Rvalue::Construct(case, args) => {
                 let &Ty::Adt(adt, _) = ty else { unreachable!("only a declared type is constructed") };

@@ -1,6 +1,6 @@
 //! Intrinsics: most are one expression, and those that write an array or may panic are statements.
 
-use maxon_mir::ir::{Intrinsic, LocalId, Operand, Ty, Width};
+use maxon_mir::ir::{Intrinsic, LocalId, Operand, Rvalue, Ty, Width};
 
 use super::Writer;
 use super::expression::Expr;
@@ -58,6 +58,12 @@ impl<'a> Writer<'a> {
         list(operands.iter().map(|&operand| self.value(operand)))
     }
 
+    /// Whether an operand is a literal that the C compiler can compare with in an instruction or two.
+    fn is_short_literal(&self, operand: Operand) -> bool {
+        let value = operand.local().and_then(|local| self.body.sole_definition(&self.definitions, local));
+        matches!(value, Some(Rvalue::StaticText(bytes)) if bytes.len() <= 16)
+    }
+
     /// Whether the array has no record at the index, or at its end if there is no index.
     fn is_vacant(&mut self, operands: &[Operand]) -> String {
         let (element, array) = (self.element_type(operands[0]), self.tight(operands[0]));
@@ -90,7 +96,16 @@ impl<'a> Writer<'a> {
                     self.value(operands[1])
                 )));
             }
-            Intrinsic::StringEquals => format!("mx_string_equals(cx, {})", self.values(operands)),
+            Intrinsic::StringEquals => match [operands[0], operands[1]] {
+                [text, literal] | [literal, text] if self.is_short_literal(literal) => {
+                    format!("mx_string_is({})", self.values(&[text, literal]))
+                }
+                _ => format!("mx_string_equals(cx, {})", self.values(operands)),
+            },
+            Intrinsic::BriefSlice | Intrinsic::BriefCharacter => {
+                let function = if intrinsic == Intrinsic::BriefSlice { "mx_brief_slice" } else { "mx_brief_character" };
+                format!("{function}(cx, &{}, {})", self.statics.room("MxBrief"), self.values(operands))
+            }
             Intrinsic::Identical => {
                 let [left, right] = [0, 1].map(|index| self.tight(operands[index]));
                 return Some(Expr::Loose(match self.type_of(operands[0]) {

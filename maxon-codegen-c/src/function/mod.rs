@@ -12,7 +12,7 @@ mod structure;
 
 use std::fmt::Write;
 
-use maxon_mir::ir::{Block, BlockId, Body, FunctionId, Id, LocalId, Rvalue, Storage, TerminatorKind, Ty};
+use maxon_mir::ir::{Block, BlockId, Body, Definitions, FunctionId, Id, LocalId, Rvalue, Storage, TerminatorKind, Ty};
 use maxon_syntax::Span;
 
 use crate::Input;
@@ -29,6 +29,7 @@ struct Writer<'a> {
     names: Vec<String>,
     /// How often each local is read.
     reads: Vec<u32>,
+    definitions: Definitions,
     /// For each temporary that is written in the place of its one use, its value.
     folded: Vec<Option<&'a Rvalue>>,
     /// Whether the C mentions each local, which must then be declared.
@@ -57,6 +58,7 @@ pub(crate) fn write(input: Input<'_>, id: FunctionId) -> (String, Vec<Item>) {
         names: local_names(function),
         folded: folding::choose(input.program, body, &reads),
         reads,
+        definitions: body.definitions(),
         mentioned: vec![false; body.locals.len()],
         statics: Statics::new(input, id),
         raised: None,

@@ -173,7 +173,7 @@ impl Writer<'_> {
     fn closure(&mut self, target: LocalId, function: FunctionId, captures: &[LocalId]) {
         let (tag, thunk) = (self.c.need(Item::Closure(function)), self.c.need(Item::Thunk(function)));
         let addresses = list(captures.iter().map(|&capture| self.address(Place::Local(capture))).collect::<Vec<_>>());
-        let closure = self.statics.closure(&tag);
+        let closure = self.statics.room(&tag);
         self.line(format!("{closure} = (struct {tag}){{{{MX_IMMORTAL, (MxCode){thunk}, NULL}}, {addresses}}};"));
         self.assign(target, &format!("&{closure}.mx_head"));
     }

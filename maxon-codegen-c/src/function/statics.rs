@@ -46,9 +46,9 @@ impl<'a> Statics<'a> {
         name.clone()
     }
 
-    /// The name of room in the frame for a closure, which is a `struct` with this tag.
-    pub fn closure(&mut self, tag: &str) -> String {
-        let name = format!("mx_closure_{}", self.declarations.len());
+    /// The name of room in the frame for a closure or a piece of text, which is a `struct` with this tag.
+    pub fn room(&mut self, tag: &str) -> String {
+        let name = format!("mx_room_{}", self.declarations.len());
         self.declarations.push(format!("struct {tag} {name};"));
         name
     }

@@ -60,6 +60,11 @@ intrinsics! {
     StringByte = "string.byte",
     /// compares the bytes of two strings or characters.
     StringEquals = "string.equals",
+    /// copies the bytes of a string between two offsets. A short copy lies in the frame, and is good until the statement
+    /// runs again. Prepared MIR only.
+    BriefSlice = "string.brief_slice",
+    /// is the same for a character. Prepared MIR only.
+    BriefCharacter = "string.brief_character",
     /// gives its operand at another type of the same representation.
     Retype = "retype",
     /// gives its operand, and promises the analyses that no other holder is left. Source MIR only.

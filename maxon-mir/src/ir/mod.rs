@@ -27,7 +27,7 @@ pub use rvalue::*;
 pub use text::parse;
 pub use ty::*;
 pub use verify::{Phase, verify};
-pub use visit::Operation;
+pub use visit::{Definitions, Operation};
 
 use la_arena::{Idx, RawIdx};
 

@@ -251,6 +251,9 @@ impl TerminatorKind {
     }
 }
 
+/// For each local, the locations that assign it.
+pub type Definitions = Vec<SmallVec<[Location; 1]>>;
+
 /// An [`Rvalue`] in its place: the right side of an assignment, or the operation of a `Try`.
 #[derive(Clone, Copy, Debug)]
 pub struct Operation<'a> {
@@ -460,7 +463,7 @@ impl Body {
     }
 
     /// For each local, the locations that assign it.
-    pub fn definitions(&self) -> Vec<SmallVec<[Location; 1]>> {
+    pub fn definitions(&self) -> Definitions {
         let mut definitions = vec![SmallVec::new(); self.locals.len()];
         for operation in self.operations() {
             for local in operation.assigned() {

@@ -10,7 +10,9 @@ mod frozen;
 mod inline;
 mod literals;
 mod mono;
+mod only_read;
 mod owners;
+mod pieces;
 mod polls;
 mod references;
 mod requests;
@@ -58,6 +60,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("values", |program, options| program.by_value = program.types_by_value(|_| options.optimize)),
     ("frozen", |program, _| frozen::run(program)),
     ("literals", |program, _| literals::run(program)),
+    ("pieces", |program, options| pieces::run(program, options.optimize)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),
     ("sites", |program, _| sites::run(program)),

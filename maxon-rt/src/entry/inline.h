@@ -90,6 +90,13 @@ static inline bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
     return mx_memcmp(x, y, length) == 0;
 }
 
+/* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
+MX_INLINE bool mx_string_matches_at(MxContext *cx, MxString *string, MxString *needle, int64_t offset) {
+    (void)cx;
+    if (offset < 0 || offset > string->length - needle->length) return false;
+    return mx_memcmp(string->bytes + offset, needle->bytes, (size_t)needle->length) == 0;
+}
+
 /* `bytes` does not point into `string`. */
 MX_INLINE void mx_string_append_bytes(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
     int64_t total = string->length + length;

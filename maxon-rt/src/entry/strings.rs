@@ -73,12 +73,6 @@ extern "C" fn mx_string_find_last(_: Cx, string: &Str, needle: &Str, end: i64) -
     search::find_last(string, needle, end as usize)
 }
 
-/// Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. Pure.
-#[unsafe(no_mangle)]
-extern "C" fn mx_string_matches_at(_: Cx, string: &Str, needle: &Str, offset: i64) -> bool {
-    search::matches_at(string, needle, offset as usize)
-}
-
 /// -1, 0 or 1, by bytes. Pure.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_compare(_: Cx, a: &Str, b: &Str) -> i64 {

@@ -41,6 +41,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::StringLength => (&[Text], Int),
         I::StringByte => (&[Text, Int], Int),
         I::StringEquals => (&[Text, Text], Bool),
+        I::BriefSlice | I::BriefCharacter => (&[Text, Int, Int], Text),
         I::Retype | I::Snapshot => (&[Text], Text),
         I::Detach | I::Clone => (&[Any], Same),
         I::Identical => (&[Any, Same], Bool),
@@ -72,6 +73,7 @@ fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
         I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
+        I::BriefSlice | I::BriefCharacter => Some(Phase::Prepared),
         I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => {
             Some(Phase::Prepared)
         }

@@ -21,7 +21,30 @@ const EXACT_PLACES: usize = 1100;
 
 #[inline]
 pub fn append_int(heap: &Heap, string: &Str, value: i64) {
+    if !short_digits(value).is_some_and(|(digits, length)| string.try_append_word(digits, length)) {
+        append_any_int(heap, string, value);
+    }
+}
+
+#[inline(never)]
+fn append_any_int(heap: &Heap, string: &Str, value: i64) {
     string.append(heap, itoa::Buffer::new().format(value).as_bytes());
+}
+
+/// The digits of a number that has at most eight, and how many there are. They are made side by side in one register:
+/// digits that are stored singly and then copied as a word stall the processor for longer than all of this takes.
+#[inline]
+fn short_digits(value: i64) -> Option<([u8; 8], usize)> {
+    let value = u64::try_from(value).ok().filter(|&value| value < 100_000_000)?;
+    // Each step splits every lane in two, and divides by multiplying: 12345678, 1234|5678, 12|34|56|78, 1|2|…|8.
+    let fours = (value / 10_000) | ((value % 10_000) << 32);
+    let hundreds = ((fours * 10_486) >> 20) & 0x7F_0000_007F;
+    let twos = hundreds | ((fours - hundreds * 100) << 16);
+    let tens = ((twos * 103) >> 10) & 0x000F_000F_000F_000F;
+    let ones = tens | ((twos - tens * 10) << 8);
+    let leading_zeros = (ones | (1 << 56)).trailing_zeros() / 8;
+    let digits = (ones | u64::from_ne_bytes([b'0'; 8])) >> (8 * leading_zeros);
+    Some((digits.to_le_bytes(), 8 - leading_zeros as usize))
 }
 
 #[inline]
@@ -76,8 +99,18 @@ fn bit_groups<'a>(mut bits: u64, digits: &[u8], buffer: &'a mut [u8; 64]) -> &'a
 fn with_float_text(value: f64, places: Option<usize>, take: impl FnOnce(&[u8])) {
     match places {
         Some(places) if let Some(text) = fixed_point(value, places, &mut [0; 24]) => take(text),
+        None if let Some(text) = shortest(value, &mut zmij::Buffer::new()) => take(text.as_bytes()),
         _ => take(float_text(value, places).as_bytes()),
     }
+}
+
+/// The shortest text that reads back as `value`, if `zmij` writes just what the standard library does.
+fn shortest(value: f64, buffer: &mut zmij::Buffer) -> Option<&str> {
+    let text = (1e-4..1e11).contains(&value.abs()).then(|| buffer.format_finite(value))?;
+    // The two round differently when a value lies exactly between two texts of 16 or 17 digits. It then has few
+    // binary places, since each of those makes a decimal one.
+    let scaled = value * f64::from(1 << 24);
+    (text.len() <= 15 || scaled as i64 as f64 != scaled).then_some(text)
 }
 
 /// `value` to so many places, rounded half to even, if integer arithmetic can find the digits.
@@ -158,6 +191,23 @@ mod tests {
                     assert_eq!(str::from_utf8(text), Ok(&*float_text(value, places)))
                 });
             }
+        }
+    }
+
+    #[test]
+    fn short_numbers_have_their_digits() {
+        // The halves of a number do not affect each other's digits, so this has every half in both places.
+        for value in (0..10_000).flat_map(|half| [half, half * 10_000, half * 10_001, half * 10_000 + 9_999]) {
+            let (digits, length) = short_digits(value).unwrap();
+            assert_eq!(&digits[..length], value.to_string().as_bytes());
+        }
+        assert_eq!([-1, 100_000_000].map(short_digits), [None, None]);
+    }
+
+    #[test]
+    fn a_value_between_two_shortest_texts_keeps_its_rounding() {
+        for value in (0..4096).map(|step| 68_719_476_736.0 + f64::from(step) / 4096.0) {
+            with_float_text(value, None, |text| assert_eq!(text, float_text(value, None).as_bytes()));
         }
     }
 

@@ -4,34 +4,58 @@ use memchr::memmem;
 
 use super::Str;
 
-/// Up to this many bytes, trying each place costs less than preparing a search.
-const SHORT: usize = 64;
+/// Up to this many bytes, trying each place that starts right costs less than preparing a search.
+const SHORT: usize = 128;
 
 #[inline]
 pub fn find(string: &Str, needle: &Str, from: usize) -> i64 {
     let found = string.bytes().get(from..).and_then(|rest| match needle.bytes() {
-        &[byte] => memchr::memchr(byte, rest),
-        needle @ [_, ..] if rest.len() <= SHORT => find_in_short(rest, needle),
-        needle => memmem::find(rest, needle),
+        &[byte] => find_byte(rest, byte),
+        needle => find_bytes(rest, needle),
     });
     found.map_or(-1, |offset| (from + offset) as i64)
 }
 
-fn find_in_short(text: &[u8], needle: &[u8]) -> Option<usize> {
-    let last = needle.len() - 1;
-    text.windows(needle.len()).position(|place| place[0] == needle[0] && place[last] == needle[last] && place == needle)
+/// Most searches end within a few bytes. The C library's gets there in one call, and the `memchr` crate's in three.
+#[inline]
+fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
+    // SAFETY: it reads only the bytes of the slice.
+    let found = unsafe { libc::memchr(text.as_ptr().cast(), byte.into(), text.len()) };
+    (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())
+}
+
+#[inline(never)]
+fn find_bytes(text: &[u8], needle: &[u8]) -> Option<usize> {
+    let (Some(&first), ..=SHORT) = (needle.first(), text.len()) else { return memmem::find(text, needle) };
+    let (starts, mut at) = (&text[..(text.len() + 1).checked_sub(needle.len())?], 0);
+    loop {
+        at += find_byte(&starts[at..], first)?;
+        let place = &text[at..at + needle.len()];
+        if place.last() == needle.last() && place == needle {
+            return Some(at);
+        }
+        at += 1;
+    }
 }
 
 #[inline]
 pub fn find_last(string: &Str, needle: &Str, end: usize) -> i64 {
-    let found = string.bytes().get(..end).and_then(|front| memmem::rfind(front, needle.bytes()));
+    let found = string.bytes().get(..end).and_then(|front| match needle.bytes() {
+        &[byte] => memchr::memrchr(byte, front),
+        needle => memmem::rfind(front, needle),
+    });
     found.map_or(-1, |offset| offset as i64)
 }
 
-#[inline]
-pub fn matches_at(string: &Str, needle: &Str, offset: usize) -> bool {
-    string.bytes().get(offset..).is_some_and(|rest| match *needle.bytes() {
-        [byte] => rest.first() == Some(&byte),
-        _ => rest.starts_with(needle.bytes()),
-    })
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_short_search_finds_what_the_general_one_does() {
+        let word = |bits: u32| Vec::from_iter((0..bits.ilog2()).map(|place| b"ab"[(bits >> place & 1) as usize]));
+        for (text, needle) in (1..512).flat_map(|text| (1..32).map(move |needle| (word(text), word(needle)))) {
+            assert_eq!(find_bytes(&text, &needle), memmem::find(&text, &needle), "{needle:?} in {text:?}");
+        }
+    }
 }

@@ -115,7 +115,7 @@ impl Str {
     }
 
     /// A fresh string with a part of the text.
-    #[inline]
+    #[inline(always)]
     pub fn slice(&self, heap: &Heap, range: Range<usize>) -> Owned<Str> {
         if range.len() > LONGEST_INLINE {
             self.long_slice(heap, range)
@@ -215,8 +215,21 @@ impl Str {
             let string = record.as_ref();
             let capacity = string.capacity.get();
             if string.is_inline() {
-                return heap.free(record.cast(), HEADER + capacity);
+                heap.free(record.cast(), HEADER + capacity)
+            } else {
+                Str::destroy_parts(record, heap)
             }
+        }
+    }
+
+    /// # Safety
+    /// As for `destroy`, and the bytes lie outside the record.
+    #[inline(never)]
+    unsafe fn destroy_parts(record: NonNull<Str>, heap: &Heap) {
+        // SAFETY: the caller's promise, and each block is freed with the size that the record keeps for it.
+        unsafe {
+            let string = record.as_ref();
+            let capacity = string.capacity.get();
             if capacity > 0 {
                 heap.free(string.bytes.get(), buffer_size(capacity));
             }
@@ -236,7 +249,7 @@ impl Str {
     }
 
     /// Appends a part of `other`, which may be this very string.
-    #[inline]
+    #[inline(always)]
     pub fn append_range(&self, heap: &Heap, other: &Str, range: Range<usize>) {
         self.reserve(heap, self.length.get() + range.len());
         self.append(heap, &other.bytes()[range]);
@@ -257,6 +270,18 @@ impl Str {
         // SAFETY: there is room, and the source lies elsewhere or before `length`.
         unsafe { copy(bytes, self.bytes.get().add(length)) };
         self.length.set(length + bytes.len());
+    }
+
+    /// Appends the first `length` bytes of a word with one store, if there is room for all eight.
+    #[inline]
+    pub fn try_append_word(&self, word: [u8; 8], length: usize) -> bool {
+        let has_room = length <= word.len() && self.length.get() + word.len() <= self.capacity.get();
+        if has_room {
+            // SAFETY: there is room, as has just been seen.
+            unsafe { self.bytes.get().add(self.length.get()).cast().write(word) };
+            self.length.set(self.length.get() + length);
+        }
+        has_room
     }
 
     #[inline]

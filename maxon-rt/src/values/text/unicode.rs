@@ -122,8 +122,40 @@ pub fn surely_breaks(bytes: &[u8], offset: usize) -> bool {
 }
 
 /// The length of the first cluster of non-empty text.
-#[inline]
+#[inline(always)]
 pub fn first_cluster(bytes: &[u8]) -> usize {
+    lone_by_lead_bytes(bytes).unwrap_or_else(|| first_cluster_by_codepoints(bytes))
+}
+
+/// For each byte, the length of the codepoints that start with it if all of those are lone, and otherwise 0. That
+/// covers Latin, Greek, Cyrillic and Chinese.
+static LONE_LENGTHS: [u8; 256] = {
+    let (mut lengths, mut lead) = ([0; 256], 0);
+    while lead < lengths.len() {
+        lengths[lead] = match lead as u8 {
+            b'\r' => 0,
+            ..0x80 => 1,
+            0xC2..=0xCB | 0xCE..=0xD1 => 2,
+            0xE4..=0xE9 => 3,
+            _ => 0,
+        };
+        lead += 1;
+    }
+    lengths
+};
+
+/// The length of the first cluster, if it is one codepoint and that can be told without decoding any.
+#[inline(always)]
+fn lone_by_lead_bytes(bytes: &[u8]) -> Option<usize> {
+    let start: &[u8; LONGEST_CODEPOINT] = bytes.first_chunk()?;
+    let length = usize::from(LONE_LENGTHS[usize::from(start[0])]) % LONGEST_CODEPOINT;
+    let continues = |at: usize| (at >= length) | (start[at] & 0xC0 == 0x80);
+    // What follows need not be valid: a stray byte is a cluster of its own.
+    ((length > 0) & continues(1) & continues(2) & (LONE_LENGTHS[usize::from(start[length])] > 0)).then_some(length)
+}
+
+#[inline(never)]
+fn first_cluster_by_codepoints(bytes: &[u8]) -> usize {
     let length = first_codepoint(bytes).filter(|&first| is_lone(first)).map(char::len_utf8);
     let is_whole = |&length: &usize| {
         bytes.get(length).is_none_or(u8::is_ascii) || first_codepoint(&bytes[length..]).is_some_and(is_lone)
@@ -217,6 +249,22 @@ mod tests {
             assert_eq!(text.graphemes(true).count(), 6, "{codepoint:?}");
             assert_eq!(first_codepoint(&text.as_bytes()[1..]), Some(codepoint));
         }
+    }
+
+    #[test]
+    fn lead_bytes_tell_only_what_the_segmenter_does() {
+        let mut told = 0;
+        for codepoint in char::MIN..='\u{FFFF}' {
+            for text in [format!("{codepoint}яя"), format!("a{codepoint}aa"), format!("{codepoint}\u{301}a")] {
+                // The text, and the same with its second byte spoilt.
+                for bytes in [text.as_bytes(), &[&text.as_bytes()[..1], b"a", &text.as_bytes()[2..]].concat()] {
+                    let Some(length) = lone_by_lead_bytes(bytes) else { continue };
+                    assert_eq!(length, segment_first(bytes), "{bytes:x?}");
+                    told += 1;
+                }
+            }
+        }
+        assert!(told > 50_000, "{told}");
     }
 
     #[test]
