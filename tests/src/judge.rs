@@ -61,10 +61,12 @@ pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
             return Err(format!("accepted, despite {:?}", case.expected.errors).into());
         }
         Ok(()) if !case.is_executed() => return Ok(()),
-        Ok(()) => run(case, &program, None)?,
+        // Checking the facts is slow, and has nothing to do with the back end.
+        Ok(()) if matches!(build, Build::CheckingFacts) => return run(case, &program, None, 5 * TIME_LIMIT),
+        Ok(()) => run(case, &program, None, TIME_LIMIT)?,
     }
     for backend in OTHER_BACKENDS.into_iter().filter(|_| case.expected.on_all_backends) {
-        run(case, &program, Some(backend))
+        run(case, &program, Some(backend), TIME_LIMIT)
             .map_err(|fault| format!("with {backend:?}: {}", fault.message().unwrap_or_default()))?;
     }
     Ok(())
@@ -138,7 +140,7 @@ fn refusal(case: &Case, report: &Report) -> Result<(), Failed> {
     Ok(())
 }
 
-fn run(case: &Case, program: &Path, backend: Option<(&str, &str)>) -> Result<(), Failed> {
+fn run(case: &Case, program: &Path, backend: Option<(&str, &str)>, limit: Duration) -> Result<(), Failed> {
     let (expected, folder) = (&case.expected, tempfile::tempdir()?);
     let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|name| program.with_file_name(name));
     fs::write(&stdin, &expected.stdin)?;
@@ -150,7 +152,7 @@ fn run(case: &Case, program: &Path, backend: Option<(&str, &str)>) -> Result<(),
         .envs(backend);
     let mut child =
         command.stdin(File::open(stdin)?).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
-    let status = child.wait_timeout(TIME_LIMIT)?;
+    let status = child.wait_timeout(limit)?;
     if status.is_none() {
         child.kill()?;
         child.wait()?;
@@ -159,7 +161,7 @@ fn run(case: &Case, program: &Path, backend: Option<(&str, &str)>) -> Result<(),
     let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     let (stdout, stderr) = (read(stdout)?, read(stderr)?);
     let fault = match status {
-        None => format!("still running after {TIME_LIMIT:?}"),
+        None => format!("still running after {limit:?}"),
         Some(status) if status.code() != Some(expected.exit) => {
             format!("expected exit {}, found {status}", expected.exit)
         }

@@ -59,9 +59,24 @@ fn the_await_graph_marks_its_cycle() {
 
 #[test]
 fn the_call_graph_tells_calls_from_sends() {
-    let wanted =
-        ["main calls Ping.create", "main sends Ping.read", "Ping.read calls print", "Ping.hit sends Pong.hit!"];
-    has_all(&edges("calls"), &wanted);
+    has_all(&edges("calls"), &["main calls Ping.create", "main sends Ping.read", "Ping.hit sends Pong.hit!"]);
+}
+
+#[test]
+fn a_graph_shows_the_library_only_when_asked_and_can_start_at_a_function() {
+    assert_eq!(edges("calls --function=Ping.read"), [""; 0]);
+    assert_eq!(edges("calls --function=Ping.read --library --depth=1"), ["Ping.read calls print"]);
+    assert_eq!(edges("calls --depth=1"), ["main calls Ping.create", "main sends Ping.read"]);
+    assert_eq!(edges("ownership --function=Ping.read"), ["text borrows *text"]);
+}
+
+#[test]
+fn the_waits_of_coroutines_are_dashed_and_nothing_synthetic_is_drawn() {
+    let sandbox = Sandbox::with(&[("main.maxon", include_str!("../../../examples/job_queue.maxon"))]);
+    let dot = sandbox.ok("maxon graph --kind=awaits");
+    assert!(dot.lines().any(|line| line.contains("label=\"ask\\n") && line.contains("style=dashed")), "{dot}");
+    let dot = sandbox.ok("maxon graph");
+    assert!(dot.contains("Queue.release") && !dot.contains("hash") && !dot.contains("Workers"), "{dot}");
 }
 
 #[test]

@@ -9,6 +9,7 @@ mod language_server;
 mod operator;
 mod other_runtime;
 mod project;
+mod research;
 mod run;
 mod testing;
 mod toolchain;

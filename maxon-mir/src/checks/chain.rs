@@ -69,7 +69,10 @@ pub(super) fn with_origin(
             let maker = trail.iter().position(|step| step.span == view.body.span_at(at) && step.kind == StepKind::Call);
             trail.truncate(maker.unwrap_or(trail.len()));
         }
-        if trail.iter().any(|step| step.function != view.id) {
+        if let Some(inside) = trail.iter().position(|step| step.function != view.id) {
+            // Back at a name of this function, the reader can see the rest.
+            let is_named_here = |step: &Step| step.function == view.id && matches!(step.kind, StepKind::Named(_));
+            trail.truncate(trail[inside..].iter().position(is_named_here).map_or(trail.len(), |it| inside + it));
             return with_steps(error, view, &trail);
         }
     }

@@ -12,7 +12,7 @@ use crate::FunctionView;
 use crate::explain::{Names, describe_doubt};
 use crate::facts::alias::{Event, Object, ObjectSet};
 use crate::facts::{AwaitGraph, CallGraph, Facts, Path, Root, SendProof, WriteKind, sends};
-use crate::ir::{AdtId, Id, LocalId, Location, Mode, Origin, Program, Rvalue, StatementKind};
+use crate::ir::{AdtId, Id, LocalId, Location, Mode, Origin, Program, Rvalue, StatementKind, Ty};
 
 struct Collector<'a> {
     program: &'a Program,
@@ -199,7 +199,8 @@ impl Collector<'_> {
     fn aliases(&mut self, ids: &Ids<'_>) {
         let (Ids { function, view }, objects) = (ids, &ids.view.trace.objects);
         let names = Names::of(view, self.sources);
-        for object in objects.all().filter(|&object| !objects.root(object).is_marker()) {
+        let is_record = |&object: &Object| !objects.root(object).is_marker() && view.type_of(object) != Some(Ty::Unit);
+        for object in objects.all().filter(is_record) {
             let origin = if objects.root(object).is_new() { "new" } else { "outside" };
             self.add(Relation::Object, &[&ids.object(object), function, &names.object(object), &origin]);
             objects.parent(object).inspect(|it| self.add(Relation::Inside, &[&ids.object(object), &ids.object(it.0)]));

@@ -13,8 +13,11 @@ impl Drawing {
         let mut dot = format!("digraph {} {{\n  rankdir=LR;\n", self.name());
         dot +=
             "  graph [fontname=Helvetica];\n  node [fontname=Helvetica];\n  edge [fontname=Helvetica, fontsize=11];\n";
-        // Functions have no edges between them, and `dot` would stack them in one column.
-        dot.extend((self.kind == Kind::Ownership).then_some("  pack=16;\n  packmode=node;\n"));
+        if self.kind == Kind::Ownership {
+            // Functions have no edges between them, and `dot` would stack them in one column unless it packs them.
+            dot += "  pack=16;\n  packmode=\"graph\";\n";
+            dot += "  legend [shape=plain, label=\"solid: owns\\ldotted: borrows\\lblue: moves\\ldashed blue: lends\\l\"];\n";
+        }
         let nodes: Vec<_> = self.graph.node_weights().enumerate().collect();
         for group in nodes.chunk_by(|left, right| left.1.function == right.1.function) {
             let function = group[0].1.function.as_deref();
@@ -28,6 +31,7 @@ impl Drawing {
             let element = edge.weight();
             let label = match (self.kind, &element.location) {
                 (Kind::Awaits, Some(location)) => format!("{}\n{location}", element.label),
+                (Kind::Ownership, _) => String::new(),
                 _ => element.label.clone(),
             };
             _ = writeln!(

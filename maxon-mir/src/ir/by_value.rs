@@ -124,7 +124,7 @@ fn note_addresses(body: &Body, note: &mut impl FnMut(&Ty)) {
         }
         match operation.rvalue {
             Rvalue::Binary(BinaryOp::Equal | BinaryOp::NotEqual, left, _) => note(body.type_of(*left)),
-            Rvalue::Intrinsic(Intrinsic::Identical, operands) => note(body.type_of(operands[0])),
+            Rvalue::Intrinsic(Intrinsic::Identical | Intrinsic::Address, operands) => note(body.type_of(operands[0])),
             Rvalue::Intrinsic(
                 Intrinsic::ArrayExtendZeroed | Intrinsic::ArrayVacant | Intrinsic::CheckFilled,
                 operands,

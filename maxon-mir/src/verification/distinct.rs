@@ -13,39 +13,62 @@ use crate::FunctionView;
 use crate::dataflow::Liveness;
 use crate::explain::position;
 use crate::facts::{Path, Root, Selector};
-use crate::ir::{Id, LocalId, LocalKind, Location, Rvalue, Ty};
+use crate::ir::{AdtKind, Id, LocalId, LocalKind, Location, Member, Rvalue, Ty};
 
 /// A new name is compared with at most this many others, the latest, so that the code grows in step with the function.
 const MOST_RIVALS: usize = 16;
+/// How many fields deep a record without another owner is looked for.
+const DEEPEST_FIELD: usize = 3;
 
 pub(super) fn probes(view: &FunctionView<'_>, sources: &SourceMap) -> Vec<(Location, Side, Probe)> {
-    let (body, known) = (view.body, values_of_names(view));
-    let is_known = |local| known.contains_key(&local);
-    let liveness = Liveness::of(body, is_known);
-    let mut found = Vec::new();
+    let (body, objects, known) = (view.body, &view.trace.objects, values_of_names(view));
+    let is_name = |local: LocalId| body.locals[local].name.is_some() && view.program.is_counted(&body.locals[local].ty);
+    let (liveness, mut found) = (Liveness::of(body, is_name), Vec::new());
+    let place = |span| position(sources, span).unwrap_or_default();
     for (at, binding) in view.trace.bindings().filter(|(_, binding)| has_identity(view, binding.local)) {
-        let own: Vec<Path> =
-            view.trace.objects.records(&binding.objects).iter().map(|it| view.trace.objects.path(it)).collect();
-        if own.is_empty() || own.iter().any(|path| !path.root.is_new()) {
+        let (right, own) = (binding.local, objects.records(&binding.objects));
+        if own.is_empty() || own.iter().any(|object| !objects.root(object).is_new()) {
             continue;
         }
         let differs = |other: &Path| match other.root.is_new() {
-            true => own.iter().all(|path| !may_be_one(view, path, other)),
+            true => own.iter().all(|object| !may_be_one(view, &objects.path(object), other)),
             false => binding.sole_owner,
         };
-        let is_rival = |&other: &LocalId| {
-            other != binding.local
-                && body.locals[other].ty == body.locals[binding.local].ty
-                && known[&other].iter().all(differs)
-        };
-        let rivals: Vec<_> = liveness.after(body, at, is_known).iter().filter(is_rival).collect();
-        for &left in rivals.iter().rev().take(MOST_RIVALS) {
-            let name = |local: LocalId, span| {
-                format!("'{}' at {}", body.locals[local].label(), position(sources, span).unwrap_or_default())
-            };
-            let report =
-                format!("{} and {}", name(left, body.locals[left].span), name(binding.local, body.span_at(at)));
-            found.push((at, Side::After, Probe::Distinct { left, right: binding.local, report }));
+        // What has been taken out of an array is owned outright, and may still be elsewhere too.
+        let is_held_by_nothing = binding.sole_owner && own.iter().all(|object| objects.parent(object).is_none());
+        let mut rivals = Vec::new();
+        for left in liveness.after(body, at, is_name).iter().filter(|&left| left != right) {
+            for (spelled, fields) in places_of_type(view, left, &body.locals[right].ty) {
+                let is_distinct = || known.get(&left).is_some_and(|paths| paths.iter().all(differs));
+                if if fields.is_empty() { is_distinct() } else { is_held_by_nothing } {
+                    let (declared, name) = (place(body.locals[left].span), body.locals[right].label());
+                    let report = format!("'{spelled}' at {declared} and '{name}' at {}", place(body.span_at(at)));
+                    rivals.push((at, Side::After, Probe::Distinct { left, fields, right, report }));
+                }
+            }
+        }
+        found.extend(rivals.into_iter().rev().take(MOST_RIVALS));
+    }
+    found
+}
+
+/// The local itself and the fields inside it that have the type `wanted`, each as the source would spell it.
+fn places_of_type(view: &FunctionView<'_>, local: LocalId, wanted: &Ty) -> Vec<(String, Vec<(Member, Ty)>)> {
+    let (program, local) = (view.program, &view.body.locals[local]);
+    let (mut pending, mut found) = (vec![(local.label().to_owned(), local.ty.clone(), Vec::new())], Vec::new());
+    while let Some((spelled, ty, fields)) = pending.pop() {
+        match &ty {
+            _ if ty == *wanted => found.push((spelled, fields)),
+            Ty::Adt(id, _) if program.adts[*id].kind == AdtKind::Record && fields.len() < DEEPEST_FIELD => {
+                for (step, field) in program.members(&ty).into_iter().zip(program.adts[*id].fields()) {
+                    pending.push((
+                        format!("{spelled}.{}", field.name),
+                        step.1.clone(),
+                        [&fields[..], &[step]].concat(),
+                    ));
+                }
+            }
+            _ => {}
         }
     }
     found

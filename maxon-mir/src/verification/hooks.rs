@@ -65,8 +65,8 @@ pub(super) enum Probe {
     Copy { source: LocalId, start: Operand, end: Operand },
     /// The record that `fields` lead to from `record` is about to be written, at `place`.
     Write { record: LocalId, fields: Vec<(Member, Ty)>, place: String },
-    /// Two locals must not hold one record.
-    Distinct { left: LocalId, right: LocalId, report: String },
+    /// The record that `fields` lead to from `left` must not be that of `right`.
+    Distinct { left: LocalId, fields: Vec<(Member, Ty)>, right: LocalId, report: String },
 }
 
 /// The runtime functions, as the checked program declares them.
@@ -136,8 +136,12 @@ impl Hooks {
                 let args = [address(code, holder), text(code, place)];
                 call(code, self.write, args);
             }
-            Probe::Distinct { left, right, report } => {
-                let args = [address(code, *left), address(code, *right), text(code, report)];
+            Probe::Distinct { left, fields, right, report } => {
+                let load = |holder, (member, ty): &(Member, Ty)| {
+                    code.compute(ty.clone(), Rvalue::Load(Place::Field(holder, *member)))
+                };
+                let left = fields.iter().fold(*left, load);
+                let args = [address(code, left), address(code, *right), text(code, report)];
                 call(code, self.distinct, args);
             }
         }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use maxon_cli::mir::explain;
 use maxon_cli::mir::export::Tables;
+use maxon_cli::mir::ir::{Code, Origin, Program};
 use maxon_cli::{Entry, Error, Measurement, Options, Project, Result, compile, on_compiler_threads, replace_file};
 
 use crate::arguments::{Facts, FactsFormat, Why};
@@ -54,10 +55,15 @@ pub fn why(request: &Why, console: &Console) -> Result<()> {
     let file = file.ok_or_else(|| Error::Usage(format!("{} is not a part of that program", path.display())))?;
     match on_compiler_threads(|| explain::why(program, facts, sources, (file, *line, name))) {
         Ok(text) => console.print(text),
-        // A function with an error in it has no facts, and that error is then the cause.
-        Err(message) => compilation
-            .verdict()
-            .inspect_err(|_| console.error(&Error::Usage(message.clone())))
-            .and(Err(Error::Usage(message))),
+        // A function with a type error in it may have no facts, and then that error is the cause.
+        Err(_) if compilation.verdict().is_err() && has_faulty_body(program) => compilation.verdict(),
+        Err(message) => Err(Error::Usage(message)),
     }
+}
+
+fn has_faulty_body(program: &Program) -> bool {
+    program
+        .functions
+        .values()
+        .any(|it| it.origin == Origin::User && !it.is_synthetic && matches!(it.code, Code::Missing))
 }
