@@ -13,7 +13,7 @@ use std::process;
 
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
-use self::plan::{DETACHED, Failure, OWN_GROUP, Plan};
+use self::plan::{Failure, OWN_GROUP, Plan};
 use self::wards::Ward;
 use super::descriptor::{await_ready, within_limit};
 use super::stream::{Kind, Status, Stream};
@@ -61,12 +61,7 @@ impl Child {
             Plan { command: copy(command), directory, environment: copy(environment), streams: copy(streams), flags };
         cx.defer();
         drop(output::flush());
-        let start = move || {
-            let process = plan.spawn()?;
-            let ward = (flags & DETACHED == 0).then(|| Ward::new(Pid::from_child(&process), flags & OWN_GROUP != 0));
-            Ok((process, ward))
-        };
-        let (id, process, ward) = match helpers::block(cx, "a child process to start", start) {
+        let (id, process, ward) = match helpers::block(cx, "a child process to start", move || plan.spawn()) {
             Ok((process, ward)) => (Ok(Pid::from_child(&process)), Some(process), ward),
             Err(failure) => (Err(failure), None, None),
         };

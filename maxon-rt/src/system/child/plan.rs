@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, Command, Stdio};
 use std::time::Duration;
 
+use super::wards::Ward;
 use crate::platform::signals;
 use crate::system::descriptor::within_limit;
 
@@ -41,7 +42,7 @@ pub enum Failure {
 }
 
 impl Plan {
-    pub fn spawn(&self) -> Result<process::Child, Failure> {
+    pub fn spawn(&self) -> Result<(process::Child, Option<Ward>), Failure> {
         let failure = |subject: &Path, error| Failure::Other(format!("{}: {error}", subject.display()));
         let [name, arguments @ ..] = self.command.as_slice() else { return Err(Failure::NotFound) };
         let directory = std::path::absolute(Path::new(".").join(&self.directory));
@@ -86,7 +87,12 @@ impl Plan {
             };
             [Command::stdin::<Stdio>, Command::stdout::<Stdio>, Command::stderr::<Stdio>][index](&mut command, stdio);
         }
-        start(&mut command).map_err(|error| failure(Path::new(name), error))
+        let started = match self.flags & DETACHED {
+            0 => Ward::start(self.flags & OWN_GROUP != 0, || start(&mut command))
+                .map(|(child, ward)| (child, Some(ward))),
+            _ => start(&mut command).map(|child| (child, None)),
+        };
+        started.map_err(|error| failure(Path::new(name), error))
     }
 
     /// A search uses our own `PATH`, whatever the child's will be, and passes over empty entries.

@@ -5,8 +5,10 @@
 //! is killed, however the program ends.
 
 use std::ffi::c_int;
+use std::io;
+use std::process::Child;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicI32};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicUsize};
 use std::sync::{Once, OnceLock};
 use std::time::Duration;
 
@@ -27,6 +29,10 @@ struct Slot {
 }
 
 static FIRST: Slot = Slot::new();
+/// How many children are being started, and are not in the list yet.
+static STARTING: AtomicUsize = AtomicUsize::new(0);
+/// The latest signal to end the program, for the last of those starts to act on.
+static POSTPONED: AtomicI32 = AtomicI32::new(0);
 
 impl Slot {
     const fn new() -> Slot {
@@ -60,14 +66,24 @@ fn limited() -> impl Iterator<Item = &'static Slot> {
 pub struct Ward(&'static Slot);
 
 impl Ward {
-    pub fn new(child: Pid, has_own_group: bool) -> Ward {
+    /// Starts a child and lists it. A signal that came in between would miss the child, so it waits until both are done.
+    pub fn start(has_own_group: bool, start: impl FnOnce() -> io::Result<Child>) -> io::Result<(Child, Ward)> {
+        if has_own_group {
+            watch_for_the_end();
+        }
+        STARTING.fetch_add(1, SeqCst);
+        let started = start().map(|child| (Ward::new(Pid::from_child(&child), has_own_group), child));
+        if STARTING.fetch_sub(1, SeqCst) == 1 && POSTPONED.load(SeqCst) != 0 {
+            pass_on(POSTPONED.load(SeqCst));
+        }
+        started.map(|(ward, child)| (child, ward))
+    }
+
+    fn new(child: Pid, has_own_group: bool) -> Ward {
         let target = child.as_raw_nonzero().get() * if has_own_group { -1 } else { 1 };
         let mut slot = &FIRST;
         while slot.target.compare_exchange(0, target, SeqCst, SeqCst).is_err() {
             slot = slot.next.get_or_init(|| Box::new(Slot::new()));
-        }
-        if has_own_group {
-            watch_for_the_end();
         }
         Ward(slot)
     }
@@ -112,6 +128,10 @@ extern "C" fn kill_limited() {
 }
 
 extern "C" fn pass_on(signal: c_int) {
+    POSTPONED.store(signal, SeqCst);
+    if STARTING.load(SeqCst) > 0 {
+        return;
+    }
     slots().filter(|slot| slot.target.load(SeqCst) < 0).for_each(|slot| slot.send(signal));
     for _ in (0..GRACE).take_while(|_| limited().any(Slot::is_running)) {
         std::thread::sleep(Duration::from_millis(1));
