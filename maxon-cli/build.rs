@@ -1,4 +1,5 @@
-//! With the feature `build`, builds the archives that the compiler embeds, and records the version of the source.
+//! With the feature `build`, builds the archives that the compiler embeds, lists the runtime's source for it to carry,
+//! and records the version of the source.
 //!
 //! Stable Cargo cannot depend on another crate's static library, so this runs Cargo again for each archive, on a
 //! one-line crate that wraps the real one. They are optimised in every profile, since they are part of the user's program.
@@ -8,6 +9,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
+
+use walkdir::WalkDir;
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -59,16 +62,23 @@ fn main() -> Result<()> {
     // `out` is `TARGET/PROFILE/build/PACKAGE/out`. One build of an archive serves every profile and feature set.
     let target = out.ancestors().nth(4).ok_or("OUT_DIR is not inside a target directory")?;
     let mut hasher = DefaultHasher::new();
+    println!("cargo::rerun-if-env-changed=MAXON_EMBED_RUNTIME");
+    let embeds = env::var("MAXON_EMBED_RUNTIME").as_deref() != Ok("no");
     for archive in &ARCHIVES {
         let (source, workshop) = (PathBuf::from(env::var(archive.source)?), target.join(archive.name));
         for input in ["src", "Cargo.toml"] {
             println!("cargo::rerun-if-changed={}", source.join(input).display());
         }
-        write_wrapper(&workshop, &source, archive)?;
         let embedded = out.join(archive.file);
+        // The compiler builds what it lacks when a program first needs it.
+        if !embeds || (archive.is_second && !is_elf()) {
+            fs::write(embedded, "")?;
+            continue;
+        }
+        write_wrapper(&workshop, &source, archive)?;
         fs::copy(build(&workshop, archive)?, &embedded)?;
         strip(&embedded);
-        if archive.is_second && is_elf() {
+        if archive.is_second {
             weaken_standard_library(&embedded)?;
         }
         fs::read(embedded)?.hash(&mut hasher);
@@ -77,15 +87,19 @@ fn main() -> Result<()> {
     println!("cargo::rerun-if-changed={}", header.display());
     fs::copy(&header, out.join("maxon_rt.h"))?;
     fs::read(header)?.hash(&mut hasher);
+    let source = carried_source()?;
+    fs::write(out.join("source.rs"), format!("&{source:?}"))?;
+    source.hash(&mut hasher);
 
     println!("cargo::rustc-env=MAXON_RUNTIME_ID={:016x}", hasher.finish());
     println!("cargo::rustc-env=MAXON_REVISION={}", revision().unwrap_or_else(|| "unknown unknown".into()));
     Ok(())
 }
 
-fn write_wrapper(workshop: &Path, source: &Path, archive: &Archive) -> Result<()> {
-    let Archive { package, name, levels, .. } = archive;
-    let manifest = format!(
+/// The manifest of a crate that only makes an archive of its dependencies. `rest` follows `[dependencies]`.
+fn wrapper_manifest(archive: &Archive, rest: &str) -> String {
+    let Archive { name, levels, .. } = archive;
+    format!(
         r#"[package]
 name = "{name}"
 edition = "2024"
@@ -93,9 +107,6 @@ edition = "2024"
 [lib]
 path = "lib.rs"
 crate-type = ["staticlib"]
-
-[dependencies]
-{package} = {{ path = {source:?} }}
 
 [profile.runtime]
 inherits = "release"
@@ -107,16 +118,67 @@ codegen-units = 1
 {levels}
 
 [workspace]
-"#
-    );
+
+[dependencies]
+{rest}"#
+    )
+}
+
+fn write_wrapper(workshop: &Path, source: &Path, archive: &Archive) -> Result<()> {
+    let package = archive.package;
+    let manifest = wrapper_manifest(archive, &format!("{package} = {{ path = {source:?} }}\n"));
     fs::create_dir_all(workshop)?;
     write_if_changed(&workshop.join("Cargo.toml"), &manifest)?;
     write_if_changed(&workshop.join("lib.rs"), &format!("extern crate {};\n", package.replace('-', "_")))?;
-    // The dependencies get the versions that they were tested with.
-    if let Some(lock) = source.ancestors().take(3).map(|folder| folder.join("Cargo.lock")).find(|lock| lock.exists()) {
+    if let Some(lock) = lock_file(source) {
         fs::write(workshop.join("Cargo.lock"), fs::read(lock)?)?;
     }
     Ok(())
+}
+
+/// What gives a crate's dependencies the versions that they were tested with.
+fn lock_file(source: &Path) -> Option<PathBuf> {
+    source.ancestors().take(3).map(|folder| folder.join("Cargo.lock")).find(|lock| lock.exists())
+}
+
+/// The paths and texts of a package that builds the runtime for any target, with TLS in the same archive if its feature
+/// `tls` is on.
+fn carried_source() -> Result<Vec<(String, String)>> {
+    const WRAPPER: &str = r#"maxon-rt = { path = "maxon-rt" }
+maxon-rt-tls = { path = "maxon-rt/tls", optional = true }
+
+[features]
+tls = ["dep:maxon-rt-tls"]
+"#;
+    let [runtime, tls] = ARCHIVES.each_ref().map(|archive| env::var(archive.source).map(PathBuf::from));
+    let (runtime, tls, mut files) = (runtime?, tls?, Vec::new());
+    for (source, place) in [(&runtime, "maxon-rt"), (&tls, "maxon-rt/tls")] {
+        for part in ["Cargo.toml", "build.rs", "src", "examples", "include"].map(|part| source.join(part)) {
+            for entry in WalkDir::new(&part).sort_by_file_name().into_iter().flatten() {
+                if entry.path().extension().is_some_and(|it| it == "rs" || it == "h" || it == "toml") {
+                    let name = format!("{place}/{}", entry.path().strip_prefix(source)?.display());
+                    files.push((name, fs::read_to_string(entry.path())?));
+                }
+            }
+        }
+    }
+    // In a checkout the two crates inherit from the workspace. From a registry, one names the other by its version.
+    let tables = match fs::read_to_string(runtime.join("../Cargo.toml")) {
+        Ok(workspace) if tls.starts_with(&runtime) => {
+            let inherited = workspace.split("\n[").filter(|table| table.starts_with("workspace."));
+            inherited.map(|table| format!("\n[{table}")).collect()
+        }
+        _ => "\n[patch.crates-io]\nmaxon-rt-tls = { path = \"maxon-rt/tls\" }\n".to_owned(),
+    };
+    files.push(("Cargo.toml".into(), wrapper_manifest(&ARCHIVES[0], &format!("{WRAPPER}{tables}"))));
+    let root = "extern crate maxon_rt;\n#[cfg(feature = \"tls\")]\nextern crate maxon_rt_tls;\n";
+    files.push(("lib.rs".into(), root.into()));
+    files.push(("cc.sh".into(), include_str!("src/native/cc.sh").into()));
+    if let Some(lock) = lock_file(&runtime) {
+        println!("cargo::rerun-if-changed={}", lock.display());
+        files.push(("Cargo.lock".into(), fs::read_to_string(lock)?));
+    }
+    Ok(files)
 }
 
 fn write_if_changed(path: &Path, text: &str) -> Result<()> {

@@ -63,9 +63,20 @@ if grep -E 'clap|lsp' <<<"$dependencies"; then
     exit 1
 fi
 
+echo "== the example whose build script links a Maxon library"
+cp -r checkout/examples/rust_host .
+sed -i "s|path = \"../../maxon-cli\"|git = \"file://$scratch/checkout\"|" rust_host/Cargo.toml
+test "$(cd rust_host && cargo run --quiet)" = 'Err("panic at words.maxon:7: there is nothing to count")
+Ok(3)'
+
 echo "== the installed compilers, with their source and build directories gone"
 rm -rf checkout packages target
 for root in from-packages from-git; do
     test "$(MAXON_RUN_CACHE_ROOT=$scratch/$root "$root/bin/maxon" run service)" = "hello from a service"
+done
+for root in from-packages from-git; do
+    # The source that each carries for other targets has to be a whole package.
+    "$root/bin/maxon" build service --emit=c --runtime-source -o "$root/exported"
+    (cd "$root/exported/runtime" && cargo check --quiet --features tls)
 done
 echo "ok"

@@ -101,7 +101,8 @@ impl Tools {
 
     fn go(&self, source: &Path, program: PathBuf) -> Result<PathBuf> {
         let mut go = Command::new(&self.go);
-        go.args(["build", "-o"]).arg(&program).arg(source).env("CGO_ENABLED", "0").env("GOTOOLCHAIN", "local");
+        let cgo = if std::fs::read_to_string(source)?.contains("import \"C\"") { "1" } else { "0" };
+        go.args(["build", "-o"]).arg(&program).arg(source).env("CGO_ENABLED", cgo).env("GOTOOLCHAIN", "local");
         succeed(&mut go).context("the Go peers need Go: install it, or name it with --go").map(|()| program)
     }
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock};
 
-use maxon_codegen_c::CProgram;
+use maxon_codegen_c::{CProgram, Export, Library};
 use maxon_mir::ir::{Phase, verify};
 use maxon_mir::{AnalysisOptions, Facts, PrepareOptions, Prepared, Program};
 use maxon_sema::hir;
@@ -11,7 +11,7 @@ use maxon_syntax::{Code, Diagnostic, SourceMap};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::frontend::{self, Lowered};
-use crate::{Error, Options, Project, Report, Result};
+use crate::{Entry, Error, Options, Project, Report, Result};
 
 /// The stack of each compiler thread: address space enough for the deepest tree that the parser accepts.
 const STACK_SIZE: usize = 1 << 30;
@@ -151,9 +151,34 @@ impl Compilation {
     /// If the program is refused.
     pub fn to_c(&self) -> Result<CProgram> {
         let prepared = self.prepared()?;
-        let Options { debug, reactor, scheduler, async_trace, verify_facts, .. } = self.options.clone();
-        let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace, system_heap: verify_facts };
+        let Options { debug, reactor, scheduler, async_trace, verify_facts: system_heap, .. } = self.options.clone();
+        let library = self.library()?;
+        let options = maxon_codegen_c::Options { debug, reactor, scheduler, async_trace, system_heap, library };
         Ok(on_compiler_threads(|| maxon_codegen_c::emit(&prepared, &self.sources, &options)))
+    }
+
+    /// What the program exports, if it is a library.
+    fn library(&self) -> Result<Option<Library>> {
+        let (Entry::Library(name), Some(hir)) = (&self.options.entry, &self.hir) else { return Ok(None) };
+        let export = |export: &hir::Export| {
+            let names = hir.functions[export.function].params.iter().map(|param| param.name.clone());
+            Export {
+                name: export.name.clone(),
+                params: names.zip(export.params.clone()).collect(),
+                result: export.result,
+            }
+        };
+        let library = Library { name: name.clone(), exports: hir.exports.iter().map(export).collect() };
+        // The runtime's own names start with `mx_`, and those of the program's C with the other two.
+        let is_taken = |word| ["mx", "fn", "global"].contains(&word);
+        if !name.starts_with(|first: char| first.is_ascii_alphabetic())
+            || name.contains('/')
+            || library.prefix().split('_').next().is_some_and(is_taken)
+        {
+            let rule = "it must start with an ASCII letter, and not with the word mx, fn or global";
+            return Err(Error::Usage(format!("a library cannot be called `{name}`: {rule}; rename its source")));
+        }
+        Ok(Some(library))
     }
 
     /// The program in whichever form of MIR is at hand.

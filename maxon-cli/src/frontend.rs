@@ -5,7 +5,7 @@ use maxon_mir::ir::Phase;
 use maxon_sema::{Checked, hir};
 use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, Parsed, SourceMap, Span};
 
-use crate::{Entry, Language, Options, Project, test_entry};
+use crate::{Entry, Language, Options, Project, library_entry, test_entry};
 
 /// What a front end makes of a project.
 pub(crate) struct Lowered {
@@ -25,6 +25,10 @@ pub(crate) fn lower(project: &Project, options: &Options) -> Lowered {
         let (first, its, other) = (&project.files[0].name, project.language(), stranger.language());
         let message = format!("this file is {other:?}, but {first} is {its:?}: a program is in one language");
         let diagnostics = vec![Diagnostic::new(Code::UNSUPPORTED, Span::new(id, 0..0), message)];
+        return Lowered { sources, hir: None, mir: None, written_as: None, diagnostics };
+    }
+    if matches!(options.entry, Entry::Library(_)) && project.language() != Language::Maxon {
+        let diagnostics = vec![Diagnostic::new(Code::UNSUPPORTED, None, "only a Maxon program can be a C library")];
         return Lowered { sources, hir: None, mir: None, written_as: None, diagnostics };
     }
     match project.language() {
@@ -88,12 +92,14 @@ pub(crate) struct Front {
 impl Front {
     /// `wishes` says what an editor wants noted. The rest of what checking depends on comes from `options`.
     pub fn check(mut sources: SourceMap, options: &Options, wishes: maxon_sema::Options) -> Front {
-        let library = maxon_sema::library::add_to(&mut sources);
+        let mut library = maxon_sema::library::add_to(&mut sources);
+        library.extend(options.modules.iter().map(|(name, text)| sources.add(name, text)));
         let parsed =
             maxon_syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: library.clone() });
         let needs_main = matches!(options.entry, Entry::Main | Entry::Function(_));
         let entry = if let Entry::Function(name) = &options.entry { Some(name.clone()) } else { None };
-        let rules = maxon_sema::Options { library, needs_main, entry, defines: options.defines.clone(), ..wishes };
+        let (exports, defines) = (matches!(options.entry, Entry::Library(_)), options.defines.clone());
+        let rules = maxon_sema::Options { library, needs_main, entry, exports, defines, ..wishes };
         let checked = maxon_sema::check(&sources, &parsed, &rules);
         Front { sources, parsed, checked }
     }
@@ -102,8 +108,10 @@ impl Front {
 pub(crate) fn lower_checked(sources: SourceMap, parsed: &Parsed, checked: Checked, options: &Options) -> Lowered {
     let Checked { program: hir, mut diagnostics, .. } = checked;
     let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
-    if let (Entry::Tests, Some(mir)) = (&options.entry, &mut mir) {
-        test_entry::add(mir, &hir.tests);
+    match (&options.entry, &mut mir) {
+        (Entry::Tests, Some(mir)) => test_entry::add(mir, &hir.tests),
+        (Entry::Library(_), Some(mir)) => library_entry::add(mir, &hir),
+        _ => {}
     }
     diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
     diagnostics.extend_from_slice(&parsed.diagnostics);

@@ -24,6 +24,7 @@ mod compilation;
 mod error;
 mod explain;
 mod frontend;
+mod library_entry;
 #[cfg(feature = "lsp")]
 pub mod lsp;
 mod measurement;
@@ -43,7 +44,7 @@ pub use maxon_sema as sema;
 pub use maxon_syntax::{self as syntax, Diagnostic, Format, Target};
 pub use measurement::Measurement;
 #[cfg(feature = "build")]
-pub use native::{Cache, CacheUsage, Progress, Toolchain, cached_executable};
+pub use native::{Cache, CacheUsage, Exported, Linkage, Progress, Toolchain, cached_executable};
 pub use options::{Entry, Options};
 pub use output::replace_file;
 pub use project::{File, Language, Project, Walk};

@@ -1,5 +1,6 @@
 //! What a compilation depends on besides its source.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use maxon_mir::Rule;
@@ -9,8 +10,10 @@ use maxon_syntax::Target;
 /// How to compile. The default is an optimised program for this machine that starts in `main`.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
-    /// The machine to check the program for. Only this machine's target can be built.
+    /// The machine that the program is for.
     pub target: Target,
+    /// Link against musl, into an executable that needs no other file. Only for Linux.
+    pub is_static: bool,
     /// Where the program starts.
     pub entry: Entry,
     /// Names of top-level string constants, each with the value that replaces its own.
@@ -23,6 +26,11 @@ pub struct Options {
     pub scheduler: Option<String>,
     /// Have the program trace its scheduling to stderr, unless `MAXON_TRACE` names a file.
     pub async_trace: bool,
+    /// Maxon files to add to the standard library, each as its name and its text. Every program sees their `public`
+    /// declarations, which may be `extern`, and only the functions that it reaches are checked.
+    pub modules: Vec<(String, String)>,
+    /// What else to link: objects, archives, shared libraries, or `.c` files, which are compiled first.
+    pub objects: Vec<PathBuf>,
     /// Analyses of your own, which run and report like the language's.
     pub rules: Vec<Arc<dyn Rule>>,
     /// The alias analysis that the rules read, and its limits. Code is generated from the built-in one regardless.
@@ -46,6 +54,8 @@ pub enum Entry {
     /// In a function that runs `test` declarations and reports [`TestEvent`](crate::TestEvent)s. The program's one
     /// argument has a `1` for each test to run and a `0` for each other.
     Tests,
+    /// In each top-level `public` function, for a host that calls the C library of this name.
+    Library(String),
     /// Nowhere: the source is only checked, and needs no `main`.
     None,
 }

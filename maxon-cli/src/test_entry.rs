@@ -125,7 +125,7 @@ impl Reporter {
     }
 }
 
-fn runtime(program: &mut Program, symbol: &str, params: Vec<Ty>, result: Ty) -> FunctionId {
+pub(crate) fn runtime(program: &mut Program, symbol: &str, params: Vec<Ty>, result: Ty) -> FunctionId {
     let code = Code::Runtime(RuntimeFunction { symbol: symbol.into(), effect: true, ..RuntimeFunction::default() });
     program.functions.alloc(Function {
         origin: Origin::Library,
@@ -134,6 +134,11 @@ fn runtime(program: &mut Program, symbol: &str, params: Vec<Ty>, result: Ty) -> 
     })
 }
 
-fn call(code: &mut Builder, function: FunctionId, args: impl IntoIterator<Item = Operand>, result: Ty) -> LocalId {
+pub(crate) fn call(
+    code: &mut Builder,
+    function: FunctionId,
+    args: impl IntoIterator<Item = Operand>,
+    result: Ty,
+) -> LocalId {
     code.compute(result, Rvalue::Call(Call::direct(function, args, code.span)))
 }

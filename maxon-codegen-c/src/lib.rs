@@ -23,6 +23,7 @@
 #![forbid(unsafe_code)]
 
 mod function;
+mod library;
 mod names;
 mod spelling;
 mod stack;
@@ -31,8 +32,11 @@ mod support;
 mod text;
 mod units;
 
+use maxon_mir::ir::Code;
 use maxon_mir::{Prepared, Program};
 use maxon_syntax::SourceMap;
+
+pub use self::library::{Export, Library};
 
 /// What may vary in the C for one program.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +51,8 @@ pub struct Options {
     pub async_trace: bool,
     /// The program takes every block from `malloc`.
     pub system_heap: bool,
+    /// What the program exports, if it is a library. It then has no `main`.
+    pub library: Option<Library>,
 }
 
 /// A program as C.
@@ -58,6 +64,10 @@ pub struct CProgram {
     pub units: Vec<CFile>,
     /// The `extern` functions that it calls.
     pub imports: Vec<Import>,
+    /// Whether it needs the runtime's TLS engine.
+    pub uses_tls: bool,
+    /// What it exports, if it is a library.
+    pub library: Option<Library>,
 }
 
 /// A C function that has to be linked with the program.
@@ -81,6 +91,7 @@ pub struct CFile {
 }
 
 const HEADER: &str = "maxon_prelude.h";
+const TLS_ENGINE: &str = "mx_tls_engine";
 
 /// Writes a program that [`maxon_mir::prepare()`] has made. `sources` gives the lines that panics name.
 pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CProgram {
@@ -98,6 +109,8 @@ pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CPro
         header,
         units: units::write(input, &split),
         imports: program.functions.values().filter_map(import).collect(),
+        uses_tls: program.functions.values().any(|it| matches!(&it.code, Code::Runtime(it) if it.symbol == TLS_ENGINE)),
+        library: options.library.clone(),
     }
 }
 

@@ -38,7 +38,15 @@ typedef struct MxDynamic {
     union {
         MxInt integer;
         double real;
+#if UINTPTR_MAX == UINT32_MAX
+        /* An initialiser zeroes the other half, which `mx_same_dynamic` compares too. */
+        struct {
+            void *pointer;
+            uint32_t unused;
+        };
+#else
         void *pointer;
+#endif
     } as;
 } MxDynamic;
 

@@ -26,14 +26,18 @@ pub(crate) fn write(c: &mut Speller<'_>) -> String {
     }
     fields.extend(options.async_trace.then(|| ".traces = true,".into()));
     let symbols = symbols(c);
-    if !symbols.is_empty() {
+    // A trace is read from the executable, and that of a library is its host's.
+    if !symbols.is_empty() && options.library.is_none() {
         fields.push(format!(".symbols = program_symbols,\n.symbol_count = {},", symbols.len()));
         parts.push(braced("static const MxSymbol program_symbols[] =", symbols) + ";");
     }
     let description = braced("static const MxProgram program =", fields) + ";";
     let start =
         if options.system_heap { "mx_start(argc, argv, &program, true)" } else { "mx_main(argc, argv, &program)" };
-    parts.push(braced("int main(int argc, char **argv)", [description, format!("return {start};")]));
+    match &options.library {
+        Some(library) => parts.extend(library.definitions(description)),
+        None => parts.push(braced("int main(int argc, char **argv)", [description, format!("return {start};")])),
+    }
     if !c.input.is_one_unit {
         let globals =
             program.globals.iter().map(|(id, global)| c.declare(&global.ty, c.input.names.global(id)) + ";\n");

@@ -2,6 +2,12 @@
 #ifndef MAXON_RT_H
 #define MAXON_RT_H
 
+/* What an `MxValue` holds. */
+#define MX_VALUE_INTEGER 0
+#define MX_VALUE_UNSIGNED 1
+#define MX_VALUE_REAL 2
+#define MX_VALUE_TEXT 3
+#define MX_VALUE_BYTES 4
 /* Bytes that generated code may use without a check, on entry to any callback from the runtime
  * and after `mx_stack_low` says no. Runtime and libc calls have headroom of their own beyond this. A check runs with
  * its function's frame already claimed, so a frame larger than this must be counted in the `need` of a caller. */
@@ -319,6 +325,15 @@ typedef struct MxProgram {
     size_t symbol_count;
 } MxProgram;
 
+/* An argument or a result of a library's function. Text is `data` up to its NUL, bytes are `integer` of them at
+ * `data`, and either is empty if that is NULL. */
+typedef struct MxValue {
+    int64_t kind; /* an MX_VALUE_ constant */
+    int64_t integer;
+    double real;
+    const void *data;
+} MxValue;
+
 /* ---- Child processes. */
 
 /* `command` is the program and its arguments. `streams` has `null`, `inherit`, `pipe` or `file:PATH` for each of the
@@ -457,6 +472,33 @@ void mx_http_respond(MxContext *cx, MxResource *connection, int64_t code, MxStri
 bool mx_http_is_closed(MxContext *cx, MxResource *connection);
 /* Appends the present time as a `Date` field has it. */
 void mx_http_append_date(MxContext *cx, MxString *into);
+
+/* ---- A program that is a library. The host's threads call the `mx_library` functions, which give 0, or else 1 and a
+ * reason for `mx_library_error`. For each call the program's `main` is run, which uses the `mx_export` functions. */
+
+/* Sets up the globals, unless an earlier start has and no stop has released them. */
+int mx_library_start(const MxProgram *program, bool system_heap);
+int mx_library_stop(void);
+/* Why the calling thread's latest request failed, until its next. Empty if it did not. */
+MX_FRESH const char *mx_library_error(void);
+/* Calls an export by its position. `values` has `count` arguments, and then room for the result. Text that is
+ * returned comes from `malloc`. */
+int mx_library_call(int64_t index, MxValue *values, size_t count);
+/* Frees text that was returned to a host which does not want it. */
+void mx_library_discard(MxValue *result);
+/* The position of the function that is called. */
+int64_t mx_export_index(MxContext *cx);
+/* This and the next three take an argument. */
+int64_t mx_export_take_integer(MxContext *cx, int64_t position);
+double mx_export_take_real(MxContext *cx, int64_t position);
+MX_FRESH MxString *mx_export_take_text(MxContext *cx, int64_t position);
+MX_FRESH MxArray *mx_export_take_bytes(MxContext *cx, int64_t position);
+/* This and the next two give the result. */
+void mx_export_give_integer(MxContext *cx, int64_t result);
+void mx_export_give_real(MxContext *cx, double result);
+void mx_export_give_text(MxContext *cx, MxString *result);
+/* Says what the function has thrown. */
+void mx_export_fail(MxContext *cx, MxString *reason);
 
 /* ---- Memory and arrays. */
 

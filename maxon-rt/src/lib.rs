@@ -22,11 +22,18 @@
 //! | `green` | green threads, coroutines, promises, services, parallel tasks and timers |
 //! | `system` | sockets, files, child processes and the environment, for the standard library |
 //! | `entry` | every `mx_` function, from which the header is generated |
+//!
+//! On WebAssembly there are no `fibers` and no `seams`, and `green/solo.rs` stands in for `green`.
+
+#![cfg_attr(not(unix), allow(unused, reason = "the layers that are left out use the rest"))]
 
 mod entry;
+#[cfg(unix)]
 mod fibers;
+#[cfg_attr(not(unix), path = "green/solo.rs")]
 mod green;
 mod platform;
+#[cfg(unix)]
 mod seams;
 mod system;
 mod values;
@@ -38,6 +45,9 @@ pub mod abi {
     pub use crate::values::{Site, Text};
 }
 
+#[cfg(unix)]
 pub use entry::start::start;
+#[cfg(unix)]
 pub use green::runtime::{Backends, start_with};
+#[cfg(unix)]
 pub use seams::{reactor, scheduler};

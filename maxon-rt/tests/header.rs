@@ -32,6 +32,7 @@ const POINTEES: &[(&str, &str)] = &[
     ("c_char", "const char "),
     ("c_void", "void "),
     ("Array", "MxArray "),
+    ("CValue", "MxValue "),
     ("Count", "void "),
     ("Engine", "MxResource "),
     ("Green", "MxService "),
@@ -122,7 +123,8 @@ impl Header {
             }
             line += &parameter;
         }
-        writeln!(self.functions, "{line});").unwrap();
+        let nothing = if function.sig.inputs.is_empty() { "void" } else { "" };
+        writeln!(self.functions, "{line}{nothing});").unwrap();
     }
 
     /// A type in C, ready for a name to follow.
@@ -179,7 +181,7 @@ fn comment(text: &str) -> String {
 fn the_header_is_that_of_the_source() {
     let (files, mut header) = (source::files(), Header::default());
     files.iter().flat_map(|(_, file)| &file.items).for_each(|item| header.define(item));
-    for (path, file) in &files {
+    for (path, file) in files.iter().filter(|(path, _)| !path.ends_with("solo.rs")) {
         let functions = file.items.iter().filter_map(|item| if let Item::Fn(it) = item { Some(it) } else { None });
         for (index, function) in functions.filter(|it| it.sig.ident.to_string().starts_with("mx_")).enumerate() {
             assert!(path.starts_with("entry"), "{} belongs in src/entry", function.sig.ident);

@@ -22,6 +22,7 @@
 mod body;
 mod decl;
 mod entry;
+mod exports;
 mod findings;
 mod globals;
 pub mod hir;
@@ -48,6 +49,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// Whether the lack of that function is an error.
     pub needs_main: bool,
+    /// Whether the program is a C library, whose [`hir::Program::exports`] are to be found.
+    pub exports: bool,
     /// Whether to check the library's bodies that the program does not reach.
     pub check_whole_library: bool,
     /// New texts for top-level string constants, by name.
@@ -82,6 +85,9 @@ pub fn check(sources: &SourceMap, parsed: &Parsed, options: &Options) -> Checked
     let initializers = globals::infer_all(&mut decls, &mut findings);
     reach::check_bodies(&mut decls, initializers, options.check_whole_library, &mut findings);
     decls.program.entry = entry::find(&decls, options, &mut findings);
+    if options.exports {
+        decls.program.exports = exports::find(&decls, &mut findings);
+    }
     unused::check(&decls, &parsed.diagnostics, &mut findings);
     let index = if options.index { index::Index::of(&decls, &mut findings) } else { index::Index::default() };
     let mut diagnostics = findings.diagnostics;

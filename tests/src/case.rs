@@ -50,7 +50,7 @@ pub fn examples(repository: &Path) -> Vec<Case> {
 impl Case {
     pub fn new(name: String, project: Project) -> Case {
         let expected = Expectations::of(&project).unwrap_or_else(|fault| panic!("{name}: {fault}"));
-        Case { name, project, expected, snapshot: None, has_main: true }
+        Case { name, project, has_main: expected.library.is_none(), expected, snapshot: None }
     }
 
     pub fn is_built(&self) -> bool {

@@ -17,6 +17,10 @@ pub struct Expectations {
     pub defines: Vec<(String, String)>,
     pub target: Target,
     pub proves_sends: bool,
+    /// The name of the C library that it is.
+    pub library: Option<String>,
+    /// The ways of running programs elsewhere that do not suit it.
+    pub not_on: Vec<String>,
     pub runs: bool,
     pub on_all_backends: bool,
 }
@@ -58,6 +62,8 @@ impl Expectations {
             ("env", _) => self.environment.push(pair()?),
             ("define", _) => self.defines.push(pair()?),
             ("target", _) => self.target = Target::named(value)?,
+            ("library", _) => self.library = Some(value.into()),
+            ("not on", _) => self.not_on.extend(value.split_once(", ")?.0.split(" or ").map(str::to_owned)),
             ("stdout", "any") => self.stdout = None,
             ("run", "no") => self.runs = false,
             ("backends", "all") => self.on_all_backends = true,

@@ -14,6 +14,7 @@ use maxon_cli::{
 use wait_timeout::ChildExt;
 
 use crate::case::Case;
+use crate::elsewhere::Elsewhere;
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 const OTHER_BACKENDS: [(&str, &str); 5] = [
@@ -33,12 +34,22 @@ pub enum Build {
     CheckingFacts,
     /// With this C compiler.
     With(String),
+    For(&'static Elsewhere),
+}
+
+impl Build {
+    fn elsewhere(&self) -> Option<&'static Elsewhere> {
+        if let Build::For(elsewhere) = self { Some(elsewhere) } else { None }
+    }
 }
 
 pub fn compilation(case: &Case, build: &Build) -> Compilation {
+    let elsewhere = build.elsewhere();
+    let without_main = case.expected.library.clone().map_or(Entry::None, Entry::Library);
     let options = Options {
-        target: case.expected.target.clone(),
-        entry: if case.has_main { Entry::Main } else { Entry::None },
+        target: elsewhere.map_or(&case.expected.target, |it| &it.target).clone(),
+        is_static: elsewhere.is_some_and(|it| it.is_static),
+        entry: if case.has_main { Entry::Main } else { without_main },
         defines: case.expected.defines.clone(),
         debug: matches!(build, Build::Debug),
         prove_sends: case.expected.proves_sends,
@@ -62,11 +73,11 @@ pub fn case(case: &Case, build: &Build) -> Result<(), Failed> {
         }
         Ok(()) if !case.is_executed() => return Ok(()),
         // Checking the facts is slow, and has nothing to do with the back end.
-        Ok(()) if matches!(build, Build::CheckingFacts) => return run(case, &program, None, 5 * TIME_LIMIT),
-        Ok(()) => run(case, &program, None, TIME_LIMIT)?,
+        Ok(()) if matches!(build, Build::CheckingFacts) => return run(case, build, &program, None),
+        Ok(()) => run(case, build, &program, None)?,
     }
     for backend in OTHER_BACKENDS.into_iter().filter(|_| case.expected.on_all_backends) {
-        run(case, &program, Some(backend), TIME_LIMIT)
+        run(case, build, &program, Some(backend))
             .map_err(|fault| format!("with {backend:?}: {}", fault.message().unwrap_or_default()))?;
     }
     Ok(())
@@ -118,6 +129,7 @@ fn toolchain(build: &Build) -> Result<Toolchain, Error> {
             toolchain.cflags =
                 ["-O1", "-fsanitize=address,undefined", "-fno-sanitize-recover=all"].map(String::from).into()
         }
+        Build::For(elsewhere) => toolchain.runtime.clone_from(&elsewhere.runtime),
         Build::With(cc) => return toolchain.with_cc(cc),
     }
     Ok(toolchain)
@@ -140,11 +152,11 @@ fn refusal(case: &Case, report: &Report) -> Result<(), Failed> {
     Ok(())
 }
 
-fn run(case: &Case, program: &Path, backend: Option<(&str, &str)>, limit: Duration) -> Result<(), Failed> {
+fn run(case: &Case, build: &Build, program: &Path, backend: Option<(&str, &str)>) -> Result<(), Failed> {
     let (expected, folder) = (&case.expected, tempfile::tempdir()?);
     let [stdin, stdout, stderr] = ["stdin", "stdout", "stderr"].map(|name| program.with_file_name(name));
     fs::write(&stdin, &expected.stdin)?;
-    let mut command = Command::new(program);
+    let mut command = build.elsewhere().map_or_else(|| Command::new(program), |it| it.command(program));
     command
         .args(&expected.arguments)
         .current_dir(folder.path())

@@ -2,6 +2,7 @@
 
 mod case;
 mod declarations;
+mod elsewhere;
 mod expectations;
 mod explanations;
 mod judge;
@@ -28,6 +29,9 @@ fn main() -> ExitCode {
         [case::under(root, "programs"), case::under(root, "refused")].into_iter().flatten().collect::<Vec<_>>();
     cases.extend(case::examples(&root.join("..")));
     cases.extend(markdown::snippets(&root.join("..")));
+    if let Some(trials) = elsewhere::trials(&cases) {
+        return libtest_mimic::run(&Arguments::from_args(), trials).exit_code();
+    }
     let also = env::var("MAXON_TEST_ALSO").unwrap_or_default();
     let also: Vec<&str> = also.split(',').filter(|name| !["", "gdb"].contains(name)).collect();
     let trials = cases

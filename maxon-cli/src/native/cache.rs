@@ -142,6 +142,20 @@ impl Cache {
         Ok(path)
     }
 
+    /// As `entry`, for one that takes so long to make that a second build had better wait for the first.
+    pub(crate) fn costly_entry(
+        &self,
+        shelf: Shelf,
+        name: &str,
+        make: impl FnOnce(&Path) -> Result<()>,
+    ) -> Result<PathBuf> {
+        let folder = shelf.under(&self.root);
+        let is_missing = !folder.join(format!("{ENTRY_PREFIX}{name}")).exists();
+        // Where a directory cannot be locked, the work is merely done twice.
+        let _lock = is_missing.then(|| fs::File::open(folder).inspect(|folder| _ = folder.lock()));
+        self.entry(shelf, name, make)
+    }
+
     /// Removes idle entries, at most once a day. A failure only leaves the cache larger.
     fn sweep(&self) {
         let mark = self.root.join(SWEEP_MARK);

@@ -16,7 +16,7 @@ pub(super) fn c_files(directories: &[PathBuf]) -> Result<Vec<PathBuf>> {
         entries.sort();
         // Editors and macOS leave hidden files beside the real ones.
         let is_visible = |path: &Path| path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"."));
-        let is_c = |path: &Path| path.extension().is_some_and(|extension| extension == "c" || extension == "h");
+        let is_c = |path: &Path| is_source(path) || is_header(path);
         files.extend(entries.into_iter().filter(|path| is_c(path) && is_visible(path) && path.is_file()));
     }
     Ok(files)
@@ -24,6 +24,10 @@ pub(super) fn c_files(directories: &[PathBuf]) -> Result<Vec<PathBuf>> {
 
 pub(super) fn is_source(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "c")
+}
+
+pub(super) fn is_header(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "h")
 }
 
 /// Our flags for the program's own C, which is written in the C compiler's default dialect.

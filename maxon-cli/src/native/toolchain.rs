@@ -10,8 +10,9 @@ use maxon_codegen_c::CProgram;
 use rayon::prelude::*;
 
 use super::cache::{Cache, Key, Shelf};
+use super::platform::{MUSL, MUSL_NAME, Platform};
 use super::{foreign, runtime};
-use crate::{Error, Result, on_compiler_threads, output};
+use crate::{Entry, Error, Options, Result, on_compiler_threads, output};
 
 /// The most lines of a C compiler's complaint that an error repeats.
 const MAX_QUOTED_LINES: usize = 30;
@@ -19,7 +20,8 @@ const MAX_QUOTED_LINES: usize = 30;
 /// The C compiler, its flags, and the cache of what it has made.
 #[derive(Clone)]
 pub struct Toolchain {
-    /// The C compiler's command: a program and any arguments, as in `["ccache", "gcc"]`.
+    /// The C compiler's command: a program and any arguments, as in `["ccache", "gcc"]`. While it is `["cc"]`, a
+    /// build for another target looks for a compiler that suits it.
     pub cc: Vec<String>,
     /// Flags for compiling and linking. They follow ours, so they win.
     pub cflags: Vec<String>,
@@ -48,6 +50,13 @@ pub enum Progress<'a> {
     Compiling(&'a Command),
     /// This command is about to link the program.
     Linking(&'a Command),
+    /// The cache has no runtime for another machine, and one is about to be built. That takes a minute or two.
+    Runtime {
+        /// The machine, as Rust names it.
+        target: &'a str,
+        /// Cargo's command.
+        command: &'a Command,
+    },
 }
 
 impl Toolchain {
@@ -86,37 +95,21 @@ impl Toolchain {
         Ok(if cc.is_empty() { self } else { Toolchain { cc, ..self } })
     }
 
-    /// Compiles `program` and links it into the executable `output`, which appears whole or not at all.
+    /// Compiles `program` and links it into the executable `output` for this machine, which appears whole or not at all.
     ///
     /// # Errors
     /// If the C compiler is missing or fails, or the cache cannot be written.
     pub fn link(&self, program: &CProgram, debug: bool, output: &Path) -> Result<()> {
-        self.link_with(program, &[], debug, output)
+        Job::new(self, program, &Options { debug, ..Options::default() }, Vec::new())?.link(output)
     }
 
-    /// As `link`, together with C files of the program's own.
-    pub(super) fn link_with(&self, program: &CProgram, c_files: &[PathBuf], debug: bool, output: &Path) -> Result<()> {
-        let archives = [self.archive()?, self.embedded(runtime::TLS_ARCHIVE_NAME, runtime::TLS_ARCHIVE)?];
-        let mut objects = self.objects(program, debug)?;
-        for source in c_files.iter().filter(|file| foreign::is_source(file)) {
-            objects.push(self.own_object(source, debug)?);
-        }
-        // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
-        let linker = if self.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { self.cc.clone() };
-        output::produce(output, |draft| {
-            let mut command = command(&linker);
-            command.args(link_flags(debug)).args(&self.cflags).args(objects).args(archives);
-            command
-                .args(&self.ldflags)
-                .args(foreign::library_flags(program))
-                .args(runtime::LIBRARIES)
-                .arg("-o")
-                .arg(draft);
-            (self.observer)(Progress::Linking(&command));
-            run(command, &linker, "link the program")
-                .map(drop)
-                .map_err(|error| foreign::blame_declarations(program, error))
-        })
+    /// The same with a C compiler that builds for what `options` ask, and what exactly that is.
+    pub(super) fn aimed(&self, options: &Options) -> Result<(Toolchain, Platform)> {
+        let (platform, cc) = Platform::asked(options)?.find_compiler(self)?;
+        // A host may be loaded at any address, or be a shared library itself.
+        let movable = matches!(options.entry, Entry::Library(_)).then(|| "-fPIC".to_owned());
+        let cflags = movable.into_iter().chain(self.cflags.iter().cloned()).collect();
+        Ok((Toolchain { cc, cflags, ..self.clone() }, platform))
     }
 
     /// Everything besides the C that an executable depends on.
@@ -141,20 +134,8 @@ impl Toolchain {
         self.cc.iter().filter_map(|word| which::which(word).ok()?.canonicalize().ok())
     }
 
-    fn is_tcc(&self) -> bool {
+    pub(super) fn is_tcc(&self) -> bool {
         self.programs().any(|program| is_tcc(&program))
-    }
-
-    fn archive(&self) -> Result<PathBuf> {
-        if let Some(archive) = &self.runtime {
-            return archive.canonicalize().map_err(Error::io("read the runtime", archive));
-        }
-        self.embedded(runtime::ARCHIVE_NAME, runtime::ARCHIVE)
-    }
-
-    fn embedded(&self, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-        let name = format!("{}-{name}", runtime::ID);
-        self.cache.entry(Shelf::Runtime, &name, |path| fs::write(path, bytes).map_err(Error::io("write", path)))
     }
 
     /// Compiles one of the program's own C files. It is cached by its preprocessed text, which covers its headers.
@@ -200,6 +181,55 @@ impl Toolchain {
     }
 }
 
+/// One program on its way to being linked.
+pub(super) struct Job<'a> {
+    pub tools: Toolchain,
+    pub platform: Platform,
+    pub debug: bool,
+    program: &'a CProgram,
+    /// What is linked besides the emitted C and the runtime. The `.c` files among these are compiled first.
+    extras: Vec<PathBuf>,
+}
+
+impl<'a> Job<'a> {
+    pub fn new(tools: &Toolchain, program: &'a CProgram, options: &Options, extras: Vec<PathBuf>) -> Result<Job<'a>> {
+        let (tools, platform) = tools.aimed(options)?;
+        Ok(Job { tools, platform, debug: options.debug, program, extras })
+    }
+
+    /// Writes an executable, which appears whole or not at all.
+    pub fn link(&self, output: &Path) -> Result<()> {
+        output::produce(output, |draft| self.link_to(draft, &[]))
+    }
+
+    pub fn link_to(&self, draft: &Path, flags: &[&str]) -> Result<()> {
+        let Job { tools, platform, program, .. } = self;
+        let inputs = self.inputs()?;
+        // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
+        let linker = if tools.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { tools.cc.clone() };
+        let mut command = command(&linker);
+        command.args(platform.link_flags(self.debug)).args(flags).args(&tools.cflags).args(inputs);
+        command.args(&tools.ldflags).args(platform.libraries(program)).arg("-o").arg(draft);
+        (tools.observer)(Progress::Linking(&command));
+        run(command, &linker, "link the program").map(drop).map_err(|error| foreign::blame_declarations(program, error))
+    }
+
+    /// The objects and archives, in the order in which the linker takes them.
+    pub fn inputs(&self) -> Result<Vec<PathBuf>> {
+        let Job { tools, platform, program, debug, extras } = self;
+        let archives = runtime::archives(tools, platform, program.uses_tls)?;
+        let mut inputs = tools.objects(program, *debug)?;
+        let musl_name = format!("{}-{}", Key::default().text(MUSL).name(), MUSL_NAME);
+        let musl = platform.is_musl.then(|| runtime::unpacked(tools, &musl_name, MUSL.as_bytes())).transpose()?;
+        for file in musl.iter().chain(extras).filter(|file| !foreign::is_header(file)) {
+            let found = || file.canonicalize().map_err(Error::io("read", file));
+            inputs.push(if foreign::is_source(file) { tools.own_object(file, *debug)? } else { found()? });
+        }
+        inputs.extend(archives.into_iter().map(|(_, path)| path));
+        Ok(inputs)
+    }
+}
+
 impl fmt::Debug for Toolchain {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut fields = f.debug_struct("Toolchain");
@@ -215,15 +245,6 @@ pub(crate) fn compile_flags(debug: bool) -> Vec<&'static str> {
     // Pairing neighbouring fields into vectors stalls the loads that follow their stores.
     let level: &[_] = if debug { &["-O0", "-g"] } else { &["-O2", "-fno-tree-slp-vectorize"] };
     [&always[..], level].concat()
-}
-
-/// Our flags for linking. The symbol table stays, since a panic's trace reads it.
-pub(crate) fn link_flags(debug: bool) -> Vec<&'static str> {
-    if cfg!(target_os = "macos") {
-        return vec!["-Wl,-dead_strip"];
-    }
-    let always = ["-static-libgcc", "-Wl,--gc-sections,--as-needed,-z,noexecstack"];
-    always.into_iter().chain((!debug).then_some("-Wl,--strip-debug")).collect()
 }
 
 fn is_tcc(program: &Path) -> bool {
@@ -243,10 +264,15 @@ fn words(what: &str, text: &str) -> Result<Vec<String>> {
     shlex::split(text).ok_or_else(|| Error::Usage(format!("{what} has an unclosed quote: {text}")))
 }
 
-fn command(words: &[String]) -> Command {
+pub(super) fn command(words: &[String]) -> Command {
     let mut command = Command::new(words.first().map_or("cc", String::as_str));
     command.args(words.iter().skip(1)).stdin(Stdio::null());
     command
+}
+
+/// The start of a tool's complaint, to follow a message.
+pub(super) fn quoted(complaint: &[u8]) -> String {
+    String::from_utf8_lossy(complaint).lines().take(MAX_QUOTED_LINES).map(|line| format!("\n  {line}")).collect()
 }
 
 /// Returns what it prints.
@@ -255,8 +281,7 @@ fn run(mut command: Command, words: &[String], purpose: &str) -> Result<Vec<u8>>
     let problem = match command.output() {
         Ok(output) if output.status.success() => return Ok(output.stdout),
         Ok(output) => {
-            let complaint = String::from_utf8_lossy(&output.stderr);
-            let quoted: String = complaint.lines().take(MAX_QUOTED_LINES).map(|line| format!("\n  {line}")).collect();
+            let quoted = quoted(&output.stderr);
             format!("failed to {purpose} ({}); check CFLAGS and LDFLAGS, or {ADVICE}{quoted}", output.status)
         }
         Err(error) => format!("cannot be started: {error}; install gcc or clang, or {ADVICE}"),

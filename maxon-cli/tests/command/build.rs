@@ -104,8 +104,6 @@ fn unusable_command_lines_say_why() {
     sandbox.fails("maxon biuld", 1, "unknown command: biuld");
     sandbox.fails("maxon help biuld", 1, "biuld");
     sandbox.fails("maxon build a.maxon --reactor=epoll", 1, "no reactor `epoll`");
-    sandbox.fails("maxon build a.maxon --target=wasm32-wasi", 1, "cannot produce wasm32-wasi programs yet");
-    sandbox.ok("maxon check a.maxon --target=wasm32-wasi");
 }
 
 #[test]

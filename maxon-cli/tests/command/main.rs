@@ -1,6 +1,7 @@
 //! Uses the `maxon` command as a user would, each test in a directory and with a cache of its own.
 
 mod build;
+mod c_library;
 mod embedding;
 mod explain;
 mod format;
@@ -11,6 +12,7 @@ mod other_runtime;
 mod project;
 mod research;
 mod run;
+mod targets;
 mod testing;
 mod toolchain;
 

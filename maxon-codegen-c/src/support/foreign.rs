@@ -20,7 +20,7 @@ use super::Sections;
 use crate::spelling::Speller;
 use crate::text::{declaration, list, pointer_to, string_literal};
 
-fn spelled(ty: CType) -> &'static str {
+pub(crate) fn spelled(ty: CType) -> &'static str {
     match ty {
         CType::Int => "int",
         CType::UInt => "unsigned",

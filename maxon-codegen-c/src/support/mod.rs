@@ -6,7 +6,7 @@
 mod closures;
 mod counting;
 mod entries;
-mod foreign;
+pub(crate) mod foreign;
 mod frames;
 pub(crate) mod layout;
 mod walking;

@@ -21,6 +21,9 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
                     unavailable.then(|| view.callee_name(call))?,
                 )
             }
+            Rvalue::Call(call) if view.program.functions[call.function()?].foreign()?.is_blocking => {
+                (Code::NOT_ON_TARGET, "a `blocking` call".into())
+            }
             _ => return None,
         };
         Some(

@@ -45,6 +45,8 @@ pub struct Program {
     pub semantics: Semantics,
     /// The function whose integer result is the exit code.
     pub entry: Option<FunctionId>,
+    /// Whether it is a library, whose host has the entry point run many times and must outlive a panic in it.
+    pub is_hosted: bool,
     /// Runs the globals' initialisers in order. Prepared MIR only.
     pub startup: Option<FunctionId>,
     /// The types that become [`Ty::Dynamic`] values, by tag. Prepared MIR only.

@@ -48,7 +48,8 @@ pub(super) fn run(program: &mut Program) {
     });
 }
 
-/// What the runtime enters in a supervised service: its restart, and its messages.
+/// What the runtime enters in a supervised service: its restart, and its messages. The main green thread of a library
+/// is supervised too.
 fn supervised_entries(program: &Program) -> Vec<FunctionId> {
     let operations = || program.functions.values().filter_map(Function::body).flat_map(Body::operations);
     let restart =
@@ -59,6 +60,7 @@ fn supervised_entries(program: &Program) -> Vec<FunctionId> {
         let handlers = operations().filter_map(|operation| Some(operation.rvalue.message()?.handler.id));
         entries.extend(handlers.filter(|&handler| states.contains(&program.functions[handler].params[0].ty)));
     }
+    entries.extend(program.entry.into_iter().chain(program.startup).filter(|_| program.is_hosted));
     entries
 }
 

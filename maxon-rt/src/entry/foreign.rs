@@ -4,16 +4,19 @@ use std::ffi::{CStr, CString, c_char, c_void};
 use std::ptr::NonNull;
 
 use crate::green::Cx;
+#[cfg(unix)]
 use crate::system::foreign::{self, Runner};
 use crate::values::{Array, Owned, Str};
 
 /// Runs it on a large stack with a guard.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_c_call(cx: Cx, run: Runner, frame: *mut c_void) {
     foreign::call(cx, run, frame);
 }
 
 /// The same on a helper thread, with a copy of the frame that is then stored back. Waits.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_c_call_blocking(cx: Cx, run: Runner, frame: NonNull<c_void>, size: usize) {
     foreign::call_blocking(cx, run, frame.cast(), size);

@@ -81,6 +81,7 @@ fn every_structure_has_the_same_layout_in_c() {
         layout!(MxSymbol == Symbol { symbol, name }),
         layout!(MxTaskType == TaskType { frame_size, run, abandon, drop_result, name, overlaps }),
         layout!(MxType == Type { name, trace, unshare, nature }),
+        layout!(MxValue == super::library::CValue { kind, integer, real, data }),
     ];
     for declared in HEADER.lines().filter_map(|line| line.strip_prefix("typedef struct ")?.strip_suffix(" {")) {
         assert!(layouts.iter().any(|(name, _)| declared.ends_with(name)), "{declared} is not checked");

@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr::NonNull;
 
 use crate::green::Cx;
-use crate::values::Array;
 use crate::values::heap::reclaim;
+use crate::values::{self, Array};
 
 /// For `mx_alloc`, when its bin is empty or the block is large.
 #[unsafe(no_mangle)]
@@ -21,6 +21,7 @@ unsafe extern "C" fn mx_free_slow(cx: Cx, block: NonNull<c_void>, size: usize) {
 }
 
 /// Gives spare stack segments and other free memory back to the system. Returns the bytes of the former.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_scavenge(cx: Cx) -> i64 {
     cx.heap().empty_bins();
@@ -32,12 +33,12 @@ extern "C" fn mx_scavenge(cx: Cx) -> i64 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mx_array_grow(cx: Cx, array: &Array<u8>, total: i64, size: usize) {
     // SAFETY: the header's contract.
-    unsafe { array.grow(cx.heap(), total as usize, size) }
+    unsafe { array.grow(cx.heap(), values::size(total), size) }
 }
 
 /// Makes room for exactly `total` elements of `size` bytes, unless there is more already.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn mx_array_reserve(cx: Cx, array: &Array<u8>, total: i64, size: usize) {
     // SAFETY: the header's contract.
-    unsafe { array.reserve(cx.heap(), total as usize, size) }
+    unsafe { array.reserve(cx.heap(), values::size(total), size) }
 }

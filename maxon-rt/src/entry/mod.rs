@@ -16,26 +16,42 @@
 //! - A constant anywhere in the crate whose comment starts with its C name in backquotes becomes a `#define`. So does
 //!   each case of a `#[repr(i64)]` enum whose comment starts with a prefix, such as `MX_FILE_…`.
 
+#[cfg(unix)]
 mod children;
 mod counts;
 mod encodings;
+#[cfg(unix)]
 mod facts;
+#[cfg(unix)]
 mod files;
 mod foreign;
+#[cfg(unix)]
 mod http;
 #[cfg(test)]
 mod layouts;
+#[cfg(unix)]
+mod library;
 mod memory;
 mod numbers;
 mod panics;
 mod process;
+#[cfg(unix)]
 mod promises;
+#[cfg(unix)]
 mod scheduling;
+#[cfg(unix)]
 mod services;
+#[cfg(unix)]
 mod siblings;
+#[cfg(not(unix))]
+mod solo;
+#[cfg(unix)]
 pub mod start;
+#[cfg(unix)]
 mod streams;
 mod strings;
+#[cfg(unix)]
 mod tasks;
 mod unicode;
+#[cfg(unix)]
 mod walk;

@@ -12,6 +12,7 @@ extern "C" fn mx_panic(_: Cx, site: Option<&'static Site>, text: &Str) -> ! {
 }
 
 #[cold]
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_raise(cx: Cx, site: Option<&'static Site>, text: &Str) {
     Panic::at(site, text.bytes()).raise(cx);
@@ -23,6 +24,7 @@ extern "C" fn mx_panic_text(_: Cx, site: Option<&'static Site>, text: Text) -> !
 }
 
 #[cold]
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_raise_text(cx: Cx, site: Option<&'static Site>, text: Text) {
     Panic::at(site, text.bytes()).raise(cx);
@@ -34,6 +36,7 @@ extern "C" fn mx_panic_range(_: Cx, site: Option<&'static Site>, alias: Text) ->
 }
 
 #[cold]
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_raise_range(cx: Cx, site: Option<&'static Site>, alias: Text) {
     Panic::range(site, alias).raise(cx);
@@ -45,6 +48,7 @@ extern "C" fn mx_panic_shift(_: Cx, site: Option<&'static Site>) -> ! {
 }
 
 #[cold]
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_raise_shift(cx: Cx, site: Option<&'static Site>) {
     Panic::shift(site).raise(cx);
@@ -56,6 +60,7 @@ extern "C" fn mx_panic_overflow(_: Cx, site: Option<&'static Site>) -> ! {
 }
 
 #[cold]
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_raise_overflow(cx: Cx, site: Option<&'static Site>) {
     Panic::overflow(site).raise(cx);

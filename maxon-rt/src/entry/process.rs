@@ -2,8 +2,10 @@
 
 use crate::green::Cx;
 use crate::platform::fatal;
-use crate::system::{environment, input, print, random, signals};
-use crate::values::{Array, Owned, Str};
+use crate::system::{environment, print, random};
+#[cfg(unix)]
+use crate::system::{input, signals};
+use crate::values::{Array, Owned, Str, size};
 
 /// An array of strings.
 #[unsafe(no_mangle)]
@@ -18,18 +20,21 @@ extern "C" fn mx_environment(cx: Cx) -> Owned<Array<Owned<Str>>> {
 }
 
 /// Empty on a failure.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_executable_path(cx: Cx) -> Owned<Str> {
     environment::executable_path(cx)
 }
 
 /// Empty on a failure.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_current_directory(cx: Cx) -> Owned<Str> {
     environment::current_directory(cx)
 }
 
 /// Appends a line without its terminator; false at the end, or at a cancel. Waits.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_stdin_read_line(cx: Cx, into: &Str) -> bool {
     input::read_line(cx, into)
@@ -47,6 +52,7 @@ extern "C" fn mx_print_error(cx: Cx, text: &Str) {
     print::print(cx, libc::STDERR_FILENO, text.bytes());
 }
 
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_process_id(_: Cx) -> i64 {
     std::process::id().into()
@@ -60,6 +66,7 @@ extern "C" fn mx_process_exit(_: Cx, code: i64) -> ! {
 
 /// Bits 0 to 4 of `wanted` stand for SIGINT, SIGTERM, SIGHUP, SIGUSR1 and SIGUSR2, which are caught from now on.
 /// Returns the bit of the oldest of them that has not been taken, or -1 at a cancel. Waits.
+#[cfg(unix)]
 #[unsafe(no_mangle)]
 extern "C" fn mx_wait_for_signal(cx: Cx, wanted: i64) -> i64 {
     signals::wait(cx, wanted as u64).map_or(-1, |bit| bit as i64)
@@ -75,9 +82,9 @@ extern "C" fn mx_random_draw(cx: Cx) -> i64 {
 /// So many random bytes, or none on a failure.
 #[unsafe(no_mangle)]
 extern "C" fn mx_random_bytes(cx: Cx, count: i64) -> Owned<Array<u8>> {
-    let mut bytes = Vec::new();
-    bytes.try_reserve_exact(count as usize).unwrap_or_else(|_| fatal::out_of_memory(count as usize));
-    bytes.resize(count as usize, 0);
+    let (mut bytes, count) = (Vec::new(), size(count));
+    bytes.try_reserve_exact(count).unwrap_or_else(|_| fatal::out_of_memory(count));
+    bytes.resize(count, 0);
     let is_filled = random::fill(cx, &mut bytes);
     Array::create(cx.heap(), if is_filled { &bytes } else { &[] })
 }

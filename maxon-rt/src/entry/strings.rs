@@ -5,12 +5,12 @@ use std::ptr::NonNull;
 
 use crate::green::Cx;
 use crate::values::text::{hash, search};
-use crate::values::{Array, Owned, Str};
+use crate::values::{Array, Owned, Str, size};
 
 /// An empty string with room for `capacity` bytes.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_new(cx: Cx, capacity: i64) -> Owned<Str> {
-    Str::with_capacity(cx.heap(), capacity as usize)
+    Str::with_capacity(cx.heap(), size(capacity))
 }
 
 /// A fresh record over static text, which is copied at the first append.
@@ -35,7 +35,7 @@ unsafe extern "C" fn mx_string_destroy(cx: Cx, string: NonNull<Str>) {
 /// Makes room for `total` bytes in all, at least doubling if it has to grow.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_reserve(cx: Cx, string: &Str, total: i64) {
-    string.reserve(cx.heap(), total as usize);
+    string.reserve(cx.heap(), size(total));
 }
 
 /// Empties the string and keeps its buffer.

@@ -242,3 +242,12 @@ typedef struct MxProgram {
     const MxSymbol *symbols;
     size_t symbol_count;
 } MxProgram;
+
+/* An argument or a result of a library's function. Text is `data` up to its NUL, bytes are `integer` of them at
+ * `data`, and either is empty if that is NULL. */
+typedef struct MxValue {
+    int64_t kind; /* an MX_VALUE_ constant */
+    int64_t integer;
+    double real;
+    const void *data;
+} MxValue;

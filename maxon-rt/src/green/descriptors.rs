@@ -5,6 +5,7 @@
 use std::ffi::c_void;
 
 use super::Context;
+use crate::platform::fatal::{self, Exit};
 use crate::values::Text;
 
 /// `MX_ABI_VERSION`: raised whenever a release changes a layout or a signature. `mx_main` refuses a mismatch.
@@ -77,6 +78,15 @@ pub struct Program {
 unsafe impl Sync for Program {}
 
 impl Program {
+    pub(crate) fn require_our_abi(&self) {
+        if self.abi_version != ABI_VERSION {
+            let (built, linked) = (self.abi_version, ABI_VERSION);
+            let reason =
+                format_args!("the program needs runtime ABI version {built}, but was linked with version {linked}");
+            fatal::stop(Exit::Failure, reason);
+        }
+    }
+
     pub(crate) fn symbols(&self) -> &[Symbol] {
         if self.symbols.is_null() {
             return &[];

@@ -1,7 +1,6 @@
 //! The process's surroundings: arguments, variables, paths and the time of day.
 
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 use std::time::SystemTime;
 
@@ -14,7 +13,7 @@ fn strings(cx: Cx, items: impl Iterator<Item: AsRef<[u8]>>) -> Strings {
 }
 
 fn path_or_empty(cx: Cx, path: io::Result<PathBuf>) -> Owned<Str> {
-    Str::create(cx.heap(), path.unwrap_or_default().as_os_str().as_bytes())
+    Str::create(cx.heap(), path.unwrap_or_default().as_os_str().as_encoded_bytes())
 }
 
 pub fn arguments(cx: Cx) -> Strings {
@@ -22,7 +21,10 @@ pub fn arguments(cx: Cx) -> Strings {
 }
 
 pub fn variables(cx: Cx) -> Strings {
-    strings(cx, std::env::vars_os().map(|(name, value)| [name.as_bytes(), b"=", value.as_bytes()].concat()))
+    strings(
+        cx,
+        std::env::vars_os().map(|(name, value)| [name.as_encoded_bytes(), b"=", value.as_encoded_bytes()].concat()),
+    )
 }
 
 pub fn executable_path(cx: Cx) -> Owned<Str> {
@@ -36,8 +38,9 @@ pub fn current_directory(cx: Cx) -> Owned<Str> {
 /// A simulation starts with the year 2000.
 pub fn unix_nanos(cx: Cx) -> u64 {
     const SIMULATED_EPOCH: u64 = 946_684_800_000_000_000;
-    match cx.runtime().simulation {
-        Some(simulation) => SIMULATED_EPOCH.saturating_add(simulation.now()),
-        None => SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64),
+    #[cfg(unix)]
+    if let Some(simulation) = cx.runtime().simulation {
+        return SIMULATED_EPOCH.saturating_add(simulation.now());
     }
+    SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64)
 }

@@ -58,6 +58,11 @@ impl Drop for Janitor {
     }
 }
 
+/// Whether the calling thread is one of the runtime's that has called C.
+pub fn is_ours() -> bool {
+    STACK.get().is_some()
+}
+
 #[cold]
 fn map_stack() -> LargeStack {
     let low = memory::map(GUARD_SIZE + STACK_SIZE);

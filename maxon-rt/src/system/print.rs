@@ -3,9 +3,17 @@
 
 use std::os::fd::RawFd;
 
-use crate::green::{Cx, helpers};
+use crate::green::Cx;
+#[cfg(unix)]
+use crate::green::helpers;
 use crate::platform::output;
 
+#[cfg(not(unix))]
+pub fn print(_: Cx, fd: RawFd, bytes: &[u8]) {
+    output::print(fd, bytes);
+}
+
+#[cfg(unix)]
 #[inline]
 pub fn print(cx: Cx, fd: RawFd, bytes: &[u8]) {
     // Without preemption, the order in which green threads run must not depend on the reader.

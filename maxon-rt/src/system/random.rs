@@ -8,10 +8,11 @@ use crate::platform::sync::Lock;
 /// False if the system has none to give.
 pub fn fill(cx: Cx, bytes: &mut [u8]) -> bool {
     static SIMULATED: Mutex<Option<fastrand::Rng>> = Mutex::new(None);
-    let runtime = cx.runtime();
-    if !runtime.is_simulated() {
-        return getrandom::fill(bytes).is_ok();
+    #[cfg(unix)]
+    if cx.runtime().is_simulated() {
+        let seeded = || fastrand::Rng::with_seed(cx.runtime().settings.seed.unwrap_or(0));
+        SIMULATED.locked().get_or_insert_with(seeded).fill(bytes);
+        return true;
     }
-    SIMULATED.locked().get_or_insert_with(|| fastrand::Rng::with_seed(runtime.settings.seed.unwrap_or(0))).fill(bytes);
-    true
+    getrandom::fill(bytes).is_ok()
 }

@@ -13,6 +13,6 @@ pub mod walk;
 pub use self::array::Array;
 pub use self::count::Count;
 pub use self::heap::Heap;
-pub use self::object::{Length, Owned, ResourceHead};
+pub use self::object::{Length, Owned, ResourceHead, size};
 pub use self::site::{At, Site, Text};
 pub use self::text::Str;

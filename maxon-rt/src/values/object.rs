@@ -8,6 +8,7 @@ use std::ops::Deref;
 use std::ptr::NonNull;
 
 use super::{Count, Heap};
+use crate::platform::fatal;
 
 /// One count of a counted object. To C it is a plain pointer. Releasing needs a heap, so merely dropping it is a leak.
 #[repr(transparent)]
@@ -64,6 +65,16 @@ impl Length {
     pub fn set(&self, length: usize) {
         self.0.set(length as i64);
     }
+}
+
+/// A number of bytes or elements that the program asks for. Where addresses have 32 bits, one that cannot fit ends the
+/// program, and is not cut short.
+#[inline]
+pub fn size(asked: i64) -> usize {
+    if size_of::<usize>() < size_of::<i64>() && isize::try_from(asked).is_err() {
+        fatal::out_of_memory(usize::MAX);
+    }
+    asked as usize
 }
 
 /// How every `MxResource` starts, before the function that destroys it.

@@ -1,4 +1,4 @@
-//! Finds the C types of an `extern` function.
+//! Finds the C types of an `extern` function, or of one that a library exports.
 
 use maxon_syntax::ast::{self, CFunction, CType, Extern};
 use maxon_syntax::{Code, Span};
@@ -18,6 +18,26 @@ pub(super) fn body(
     written: &Extern,
     findings: &mut Findings,
 ) -> hir::FunctionBody {
+    let role = |position| if written.vars.contains(&position) { Role::Var } else { Role::Argument };
+    signature(decls, id, ast, role, findings).map_or(hir::FunctionBody::Faulty, |(params, result)| {
+        hir::FunctionBody::Extern(CFunction {
+            symbol: decls.text(ast.name).into(),
+            library: written.library.clone(),
+            is_blocking: written.is_blocking,
+            params,
+            result,
+        })
+    })
+}
+
+/// The C types of a function's parameters and of its result. Each type that has none is reported.
+pub(crate) fn signature(
+    decls: &Declarations<'_>,
+    id: FunctionId,
+    ast: &ast::Function,
+    role_at: impl Fn(usize) -> Role,
+    findings: &mut Findings,
+) -> Option<(Vec<CType>, Option<CType>)> {
     let function = &decls.program.functions[id];
     let mut checked = |ty: &Type, span: Span, role: Role| {
         let found = c_type(decls, ty).ok_or(("has no counterpart in C", ALLOWED)).and_then(|c| role.adapt(c));
@@ -28,24 +48,15 @@ pub(super) fn body(
         if *ty == Type::Error { None } else { found.map_err(report).ok() }
     };
     let param = |(position, (param, ast)): (usize, (&hir::Param, &ast::Param))| {
-        checked(&param.ty, ast.ty.span, if written.vars.contains(&position) { Role::Var } else { Role::Argument })
+        checked(&param.ty, ast.ty.span, role_at(position))
     };
     let params: Vec<_> = function.params.iter().zip(&ast.params).enumerate().map(param).collect();
     let result = ast.returns.as_ref().map(|ty| checked(&function.result, ty.span, Role::Result));
-    match (params.into_iter().collect(), result) {
-        (None, _) | (_, Some(None)) => hir::FunctionBody::Faulty,
-        (Some(params), result) => hir::FunctionBody::Extern(CFunction {
-            symbol: decls.text(ast.name).into(),
-            library: written.library.clone(),
-            is_blocking: written.is_blocking,
-            params,
-            result: result.flatten(),
-        }),
-    }
+    Some((params.into_iter().collect::<Option<_>>()?, result.map_or(Some(None), |found| found.map(Some))?))
 }
 
 #[derive(Clone, Copy)]
-enum Role {
+pub(crate) enum Role {
     Argument,
     Var,
     Result,

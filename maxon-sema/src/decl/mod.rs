@@ -9,7 +9,7 @@ mod collect;
 mod conformance;
 mod cycles;
 mod enums;
-mod foreign;
+pub(crate) mod foreign;
 mod generics;
 mod interfaces;
 mod known;

@@ -12,7 +12,7 @@ pub use types::*;
 
 use la_arena::{Arena, Idx};
 use maxon_syntax::Span;
-use maxon_syntax::ast::{Attribute, Conduct};
+use maxon_syntax::ast::{Attribute, CType, Conduct};
 
 /// Names a record, enum or union in [`Program::adts`].
 pub type AdtId = Idx<Adt>;
@@ -50,6 +50,21 @@ pub struct Program {
     pub tests: Vec<Test>,
     /// The function that the program starts in.
     pub entry: Option<FunctionId>,
+    /// What C may call, in source order, if the program is checked as a library.
+    pub exports: Vec<Export>,
+}
+
+/// A function that C may call.
+#[derive(Debug, Clone)]
+pub struct Export {
+    /// The function.
+    pub function: FunctionId,
+    /// Its name, without a namespace.
+    pub name: String,
+    /// Its parameters, as C sees them.
+    pub params: Vec<CType>,
+    /// Its result, if it has one.
+    pub result: Option<CType>,
 }
 
 /// A record, enum or union.

@@ -11,7 +11,7 @@ use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
 use maxon_cli::mir::facts;
 use maxon_cli::mir::facts::alias::{AliasAnalysis, AliasOptions, Limits, PointsTo};
-use maxon_cli::{Options, Result, Target, Toolchain};
+use maxon_cli::{Linkage, Options, Result, Target, Toolchain};
 
 use crate::console::Console;
 
@@ -32,7 +32,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Produce an executable
+    /// Produce an executable or a C library
     Build(Build),
     /// Report a program's errors without building it
     Check(Check),
@@ -110,6 +110,12 @@ pub struct Build {
     /// Print a stage's result instead; `--emit=c -o DIR` writes a directory that `make` builds
     #[arg(long, value_name = "STAGE")]
     pub emit: Option<Stage>,
+    /// With `--emit=c -o DIR`, write the runtime as Rust source, which `make` has Cargo build
+    #[arg(long, requires = "emit", requires = "output", conflicts_with = "runtime")]
+    pub runtime_source: bool,
+    /// Write a C library and its header to the directory that -o names, in place of an executable
+    #[arg(long, value_name = "KIND", value_parser = linkage_parser())]
+    pub lib: Option<Linkage>,
     /// Also write the prepared MIR to OUTPUT.ir
     #[arg(long)]
     pub emit_ir: bool,
@@ -128,6 +134,9 @@ pub struct Check {
     /// Print a stage's result
     #[arg(long, value_name = "STAGE")]
     pub emit: Option<Stage>,
+    /// Check it as a C library, which needs no `main`
+    #[arg(long)]
+    pub lib: bool,
     #[command(flatten)]
     pub settings: Settings,
 }
@@ -237,6 +246,9 @@ pub struct Settings {
     /// The machine to compile for [default: this one]
     #[arg(long, value_parser = target_parser())]
     pub target: Option<Target>,
+    /// Link against musl, into an executable that needs no other file
+    #[arg(long = "static")]
+    pub is_static: bool,
     /// Replace the value of a top-level string constant
     #[arg(long = "define", value_name = "NAME=VALUE", value_parser = definition)]
     pub defines: Vec<(String, String)>,
@@ -252,7 +264,7 @@ pub struct Settings {
     /// Have the program trace its scheduling to stderr, unless MAXON_TRACE names a file
     #[arg(long)]
     pub async_trace: bool,
-    /// The C compiler [default: $CC, or cc]
+    /// The C compiler [default: $CC, or cc, or one that suits the target]
     #[arg(long, value_name = "COMMAND")]
     pub cc: Option<String>,
     /// Link this build of maxon-rt in place of the embedded one
@@ -377,9 +389,10 @@ impl Settings {
                 "there is no reactor `{reactor}`; use auto, io-uring or polling"
             )));
         }
-        let Settings { target, defines, debug, reactor, scheduler, async_trace, .. } = self.clone();
+        let Settings { target, is_static, defines, debug, reactor, scheduler, async_trace, .. } = self.clone();
         Ok(Options {
             target: target.unwrap_or_default(),
+            is_static,
             defines,
             debug,
             reactor,
@@ -395,6 +408,31 @@ impl Settings {
     pub fn toolchain(&self, console: &Console) -> Result<Toolchain> {
         let toolchain = Toolchain::from_env()?.with_cc(self.cc.as_deref().unwrap_or_default())?;
         Ok(Toolchain { runtime: self.runtime.clone(), observer: console.observer(), ..toolchain })
+    }
+
+    /// The toolchain for a program that runs here whatever the target, as a manifest does.
+    pub fn own_toolchain(&self, console: &Console) -> Result<Toolchain> {
+        let toolchain = self.toolchain(console)?;
+        let is_for_here = self.foreign_target().is_none() && !self.is_static;
+        Ok(if is_for_here {
+            toolchain
+        } else {
+            Toolchain { observer: toolchain.observer, ..Toolchain::new(toolchain.cache) }
+        })
+    }
+
+    fn foreign_target(&self) -> Option<&Target> {
+        self.target.as_ref().filter(|&target| *target != Target::default())
+    }
+
+    /// The words to put before a program in order to run it, which for another machine are `MAXON_RUNNER`.
+    pub fn runner(&self) -> Result<Vec<String>> {
+        let Some(target) = self.foreign_target() else { return Ok(Vec::new()) };
+        let words = std::env::var("MAXON_RUNNER").ok().and_then(|command| shlex::split(&command));
+        words.filter(|words| !words.is_empty()).ok_or_else(|| {
+            let advice = "set MAXON_RUNNER to a command that can, such as an emulator";
+            maxon_cli::Error::Usage(format!("this machine cannot run a program for {}; {advice}", target.name()))
+        })
     }
 }
 
@@ -422,6 +460,11 @@ fn name_at_line(text: &str) -> std::result::Result<(PathBuf, u32, String), &'sta
 
 fn target_parser() -> impl TypedValueParser<Value = Target> {
     PossibleValuesParser::new(Target::ALL.map(|(name, _)| name)).try_map(|name| Target::named(&name).ok_or("unknown"))
+}
+
+fn linkage_parser() -> impl TypedValueParser<Value = Linkage> {
+    let linkage = |kind: String| if kind == "static" { Linkage::Static } else { Linkage::Shared };
+    PossibleValuesParser::new(["static", "shared"]).map(linkage)
 }
 
 pub fn definition(text: &str) -> std::result::Result<(String, String), &'static str> {

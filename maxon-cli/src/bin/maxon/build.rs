@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use maxon_cli::mir::ir::Phase;
 use maxon_cli::syntax::{self, ParseOptions, Parsed, SourceMap};
 use maxon_cli::{
-    Compilation, Error, Language, Options, Project, Report, Result, Target, compile, on_compiler_threads, replace_file,
+    Compilation, Entry, Error, Exported, Language, Options, Project, Report, Result, Target, compile,
+    on_compiler_threads, replace_file,
 };
 
 use crate::arguments::{Build, Check, Stage};
@@ -18,7 +19,10 @@ pub fn build(request: Build, console: &Console) -> Result<()> {
 }
 
 pub fn check(request: &Check, console: &Console) -> Result<()> {
-    let (project, options) = (Project::load(&request.paths)?, request.settings.options()?);
+    let (project, mut options) = (Project::load(&request.paths)?, request.settings.options()?);
+    if request.lib {
+        options.entry = Entry::Library(name_of(&default_output(&request.paths[0])?));
+    }
     match request.emit {
         Some(stage) => console.print(stage_text(stage, &project, &options)?),
         None => kept(console.with_progress(|| compile(&project, &options))).verdict(),
@@ -27,24 +31,43 @@ pub fn check(request: &Check, console: &Console) -> Result<()> {
 
 /// Builds the program that the request's paths name.
 pub fn build_paths(request: &Build, console: &Console) -> Result<()> {
-    let (project, options) = (Project::load(&request.paths)?, request.settings.options()?);
+    let (project, mut options) = (Project::load(&request.paths)?, request.settings.options()?);
     let default = default_output(&request.paths[0])?;
-    let output = request.output.as_ref().unwrap_or(&default);
+    let name = name_of(&default);
+    let default = match request.lib {
+        Some(_) => default.parent().unwrap_or(&default).to_owned(),
+        None if options.target.os == "Wasi" => default.with_added_extension("wasm"),
+        None => default,
+    };
+    if request.lib.is_some() {
+        options.entry = Entry::Library(name.clone());
+    }
+    let mut output = request.output.clone().unwrap_or(default);
     match (request.emit, &request.output) {
-        (Some(stage), None) => return console.print(stage_text(stage, &project, &options)?),
-        (Some(Stage::C), Some(folder)) => {
-            let name = default.file_name().unwrap_or_default().to_string_lossy();
-            compile(&project, &options).export(&request.settings.toolchain(console)?, folder, &name)?;
+        (stage, _) if request.runtime_source && stage != Some(Stage::C) => {
+            return Err(Error::Usage("--runtime-source goes with --emit=c".into()));
         }
+        (Some(stage), None) => return console.print(stage_text(stage, &project, &options)?),
+        (Some(Stage::C), Some(_)) if request.lib.is_some() => {
+            return Err(Error::Usage("--emit=c -o writes an executable's directory, and not a library's".into()));
+        }
+        (Some(Stage::C), Some(folder)) => console.with_progress(|| {
+            let runtime = if request.runtime_source { Exported::Source } else { Exported::Archive };
+            compile(&project, &options).export_with(&request.settings.toolchain(console)?, folder, &name, runtime)
+        })?,
         (Some(stage), Some(file)) => {
             project.protect(file)?;
             replace_file(file, stage_text(stage, &project, &options)?)?;
         }
         (None, _) => console.with_progress(|| {
-            project.protect(output)?;
+            project.protect(&output)?;
             let compilation = kept(compile(&project, &options));
             compilation.verdict()?;
-            compilation.build(&request.settings.toolchain(console)?, output)?;
+            let toolchain = request.settings.toolchain(console)?;
+            match request.lib {
+                Some(linkage) => output = compilation.build_library(&toolchain, linkage, &output)?,
+                None => compilation.build(&toolchain, &output)?,
+            }
             if request.emit_ir {
                 replace_file(&output.with_added_extension("ir"), compilation.prepared()?.to_string())?;
             }
@@ -52,6 +75,10 @@ pub fn build_paths(request: &Build, console: &Console) -> Result<()> {
         })?,
     }
     console.print(format_args!("Compiled -> {}\n", output.display()))
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Keeps a compilation until the process ends, which frees it faster than dropping it would.

@@ -66,14 +66,23 @@ impl Console {
     /// Follows a build, for the progress line and the log.
     pub fn observer(&self) -> Arc<dyn Fn(Progress<'_>) + Send + Sync> {
         let (activity, level) = (Arc::clone(&self.activity), self.level);
+        let is_chatty = level == LogLevel::Info && self.format != MessageFormat::Json;
         Arc::new(move |progress| {
             match progress {
                 Progress::Units { done, total } => set(&activity, format!("Compiling C: {done} of {total} units")),
+                Progress::Runtime { target, .. } => set(&activity, format!("Building the runtime for {target}")),
                 Progress::Linking(_) => set(&activity, "Linking".into()),
                 _ => {}
             }
             match progress {
                 Progress::Compiling(command) if level >= LogLevel::Debug => complain(format!("compile: {command:?}\n")),
+                Progress::Runtime { command, .. } if level >= LogLevel::Debug => {
+                    complain(format!("runtime: {command:?}\n"))
+                }
+                // Without a terminal there is no progress line, and a silence of minutes would look like a hang.
+                Progress::Runtime { target, .. } if is_chatty && !is_capable(&io::stderr()) => {
+                    complain(format!("Building the runtime for {target}, once\n"));
+                }
                 Progress::Linking(command) if level >= LogLevel::Debug => complain(format!("link: {command:?}\n")),
                 _ => {}
             }

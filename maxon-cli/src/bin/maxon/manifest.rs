@@ -98,7 +98,7 @@ impl Script<'_> {
     ) -> Result<(ExitStatus, Vec<Described>)> {
         let path = self.directory.join(self.file);
         let options = Options { entry: Entry::Function(self.entry.into()), ..Options::default() };
-        let (project, toolchain) = (Project::load(slice::from_ref(&path))?, settings.toolchain(console)?);
+        let (project, toolchain) = (Project::load(slice::from_ref(&path))?, settings.own_toolchain(console)?);
         let program = console.with_progress(|| cached_executable(&project, &options, &toolchain))?;
 
         let description = tempfile::NamedTempFile::new().map_err(Error::io("create", "a temporary file"))?;

@@ -85,7 +85,20 @@ pub fn execute(request: &Run, console: &Console) -> Result<ExitCode> {
         return Err(Error::Usage("name a source file or a directory to execute".into()));
     };
     let (options, toolchain) = (request.settings.options()?, request.settings.toolchain(console)?);
-    let project = Project::load(&[path])?;
+    let (project, runner) = (Project::load(&[path])?, request.settings.runner()?);
     let program = console.with_progress(|| cached_executable(&project, &options, &toolchain))?;
-    Err(Error::io("run", &program)(Command::new(&program).arg0(path).args(arguments).exec()))
+    let mut command = launch(&runner, &program);
+    if runner.is_empty() {
+        command.arg0(path);
+    }
+    let error = command.args(arguments).exec();
+    Err(Error::io("run", command.get_program())(error))
+}
+
+/// The command that runs `program`, by way of `runner` if that has any words.
+pub fn launch(runner: &[String], program: &Path) -> Command {
+    let Some((first, rest)) = runner.split_first() else { return Command::new(program) };
+    let mut command = Command::new(first);
+    command.args(rest).arg(program);
+    command
 }

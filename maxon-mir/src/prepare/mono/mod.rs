@@ -80,6 +80,7 @@ pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagno
         error: None,
     };
     mono.output.entry = source.entry.map(|entry| mono.need(Instance::Declared(entry.into())));
+    mono.output.is_hosted = source.is_hosted;
     for (id, _) in
         source.globals.iter().filter(|(_, global)| global.origin == Origin::User && global.initializer.is_some())
     {

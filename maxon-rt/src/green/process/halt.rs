@@ -39,6 +39,11 @@ fn stand_still(worker: &Worker, running: Option<Cx>) {
     }
 }
 
+/// Has every worker stop at its next chance, and never go on.
+pub fn for_good() {
+    WANTED.store(true, SeqCst);
+}
+
 /// Calls `look` with the fibers that were running, while no worker moves. Fails with the number of workers that have
 /// not stopped in time. For one thread at a time, which is no worker's.
 pub fn during<T>(runtime: &Runtime, look: impl FnOnce(Vec<Cx>) -> T) -> Result<T, usize> {

@@ -1,7 +1,7 @@
 //! The life of a program: `main`, the draining of services, the leak check, and deadlock.
 
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, OnceLock};
 
 use crate::green::reports::deadlock;
 use crate::green::tasks::parallel;
@@ -18,39 +18,61 @@ pub fn has_main_returned() -> bool {
     MAIN_RETURNED.load(Relaxed)
 }
 
+static OTHER_MAIN: OnceLock<fn(Cx) -> !> = OnceLock::new();
+
+/// Has the main green thread run `main`, and not the program from its start to its end.
+pub fn replace_main(main: fn(Cx) -> !) {
+    OTHER_MAIN.get_or_init(|| main);
+}
+
 /// Not inlined, since that would enlarge the first frame of every fiber.
 #[inline(never)]
 pub fn run_main(cx: Cx) -> ! {
-    let (runtime, program) = (cx.runtime(), cx.runtime().program);
-    program.init_globals.inspect(|init| init(cx));
-    let code = (program.main)(cx) as i32;
-    MAIN_RETURNED.store(true, Relaxed);
-    parallel::cancel_all_tasks(cx);
-    drain(cx, code);
-    if runtime.total(|counts| &counts.services) > 0 {
-        services::stop_all_services(cx);
-        drain(cx, code);
-    }
-    program.drop_globals.inspect(|release| release(cx));
-    drain(cx, code);
-    check_leaks(runtime);
+    OTHER_MAIN.get().inspect(|main| main(cx));
+    begin(cx);
+    let code = (cx.runtime().program.main)(cx) as i32;
+    finish(cx);
     fatal::exit(code, b"")
 }
 
-/// Waits until no handler is left to run or finish. Coroutines that are still parked then are abandoned: the program
-/// ends at once, since what they hold is no leak and the globals must outlive them.
-fn drain(cx: Cx, code: i32) {
+/// What comes before `main`.
+pub fn begin(cx: Cx) {
+    MAIN_RETURNED.store(false, Relaxed);
+    cx.runtime().program.init_globals.inspect(|init| init(cx));
+}
+
+/// What comes after `main`: services finish and stop, the globals are released, and leaks are looked for.
+///
+/// False if coroutines stay parked on the way. They are abandoned, and so are the steps that are left, since what they
+/// hold is no leak and the globals must outlive them.
+pub fn finish(cx: Cx) -> bool {
+    let runtime = cx.runtime();
+    MAIN_RETURNED.store(true, Relaxed);
+    parallel::cancel_all_tasks(cx);
+    if !drain(cx) {
+        return false;
+    }
+    if runtime.total(|counts| &counts.services) > 0 {
+        services::stop_all_services(cx);
+        if !drain(cx) {
+            return false;
+        }
+    }
+    runtime.program.drop_globals.inspect(|release| release(cx));
+    drain(cx).then(|| check_leaks(runtime)).is_some()
+}
+
+/// Waits until no handler is left to run or finish. False if coroutines are still parked then.
+fn drain(cx: Cx) -> bool {
     let others = || cx.runtime().total(|counts| &counts.fibers) > 1;
     if !cx.runtime().is_parallel() && !cx.green.get().has_ready() && !others() {
-        return;
+        return true;
     }
     *DRAINING.locked() = Some(cx);
     while DRAINING.locked().is_some() {
         cx.park(Wait::Quiet);
     }
-    if others() {
-        fatal::exit(code, b"");
-    }
+    !others()
 }
 
 fn check_leaks(runtime: &Runtime) {
@@ -59,10 +81,7 @@ fn check_leaks(runtime: &Runtime) {
         fatal::stop(Exit::UnconsumedPromise, reason);
     }
     // One block is the record of `main`'s own green thread.
-    let blocks = runtime.workers.iter().map(|worker| worker.heap.live_blocks()).sum::<i64>() - 1;
-    if blocks != 0 {
-        fatal::stop(Exit::Leak, format_args!("memory leak: {blocks} block(s) were still allocated at exit"));
-    }
+    fatal::require_no_leak(runtime.workers.iter().map(|worker| worker.heap.live_blocks()).sum::<i64>() - 1);
 }
 
 /// LeakSanitizer asks this. It cannot see the stacks of fibers, so what only they refer to would count as lost.

@@ -2,6 +2,7 @@
 
 pub mod halt;
 mod host;
+pub mod library;
 pub mod lifecycle;
 pub mod preempt;
 pub mod runtime;

@@ -8,7 +8,7 @@ use super::host::RuntimeHost;
 use super::preempt::Monitor;
 use super::settings::Settings;
 use super::worker::{Counter, Counts, Worker};
-use crate::green::descriptors::{ABI_VERSION, Program};
+use crate::green::descriptors::Program;
 use crate::green::outside::driver::Driver;
 use crate::green::reports::{operator, trace};
 use crate::green::thread::turn;
@@ -65,15 +65,22 @@ pub unsafe fn start_with(
     system_heap: bool,
     backends: Backends,
 ) -> ! {
-    if program.abi_version != ABI_VERSION {
-        let (built, linked) = (program.abi_version, ABI_VERSION);
-        let reason =
-            format_args!("the program needs runtime ABI version {built}, but was linked with version {linked}");
-        fatal::stop(Exit::Failure, reason);
-    }
     // SAFETY: ignoring a signal touches no memory. A write to a closed socket or pipe then fails instead of killing.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
     crate::platform::output::fill_standard_streams();
+    // SAFETY: the caller's promise.
+    let arguments = (0..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes());
+    run(arguments.collect(), program, system_heap, backends)
+}
+
+/// Makes the runtime, and gives it the calling thread.
+pub(super) fn run(
+    arguments: Vec<&'static [u8]>,
+    program: &'static Program,
+    system_heap: bool,
+    backends: Backends,
+) -> ! {
+    program.require_our_abi();
     let settings = Settings::read(program, system_heap);
     let processors = if program.spawns { settings.processors() } else { 1 };
     let scheduler: &dyn Scheduler = Box::leak(create_scheduler(backends.schedulers, &settings, processors));
@@ -87,8 +94,7 @@ pub unsafe fn start_with(
     let check_always = simulated && settings.preempt && program.spawns;
     let runtime = RUNTIME.get_or_init(|| Runtime {
         program,
-        // SAFETY: the caller's promise.
-        arguments: (0..argc as usize).map(|index| unsafe { CStr::from_ptr(*argv.add(index)) }.to_bytes()).collect(),
+        arguments,
         workers: (0..workers).map(|index| Worker::new(index, settings.system_heap, check_always)).collect(),
         driver: Driver::new(&settings.reactor, backends.reactors),
         monitor: Monitor::default(),

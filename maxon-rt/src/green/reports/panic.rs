@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use crate::green::services::supervision;
-use crate::green::{Cx, runtime};
+#[cfg(unix)]
+use crate::green::{Cx, runtime, services::supervision};
+#[cfg(unix)]
 use crate::platform::backtrace;
 use crate::platform::fatal::{self, Exit};
 use crate::values::{At, Site, Text};
@@ -36,6 +37,7 @@ impl Panic {
     }
 
     /// As `exit`, but in a supervised service it ends only the present life, and returns so that the caller can unwind.
+    #[cfg(unix)]
     pub fn raise(self, cx: Cx) {
         supervision::contain(cx, Exit::Failure, &self.0);
     }
@@ -44,9 +46,7 @@ impl Panic {
 /// `place` goes in the first line; `innermost` is the first frame of the trace.
 #[cold]
 fn describe(place: Option<&'static Site>, innermost: Option<&'static Site>, text: &[u8]) -> Vec<u8> {
-    let symbols = runtime::get().program.symbols();
-    let name = |symbol: &[u8]| symbols.iter().find(|known| known.symbol.bytes() == symbol).map(|known| known.name);
-    let mut names = backtrace::frames(name).unwrap_or_default();
+    let mut names = callers();
     // The C compiler may have inlined the function that panicked.
     if let Some(Site { function, .. }) = innermost
         && names.first().is_none_or(|first| first.bytes() != function.bytes())
@@ -61,4 +61,18 @@ fn describe(place: Option<&'static Site>, innermost: Option<&'static Site>, text
         report.extend_from_slice(b"  ...additional frames elided...\n");
     }
     report
+}
+
+/// The program's functions on the stack, innermost first. A library lists no symbols, since the executable is another's.
+#[cfg(unix)]
+fn callers() -> Vec<Text> {
+    let symbols = runtime::get().program.symbols();
+    let name = |symbol: &[u8]| symbols.iter().find(|known| known.symbol.bytes() == symbol).map(|known| known.name);
+    if symbols.is_empty() { Vec::new() } else { backtrace::frames(name).unwrap_or_default() }
+}
+
+/// WebAssembly code cannot see its own stack.
+#[cfg(not(unix))]
+fn callers() -> Vec<Text> {
+    Vec::new()
 }

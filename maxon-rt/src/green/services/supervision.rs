@@ -12,6 +12,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 
 use super::{serving, signal};
+use crate::green::process::library;
 use crate::green::tasks::task::Frame;
 use crate::green::thread::Green;
 use crate::green::thread::queue::Kind;
@@ -46,23 +47,37 @@ pub fn supervise(cx: Cx, service: Option<&Green>, factory: Frame) {
     }
 }
 
-/// Reports a panic or a refused send. In a supervised service the caller goes on, to unwind. Elsewhere the program ends
-/// with `code`.
+/// Reports a panic or a refused send. In a supervised service, and in the `main` of a library, the caller goes on, to
+/// unwind. Elsewhere the program ends with `code`.
 #[cold]
 pub fn contain(cx: Cx, code: Exit, report: &[u8]) {
     let service = cx.green.get();
     if !service.supervised.get() {
         fatal::exit(code as i32, report);
     }
+    cx.fiber.unwinding.set(true);
+    if service.is_main {
+        library::note_panic(code, report);
+        // The coroutines of a library outlive a failed call, unless it is one of them that fails.
+        if cx.coroutine.get().is_some() {
+            end_life(cx, service);
+        }
+        return;
+    }
     let sequel = if service.stopped.get() || !service.has_state.get() { "has stopped" } else { "restarts" };
     output::print(libc::STDERR_FILENO, &[report, format!("The supervised {service} {sequel}.\n").as_bytes()].concat());
-    cx.fiber.unwinding.set(true);
-    if !service.ending.replace(true) {
+    if !service.is_ending() {
         service.messages.push_front(signal(cx, Kind::Restart));
-        for &fiber in service.extras().supervision.parked.borrow().iter() {
-            // SAFETY: `pause_parked` stored this address.
-            unsafe { Context::at(fiber) }.wake(Some(cx.worker()), Place::Next);
-        }
+        end_life(cx, service);
+    }
+}
+
+/// Has every fiber of the green thread unwind.
+fn end_life(cx: Cx, green: &Green) {
+    green.ending.set(true);
+    for &fiber in green.extras().supervision.parked.borrow().iter() {
+        // SAFETY: `pause_parked` stored this address.
+        unsafe { Context::at(fiber) }.wake(Some(cx.worker()), Place::Next);
     }
 }
 

@@ -21,6 +21,7 @@ use super::parallel;
 use super::watch::{Watch, Watcher};
 use crate::fibers::protocol::outcome::{Outcome, State};
 use crate::green::descriptors::TaskType;
+use crate::green::reports::panic::Panic;
 use crate::green::thread::queue::{Kind, Node, Queued};
 use crate::green::{Context, Cx, Wait, Worker};
 use crate::seams::scheduler::Place;
@@ -233,11 +234,15 @@ impl Consumer {
     pub fn join(self, cx: Cx, site: Option<&'static Site>) -> Frame {
         let mut watch = Watch::new(cx);
         while !cx.is_unwinding() {
-            if watch.is_finished(&self) {
+            if !watch.is_finished(&self) {
+                cx.park(Wait::Task(self.kind.name, site));
+            } else if self.node.kind.get() == Kind::Unwound {
+                // A library's global may keep such a promise from one call to the next.
+                raise_unwound(cx, site);
+            } else {
                 // SAFETY: the producer has gone.
                 return unsafe { Frame::of(self.0) };
             }
-            cx.park(Wait::Task(self.kind.name, site));
         }
         let kind = self.kind;
         self.disown(cx);
@@ -263,6 +268,12 @@ impl Consumer {
             cx.call(self.kind.abandon, self.0.as_ptr().wrapping_add(1).cast());
         }
     }
+}
+
+#[cold]
+#[inline(never)]
+fn raise_unwound(cx: Cx, site: Option<&'static Site>) {
+    Panic::at(site, b"the awaited coroutine was ended by an earlier panic").raise(cx);
 }
 
 impl Deref for Frame {

@@ -112,6 +112,7 @@ fn start(command: &mut Command) -> io::Result<process::Child> {
     if signals::is_ignored(libc::SIGCHLD) {
         signals::restore_default(libc::SIGCHLD);
     }
+    signals::unblock_in_child(command);
     // A program that has just been written stays busy while any other child that was starting at the time still has a
     // copy of the descriptor. That passes, so it is tried again, for about a second in all.
     let mut pauses = (0..10).map(|step| Duration::from_millis(1 << step));

@@ -24,6 +24,7 @@ static ALSO: OnceLock<fn() -> bool> = OnceLock::new();
 
 /// A program that may start no more threads merely keeps its memory.
 static RECLAIMER: LazyLock<Option<Thread>> = LazyLock::new(|| {
+    cfg!(unix).then_some(())?;
     let builder = thread::Builder::new().name("reclaimer".into()).stack_size(128 << 10);
     builder.spawn(reclaim_forever).ok().map(|started| started.thread().clone())
 });

@@ -80,6 +80,7 @@ fn all_pass(request: &Test, console: &Console) -> Result<bool> {
         return Ok(!selected.is_empty());
     }
 
+    request.settings.runner()?;
     let program = std::path::absolute(request.directory.join(".maxon/test/tests")).map_err(Error::io("find", "."))?;
     console.with_progress(|| {
         build::kept(compile(&project, &options)).build(&request.settings.toolchain(console)?, &program)

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{ExitStatus, Stdio};
 use std::slice;
 use std::time::{Duration, Instant};
 
@@ -115,7 +115,8 @@ impl Runner<'_> {
         // A file, unlike a pipe, is not held open by a child process that outlives the test.
         let log = tempfile::NamedTempFile::new()?;
         let stream = || File::options().append(true).open(log.path());
-        let mut command = Command::new(&self.program);
+        let mut command =
+            crate::run::launch(&self.request.settings.runner().map_err(std::io::Error::other)?, &self.program);
         command.arg(String::from_iter(selection)).stdin(Stdio::null()).stdout(stream()?).stderr(stream()?);
         if let Some(seed) = seed {
             command.env("MAXON_SCHEDULER", "sim").env("MAXON_SEED", seed.to_string());

@@ -170,6 +170,7 @@ impl Reader {
             Some("form") => self.phase = line.worded().map_or_else(|| line.expected("`source` or `prepared`"), Ok)?,
             Some("semantics") => program.semantics = line.worded().map_or_else(|| line.expected("`values`"), Ok)?,
             Some("entry") => program.entry = Some(names.functions.find(line)?),
+            Some("hosted") => program.is_hosted = true,
             Some("startup") => program.startup = Some(names.functions.find(line)?),
             Some("c_pointer") => program.c_pointer = Some(names.adts.find(line)?),
             Some("counts_functions") => program.counts_functions = true,

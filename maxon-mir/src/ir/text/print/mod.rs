@@ -155,6 +155,7 @@ impl Printer<'_> {
         let Program {
             semantics,
             entry,
+            is_hosted,
             startup,
             counts_functions,
             services,
@@ -172,6 +173,7 @@ impl Printer<'_> {
         let mut lines = Vec::new();
         lines.extend((*semantics != Semantics::default()).then(|| format!("semantics {}", semantics.word())));
         lines.extend(entry.map(|id| format!("entry {}", self.function_label(id))));
+        lines.extend(is_hosted.then(|| "hosted".into()));
         lines.extend(startup.map(|id| format!("startup {}", self.function_label(id))));
         lines.extend(counts_functions.then(|| "counts_functions".into()));
         lines.extend(c_pointer.map(|adt| format!("c_pointer {}", self.label(Item::Adt(adt)))));

@@ -1,0 +1,9 @@
+// Runs a WASI program: node --no-warnings wasi.mjs PROGRAM.wasm [ARGS]...
+
+import { readFileSync } from "node:fs";
+import { argv, env, exit } from "node:process";
+import { WASI } from "node:wasi";
+
+const wasi = new WASI({ version: "preview1", args: argv.slice(2), env, returnOnExit: true });
+const { instance } = await WebAssembly.instantiate(readFileSync(argv[2]), wasi.getImportObject());
+exit(wasi.start(instance));
