@@ -93,7 +93,7 @@ pub fn show<T>(label: &str, rounds: &[T], figure: impl Fn(&T) -> f64) {
 }
 
 /// Writes a project of at least this many lines, and returns how many it has.
-fn generate(root: &Path, lines: usize) -> Result<usize> {
+pub fn generate(root: &Path, lines: usize) -> Result<usize> {
     let each = MODULE.lines().count();
     let files = lines.div_ceil(each);
     if root.exists() {

@@ -4,6 +4,7 @@
 mod build;
 mod builds;
 mod compiler;
+mod editing;
 mod measure;
 mod report;
 mod servers;
@@ -46,7 +47,7 @@ fn main() -> Result<()> {
     let wants = |name| options.filters.is_empty() || options.filters.iter().any(|filter| filter == name);
     let (times_compiler, times_builds) = (wants(compiler::NAME), wants(builds::NAME));
     ensure!(
-        times_compiler || times_builds || !workloads.is_empty(),
+        times_compiler || times_builds || wants(editing::NAME) || !workloads.is_empty(),
         "no workload's name starts with any of {:?}",
         options.filters
     );
@@ -66,6 +67,9 @@ fn main() -> Result<()> {
         let (hello, scratch) = (bench.join("workloads/hello"), tools.scratch.join(compiler::NAME));
         let Options { rounds, cpu_time, .. } = options;
         compiler::Subject { maxon: &tools.maxon, hello, scratch, rounds, cpu_time }.measure()?;
+    }
+    if wants(editing::NAME) {
+        editing::measure(&tools.maxon, &tools.scratch.join(editing::NAME), options.rounds)?;
     }
     if times_builds {
         builds::measure(&tools, options.rounds)?;

@@ -50,6 +50,18 @@ pub fn on_compiler_threads<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.install(work)
 }
 
+/// How to analyse a program in which the front end has found these faults.
+pub(crate) fn analysis_options(faults: &[Diagnostic], options: &Options) -> AnalysisOptions {
+    let refused = faults.iter().filter_map(|diagnostic| diagnostic.span).collect();
+    let Options { rules, alias, prove_sends, .. } = options.clone();
+    AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules, alias, prove_sends }
+}
+
+pub(crate) fn in_source_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
+    diagnostics
+}
+
 impl Compilation {
     /// Runs the stages that follow the front end.
     pub(crate) fn analyze(lowered: Lowered, options: &Options) -> Compilation {
@@ -59,9 +71,7 @@ impl Compilation {
             diagnostics.push(*fault);
             None
         });
-        let refused = diagnostics.iter().filter_map(|diagnostic| diagnostic.span).collect();
-        let Options { rules, alias, prove_sends, .. } = options.clone();
-        let rules = AnalysisOptions { refused, sandboxed: options.target.os == "Wasi", rules, alias, prove_sends };
+        let rules = analysis_options(&diagnostics, options);
         let analyzed = mir.map(|mir| {
             let (facts, found) = maxon_mir::analyze(&mir, &rules);
             diagnostics.extend(found);
@@ -72,7 +82,6 @@ impl Compilation {
             }
             (mir, facts)
         });
-        diagnostics.sort_by_key(|diagnostic| (diagnostic.span.is_none(), diagnostic.span));
         Compilation {
             options: options.clone(),
             sources: Arc::new(sources),
@@ -80,7 +89,7 @@ impl Compilation {
             hir,
             analyzed,
             given,
-            diagnostics,
+            diagnostics: in_source_order(diagnostics),
         }
     }
 

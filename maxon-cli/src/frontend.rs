@@ -2,7 +2,7 @@
 
 use maxon_mir::Program;
 use maxon_mir::ir::Phase;
-use maxon_sema::{Checked, hir};
+use maxon_sema::hir;
 use maxon_syntax::{Code, Diagnostic, FileId, ParseOptions, Parsed, SourceMap, Span};
 
 use crate::{Entry, Language, Options, Project, library_entry, test_entry};
@@ -75,45 +75,38 @@ fn undefined(options: &Options, language: &str) -> impl Iterator<Item = Diagnost
     })
 }
 
-fn maxon(sources: SourceMap, options: &Options) -> Lowered {
-    let Front { sources, parsed, checked } = Front::check(sources, options, maxon_sema::Options::default());
-    let lowered = lower_checked(sources, &parsed, checked, options);
-    rayon::spawn(move || drop(parsed));
-    lowered
-}
-
-/// A Maxon program that has been parsed and checked, with the standard library.
-pub(crate) struct Front {
-    pub sources: SourceMap,
-    pub parsed: Parsed,
-    pub checked: Checked,
-}
-
-impl Front {
-    /// `wishes` says what an editor wants noted. The rest of what checking depends on comes from `options`.
-    pub fn check(mut sources: SourceMap, options: &Options, wishes: maxon_sema::Options) -> Front {
-        let mut library = maxon_sema::library::add_to(&mut sources);
-        library.extend(options.modules.iter().map(|(name, text)| sources.add(name, text)));
-        let parsed =
-            maxon_syntax::parse(&sources, &ParseOptions { target: options.target.clone(), library: library.clone() });
-        let needs_main = matches!(options.entry, Entry::Main | Entry::Function(_));
-        let entry = if let Entry::Function(name) = &options.entry { Some(name.clone()) } else { None };
-        let (exports, defines) = (matches!(options.entry, Entry::Library(_)), options.defines.clone());
-        let rules = maxon_sema::Options { library, needs_main, entry, exports, defines, ..wishes };
-        let checked = maxon_sema::check(&sources, &parsed, &rules);
-        Front { sources, parsed, checked }
-    }
-}
-
-pub(crate) fn lower_checked(sources: SourceMap, parsed: &Parsed, checked: Checked, options: &Options) -> Lowered {
-    let Checked { program: hir, mut diagnostics, .. } = checked;
-    let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&hir));
+fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
+    let syntax = add_library(&mut sources, options);
+    let parsed = maxon_syntax::parse(&sources, &syntax);
+    let checked = maxon_sema::check(&sources, &parsed, &rules(&syntax, options));
+    let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&checked.program));
     match (&options.entry, &mut mir) {
-        (Entry::Tests, Some(mir)) => test_entry::add(mir, &hir.tests),
-        (Entry::Library(_), Some(mir)) => library_entry::add(mir, &hir),
+        (Entry::Tests, Some(mir)) => test_entry::add(mir, &checked.program.tests),
+        (Entry::Library(_), Some(mir)) => library_entry::add(mir, &checked.program),
         _ => {}
     }
-    diagnostics.extend(maxon_mir::unknown_intrinsics(&hir));
-    diagnostics.extend_from_slice(&parsed.diagnostics);
-    Lowered { sources, hir: Some(hir), mir, written_as: None, diagnostics }
+    let diagnostics = faults(&parsed, &checked.program, &checked.diagnostics);
+    rayon::spawn(move || drop(parsed));
+    Lowered { sources, hir: Some(checked.program), mir, written_as: None, diagnostics }
+}
+
+/// Adds the standard library to a Maxon program, and says how the whole is to be parsed.
+pub(crate) fn add_library(sources: &mut SourceMap, options: &Options) -> ParseOptions {
+    let mut library = maxon_sema::library::add_to(sources);
+    library.extend(options.modules.iter().map(|(name, text)| sources.add(name, text)));
+    ParseOptions { target: options.target.clone(), library }
+}
+
+/// How the names and types of a Maxon program are to be checked.
+pub(crate) fn rules(syntax: &ParseOptions, options: &Options) -> maxon_sema::Options {
+    let needs_main = matches!(options.entry, Entry::Main | Entry::Function(_));
+    let entry = if let Entry::Function(name) = &options.entry { Some(name.clone()) } else { None };
+    let (library, defines) = (syntax.library.clone(), options.defines.clone());
+    let exports = matches!(options.entry, Entry::Library(_));
+    maxon_sema::Options { library, needs_main, entry, exports, defines, ..Default::default() }
+}
+
+/// All that the front end has found wrong with a Maxon program.
+pub(crate) fn faults(parsed: &Parsed, program: &hir::Program, in_checking: &[Diagnostic]) -> Vec<Diagnostic> {
+    [in_checking, &maxon_mir::unknown_intrinsics(program), &parsed.diagnostics].concat()
 }

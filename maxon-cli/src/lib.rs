@@ -23,6 +23,7 @@
 mod compilation;
 mod error;
 mod explain;
+mod fixes;
 mod frontend;
 mod library_entry;
 #[cfg(feature = "lsp")]
@@ -33,6 +34,7 @@ mod native;
 mod options;
 mod output;
 mod project;
+mod session;
 mod test_entry;
 
 pub use compilation::{Compilation, compile, on_compiler_threads};
@@ -48,4 +50,5 @@ pub use native::{Cache, CacheUsage, Exported, Linkage, Progress, Toolchain, cach
 pub use options::{Entry, Options};
 pub use output::replace_file;
 pub use project::{File, Language, Project, Walk};
+pub use session::Session;
 pub use test_entry::{TestEvent, TestEventKind};

@@ -45,6 +45,8 @@ pub mod ir;
 #[cfg(feature = "lower")]
 mod lower;
 mod prepare;
+#[cfg(feature = "lower")]
+mod recheck;
 mod stats;
 mod verification;
 
@@ -54,5 +56,7 @@ pub use ir::{Prepared, Program};
 #[cfg(feature = "lower")]
 pub use lower::{lower, unknown_intrinsics};
 pub use prepare::{PASSES, Pass, PrepareOptions, check_instances, instantiate, prepare};
+#[cfg(feature = "lower")]
+pub use recheck::Reanalyzer;
 pub use stats::Stats;
 pub use verification::with_fact_checks;

@@ -6,7 +6,7 @@ use crate::decl::Item;
 use crate::index::Index;
 
 /// The by-products of checking. Each parallel job fills its own.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Findings {
     pub diagnostics: Vec<Diagnostic>,
     /// Each place that names a declaration, for the rules on unused declarations.
@@ -22,11 +22,12 @@ impl Findings {
         self.diagnostics.push(diagnostic);
     }
 
-    pub fn absorb(&mut self, other: Findings) {
-        self.diagnostics.extend(other.diagnostics);
-        self.mentions.extend(other.mentions);
-        self.index.references.extend(other.index.references);
-        self.index.members.extend(other.index.members);
+    /// Adds what another job has found. That keeps its diagnostics, for a later check to report again.
+    pub fn copy_from(&mut self, other: &mut Findings) {
+        self.diagnostics.extend_from_slice(&other.diagnostics);
+        self.mentions.extend(std::mem::take(&mut other.mentions));
+        self.index.references.append(&mut other.index.references);
+        self.index.offers.append(&mut other.index.offers);
     }
 }
 

@@ -1,17 +1,14 @@
 //! Gives each top-level variable and static field the type of its initialiser, and folds the constant ones.
 
+use la_arena::ArenaMap;
 use maxon_syntax::ast::{ExprKind, Literal};
 use maxon_syntax::{Code, Diagnostic};
-use rustc_hash::FxHashMap;
 
 use crate::body::{CheckedBody, check_initializer};
 use crate::decl::{Declarations, Item, Source};
 use crate::findings::{Findings, error, suggest};
 use crate::hir::{FunctionId, GlobalId};
 use crate::order::{Dependencies, solve_in_order};
-
-/// The function that computes each global that is not a constant, with its body.
-pub(crate) type Initializers = FxHashMap<GlobalId, (FunctionId, CheckedBody)>;
 
 /// Replaces the texts of the string constants that `--define` names.
 pub(crate) fn define(decls: &mut Declarations<'_>, defines: &[(String, String)], findings: &mut Findings) {
@@ -48,17 +45,20 @@ fn defined_global(decls: &Declarations<'_>, path: &str) -> Result<GlobalId, Box<
     }))
 }
 
-pub(crate) fn infer_all(decls: &mut Declarations<'_>, findings: &mut Findings) -> Initializers {
+/// Adds the function that computes each global, and puts its body in `initializers`.
+pub(crate) fn infer_all(
+    decls: &mut Declarations<'_>,
+    initializers: &mut ArenaMap<FunctionId, CheckedBody>,
+    findings: &mut Findings,
+) {
     let all: Vec<GlobalId> = decls.globals.iter().map(|(id, _)| id).collect();
-    let mut globals = Globals { decls, findings, initializers: Initializers::default() };
-    solve_in_order(&mut globals, all);
-    globals.initializers
+    solve_in_order(&mut Globals { decls, findings, initializers }, all);
 }
 
 struct Globals<'d, 'a> {
     decls: &'d mut Declarations<'a>,
     findings: &'d mut Findings,
-    initializers: Initializers,
+    initializers: &'d mut ArenaMap<FunctionId, CheckedBody>,
 }
 
 impl Dependencies for Globals<'_, '_> {
@@ -70,22 +70,23 @@ impl Dependencies for Globals<'_, '_> {
 
     fn attempt(&mut self, id: GlobalId) -> Vec<GlobalId> {
         let (mut checked, ty, constant) = check_initializer(self.decls, id);
-        let findings = std::mem::take(&mut checked.findings);
+        let mut findings = std::mem::take(&mut checked.findings);
         if !findings.blocked_on.is_empty() {
             let global = |&item| if let Item::Global(id) = item { Some(id) } else { None };
             return findings.blocked_on.iter().filter_map(global).collect();
         }
-        self.findings.absorb(findings);
+        self.findings.copy_from(&mut findings);
         let declared = &mut self.decls.globals[id];
         declared.is_typed = true;
         declared.constant = constant.filter(|_| !declared.ast.mutable);
         let (scope, global) = (declared.scope, &mut self.decls.program.globals[id]);
         global.ty = ty.clone();
         let (name, span) = (global.name.clone(), global.span);
-        let function = self.decls.add_function(name, span, scope, Source::Initializer);
+        let function = self.decls.add_function(name, span, scope, Source::Initializer(id));
         self.decls.program.functions[function].result = ty;
         self.decls.program.functions[function].type_param_count = 0;
-        self.initializers.insert(id, (function, checked));
+        self.decls.globals[id].initializer = Some(function);
+        self.initializers.insert(function, checked);
         Vec::new()
     }
 

@@ -1,12 +1,12 @@
-//! What an editor asks of a program: what each name means, and what may follow a dot.
+//! What an editor asks of a program: what each name means, and which names could stand at the cursor.
 //!
 //! The index is gathered only on request. It also covers bodies that have errors, as far as they make sense.
 
 use std::collections::BTreeSet;
 
-use maxon_syntax::Span;
+use maxon_syntax::{FileId, Span};
 
-use crate::decl::{Declarations, Item, member};
+use crate::decl::{Declarations, Item, ScopeId, member};
 use crate::findings::Findings;
 use crate::hir::Function;
 
@@ -15,9 +15,9 @@ use crate::hir::Function;
 pub struct Index {
     /// Each place that declares or uses a name, in source order.
     pub references: Vec<Reference>,
-    /// What could be selected at [`crate::Options::cursor`], if a name after a dot is there.
-    pub members: Vec<Symbol>,
-    /// Where each requirement is declared, with each function of the program that meets it.
+    /// What could be named at [`crate::Options::cursor`], nearest first: members after a dot, or else all that is in scope.
+    pub offers: Vec<Symbol>,
+    /// Where each requirement is declared, with each function of the program that meets it. A focus leaves this empty.
     pub witnesses: Vec<(Span, Span)>,
     /// Where the program's globals are declared.
     pub globals: Vec<Span>,
@@ -101,17 +101,24 @@ impl Index {
         let declared = decls.names.all.iter().chain(members).map(|(_, entry)| (entry.span, entry.item));
         let named = findings.mentions.iter().copied().chain(declared);
         let mut index = std::mem::take(&mut findings.index);
-        for (span, item) in named.filter(|(span, _)| span.start < span.end && !decls.is_library(span.file)) {
+        let is_wanted = |span: Span| decls.focus.map_or(!decls.is_library(span.file), |file| file == span.file);
+        for (span, item) in named.filter(|&(span, _)| span.start < span.end && is_wanted(span)) {
             // A mention may include a qualifier, as `Settings.limit` does.
             let symbol = Symbol::of(decls, item);
             let is_qualified = decls.sources.snippet(span).ends_with(&symbol.name);
             let start = if is_qualified { span.end - symbol.name.len() as u32 } else { span.start };
             index.references.push(Reference { span: Span { start, ..span }, symbol });
         }
-        let params = decls.requirements.values().flat_map(|it| &it.ast.params).map(|param| param.name.span);
+        let is_in = |scope: ScopeId<'_>| is_wanted(decls.scopes[scope].span);
+        let params = decls
+            .requirements
+            .values()
+            .filter(|it| is_in(it.scope))
+            .flat_map(|it| &it.ast.params)
+            .map(|param| param.name.span);
         let payloads =
             decls.enums.values().flat_map(|it| it.written).flat_map(|case| &case.payload).map(|(name, _)| name.span);
-        for span in params.chain(payloads).filter(|span| !decls.is_library(span.file)) {
+        for span in params.chain(payloads).filter(|&span| is_wanted(span)) {
             index.references.push(Reference {
                 span,
                 symbol: Symbol::new(decls.sources.snippet(span), SymbolKind::Parameter, span),
@@ -123,20 +130,38 @@ impl Index {
         let is_written = |(required, met): &(Span, &Function)| {
             !met.is_library && decls.sources.snippet(*required) == decls.sources.snippet(met.span)
         };
-        index.witnesses = pairs.filter(is_written).map(|(required, met)| (required, met.span)).collect();
+        index.witnesses = pairs
+            .take_while(|_| decls.focus.is_none())
+            .filter(is_written)
+            .map(|(required, met)| (required, met.span))
+            .collect();
         index.globals =
             decls.program.globals.values().filter(|global| !global.is_library).map(|global| global.span).collect();
-        for (id, _) in decls.adts.iter().filter(|(_, adt)| !adt.is_companion && !decls.is_library(adt.ast.span.file)) {
+        for (id, _) in decls.adts.iter().filter(|(_, adt)| !adt.is_companion && is_in(adt.scope)) {
             let fields = decls.fields(id).iter().map(|field| (&field.name, SymbolKind::Field, field.span));
             let parts = fields.chain(decls.cases(id).iter().map(|case| (&case.name, SymbolKind::Case, case.span)));
             index
                 .references
                 .extend(parts.map(|(name, kind, span)| Reference { span, symbol: Symbol::new(name, kind, span) }));
         }
+        index.references.retain(|reference| is_wanted(reference.span));
+        if let Some(cursor) =
+            decls.cursor.filter(|it| !decls.sources[it.file].text()[..it.start as usize].ends_with('.'))
+        {
+            index.offers.extend(top_level(decls, cursor.file));
+        }
         index.references.sort_by_key(|reference| reference.span);
         index.references.dedup_by_key(|reference| reference.span);
         index
     }
+}
+
+/// The top-level declarations that a file can see, nearest first.
+fn top_level(decls: &Declarations<'_>, file: FileId) -> Vec<Symbol> {
+    let visible = decls.names.all.iter().filter(|(name, entry)| !name.starts_with("__") && decls.can_see(file, entry));
+    let mut entries = Vec::from_iter(visible.map(|(_, entry)| entry));
+    entries.sort_by_cached_key(|entry| decls.distance(file, entry));
+    entries.into_iter().map(|entry| Symbol::of(decls, entry.item)).collect()
 }
 
 impl Symbol {

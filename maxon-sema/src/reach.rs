@@ -5,14 +5,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use maxon_syntax::{Code, Span};
+use la_arena::ArenaMap;
+use maxon_syntax::{Code, FileId, Span};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use crate::body::{CheckedBody, check_function};
 use crate::decl::{Backing, Declarations, Derived, Source};
 use crate::findings::{Findings, error};
-use crate::globals::Initializers;
 use crate::hir::{
     AdtId, Body, Callee, Conversion, ExprKind, FunctionBody, FunctionId, GlobalId, RequirementId, Service, Type,
     TypeConstructor, Witness,
@@ -76,21 +76,25 @@ impl Uses {
     }
 }
 
+/// A body that is in `known` is not checked again. Those that are checked are added to it.
 pub(crate) fn check_bodies(
     decls: &mut Declarations<'_>,
-    initializers: Initializers,
     whole_library: bool,
+    known: &mut ArenaMap<FunctionId, CheckedBody>,
     findings: &mut Findings,
 ) {
-    let mut reach = Reach { initializers, ..Reach::default() };
+    let mut reach = Reach::default();
+    decls.program.witnesses.clear();
+    decls.program.globals.values_mut().for_each(|global| global.initializer = None);
     let mut uses = roots(decls, whole_library);
     while !(uses.functions.is_empty() && uses.globals.is_empty()) {
-        let round = reach.next_round(decls, uses);
+        let round = reach.next_round(decls, uses, known);
         uses = Uses::default();
-        for (id, checked) in round {
-            findings.absorb(checked.findings);
-            decls.program.functions[id].body = checked.body.map_or(FunctionBody::Faulty, FunctionBody::Checked);
-            reach.note(checked.uses, &mut uses);
+        for id in round {
+            let checked = &mut known[id];
+            findings.copy_from(&mut checked.findings);
+            decls.program.functions[id].body = checked.body.take().map_or(FunctionBody::Faulty, FunctionBody::Checked);
+            reach.note(&checked.uses, &mut uses);
         }
         reach.add_witnesses(decls, &mut uses);
     }
@@ -113,17 +117,28 @@ pub(crate) fn check_bodies(
     decls.program.services = reach.services.iter().map(service).collect();
 }
 
+/// Checks the bodies that are written in one file, only for what that finds.
+pub(crate) fn check_file(decls: &Declarations<'_>, file: FileId, findings: &mut Findings) {
+    let has_code = |id| is_written(decls, id) || matches!(decls.functions[id].source, Source::Initializer(_));
+    for (id, _) in decls.program.functions.iter().filter(|(id, it)| it.span.file == file && has_code(*id)) {
+        findings.copy_from(&mut check_function(decls, id).findings);
+    }
+}
+
+/// Whether the program's text has code for a function.
+fn is_written(decls: &Declarations<'_>, id: FunctionId) -> bool {
+    match decls.functions[id].source {
+        Source::Derived(adt, Derived::RawValue) => matches!(decls.enums[adt].backing, Backing::Computed(_)),
+        Source::Default(_) => true,
+        _ => !decls.program.functions[id].is_synthetic,
+    }
+}
+
 /// All that the program's own files declare, and every hand-written `clone`, which any deep copy may meet.
 fn roots(decls: &mut Declarations<'_>, whole_library: bool) -> Uses {
     let mut uses = Uses::default();
-    for (id, function) in decls.program.functions.iter().filter(|(_, it)| whole_library || !it.is_library) {
-        let is_written = match decls.functions[id].source {
-            Source::Derived(adt, Derived::RawValue) => matches!(decls.enums[adt].backing, Backing::Computed(_)),
-            Source::Default(_) => true,
-            _ => !function.is_synthetic,
-        };
-        uses.functions.extend(is_written.then_some(id));
-    }
+    let own = decls.program.functions.iter().filter(|(_, it)| whole_library || !it.is_library);
+    uses.functions.extend(own.map(|(id, _)| id).filter(|&id| is_written(decls, id)));
     for (id, global) in decls.program.globals.iter() {
         uses.globals.extend((!global.is_library && decls.globals[id].constant.is_none()).then_some(id));
     }
@@ -136,8 +151,7 @@ fn roots(decls: &mut Declarations<'_>, whole_library: bool) -> Uses {
 
 #[derive(Default)]
 struct Reach {
-    initializers: Initializers,
-    functions: FxHashSet<FunctionId>,
+    functions: ArenaMap<FunctionId, ()>,
     requirements: BTreeSet<RequirementId>,
     abstracted: FxHashSet<TypeConstructor>,
     witnessed: FxHashSet<(TypeConstructor, RequirementId)>,
@@ -148,31 +162,35 @@ struct Reach {
 
 impl Reach {
     /// Checks what `uses` names for the first time.
-    fn next_round(&mut self, decls: &mut Declarations<'_>, uses: Uses) -> Vec<(FunctionId, CheckedBody)> {
+    fn next_round(
+        &mut self,
+        decls: &mut Declarations<'_>,
+        uses: Uses,
+        known: &mut ArenaMap<FunctionId, CheckedBody>,
+    ) -> Vec<FunctionId> {
+        let initializers = uses.globals.into_iter().filter_map(|global| {
+            decls.program.globals[global].initializer = decls.globals[global].initializer;
+            decls.globals[global].initializer
+        });
         let is_open = |id: FunctionId| matches!(decls.program.functions[id].body, FunctionBody::Unreached);
-        let fresh: Vec<_> = uses.functions.into_iter().filter(|&id| is_open(id) && self.functions.insert(id)).collect();
-        let shared = &*decls;
-        let mut round: Vec<_> = fresh.into_par_iter().map(|id| (id, check_function(shared, id))).collect();
-        for global in uses.globals {
-            if let Some((function, checked)) = self.initializers.remove(&global) {
-                decls.program.globals[global].initializer = Some(function);
-                round.push((function, checked));
-            }
-        }
+        let is_first = |&id: &FunctionId| self.functions.insert(id, ()).is_none() && is_open(id);
+        let round: Vec<_> = uses.functions.into_iter().chain(initializers).filter(is_first).collect();
+        let (shared, unknown) = (&*decls, Vec::from_iter(round.iter().copied().filter(|&id| !known.contains_idx(id))));
+        known.extend(unknown.into_par_iter().map(|id| (id, check_function(shared, id))).collect::<Vec<_>>());
         round
     }
 
-    fn note(&mut self, found: Uses, next: &mut Uses) {
-        next.functions.extend(found.functions);
-        next.globals.extend(found.globals);
-        self.requirements.extend(found.requirements);
-        self.abstracted.extend(found.abstracted);
-        self.bared.extend(found.bared);
-        for handle in found.spawned {
+    fn note(&mut self, found: &Uses, next: &mut Uses) {
+        next.functions.extend(&found.functions);
+        next.globals.extend(&found.globals);
+        self.requirements.extend(&found.requirements);
+        self.abstracted.extend(&found.abstracted);
+        self.bared.extend(&found.bared);
+        for handle in &found.spawned {
             let Type::Handle(service, _) = handle else { continue };
-            let known = self.services.entry(service).or_default();
-            if !known.iter().any(|other| interchangeable(other, &handle)) {
-                known.push(handle);
+            let known = self.services.entry(*service).or_default();
+            if !known.iter().any(|other| interchangeable(other, handle)) {
+                known.push(handle.clone());
             }
         }
     }
@@ -192,6 +210,6 @@ impl Reach {
                 }
             }
         }
-        self.note(found, next);
+        self.note(&found, next);
     }
 }

@@ -1,6 +1,6 @@
 //! Errors as data. Every stage reports these, and [`crate::render`] turns them into text.
 
-use crate::{Code, Span};
+use crate::{Code, Fix, Span};
 
 /// A second place that helps to explain a diagnostic.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -26,12 +26,15 @@ pub struct Diagnostic {
     pub notes: Vec<String>,
     /// What to write instead.
     pub help: Option<String>,
+    /// The edits that would repair it, where the stage that found it can tell.
+    pub fixes: Vec<Fix>,
 }
 
 impl Diagnostic {
     /// A diagnostic at `span`, which is a [`Span`] or `None`.
     pub fn new(code: Code, span: impl Into<Option<Span>>, message: impl Into<String>) -> Diagnostic {
-        Diagnostic { code, span: span.into(), message: message.into(), labels: vec![], notes: vec![], help: None }
+        let (labels, notes, help, fixes) = Default::default();
+        Diagnostic { code, span: span.into(), message: message.into(), labels, notes, help, fixes }
     }
 
     /// The error for a character that starts no token, with a guess at how it got there.
@@ -68,6 +71,25 @@ impl Diagnostic {
     pub fn with_note(mut self, text: impl Into<String>) -> Diagnostic {
         self.notes.push(text.into());
         self
+    }
+
+    /// Offers a repair, or none.
+    #[must_use]
+    pub fn with_fix(mut self, fix: impl Into<Option<Fix>>) -> Diagnostic {
+        self.fixes.extend(fix.into());
+        self
+    }
+
+    /// Every place that it points at.
+    pub fn places(&self) -> impl Iterator<Item = Span> {
+        let edits = self.fixes.iter().flat_map(|fix| &fix.edits).map(|edit| edit.span);
+        self.span.into_iter().chain(self.labels.iter().map(|label| label.span)).chain(edits)
+    }
+
+    /// The same, for moving them.
+    pub fn places_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let edits = self.fixes.iter_mut().flat_map(|fix| &mut fix.edits).map(|edit| &mut edit.span);
+        self.span.iter_mut().chain(self.labels.iter_mut().map(|label| &mut label.span)).chain(edits)
     }
 
     /// Puts diagnostics in source order and drops repeats, so that a report never depends on thread timing.

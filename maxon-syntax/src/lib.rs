@@ -24,9 +24,11 @@ pub mod ast;
 mod code;
 mod conditional;
 mod diagnostic;
+mod fix;
 mod format;
 mod lexer;
 mod literal;
+mod outline;
 mod parser;
 mod render;
 mod source;
@@ -34,11 +36,15 @@ mod suggestion;
 mod symbol;
 mod token;
 
+use std::sync::Arc;
+
 pub use code::Code;
 pub use conditional::Target;
 pub use diagnostic::{Diagnostic, Label};
+pub use fix::{Edit, Fix};
 pub use format::format;
 pub use lexer::{Lexed, lex};
+pub use outline::Outline;
 use rayon::prelude::*;
 pub use render::{Format, render};
 pub use source::{FileId, Location, SourceFile, SourceMap, Span};
@@ -60,26 +66,39 @@ pub struct ParseOptions {
     pub library: Vec<FileId>,
 }
 
-/// Every file of a [`SourceMap`], parsed.
-#[derive(Debug)]
+/// Every file of a [`SourceMap`], parsed. A clone shares the names and the trees.
+#[derive(Clone, Debug)]
 pub struct Parsed {
     /// The names in the trees.
-    pub names: Interner,
+    pub names: Arc<Interner>,
     /// One tree for each file, by [`FileId::index`].
-    pub files: Vec<ast::Ast>,
+    pub files: Vec<Arc<ast::Ast>>,
     /// The syntax errors, in source order.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Parses every file of `sources`, in parallel on the current rayon pool.
 pub fn parse(sources: &SourceMap, options: &ParseOptions) -> Parsed {
-    let names = Interner::new();
+    let names = Arc::new(Interner::new());
     let files: Vec<_> = sources.files().collect();
     let (files, diagnostics): (Vec<_>, Vec<_>) =
         files.into_par_iter().map(|(id, file)| parse_file(id, file, &names, options)).unzip();
     let mut diagnostics = diagnostics.concat();
     Diagnostic::sort(&mut diagnostics);
-    Parsed { names, files, diagnostics }
+    Parsed { names, files: files.into_iter().map(Arc::new).collect(), diagnostics }
+}
+
+impl Parsed {
+    /// Parses one file again, after [`SourceMap::replace`] has changed its text.
+    pub fn reparse(&mut self, sources: &SourceMap, file: FileId, options: &ParseOptions) {
+        let (ast, diagnostics) = parse_file(file, &sources[file], &self.names, options);
+        self.files[file.index()] = Arc::new(ast);
+        self.diagnostics.retain(|diagnostic| diagnostic.span.is_some_and(|span| span.file != file));
+        // A file that is too large has an error without a position, which does not say whose it is.
+        let oversized = sources.files().filter(|(_, file)| file.text().len() > SourceMap::MAX_FILE_SIZE);
+        self.diagnostics.extend(oversized.filter_map(|(id, file)| file.unreadable(id)).chain(diagnostics));
+        Diagnostic::sort(&mut self.diagnostics);
+    }
 }
 
 fn parse_file(id: FileId, file: &SourceFile, names: &Interner, options: &ParseOptions) -> (ast::Ast, Vec<Diagnostic>) {

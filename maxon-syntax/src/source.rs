@@ -4,6 +4,7 @@
 
 use std::fmt;
 use std::ops::{Index, Range};
+use std::sync::Arc;
 
 use crate::{Code, Diagnostic};
 
@@ -133,10 +134,10 @@ impl SourceFile {
     }
 }
 
-/// All the source text of one compilation.
+/// All the source text of one compilation. A clone shares the texts.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {
-    files: Vec<SourceFile>,
+    files: Vec<Arc<SourceFile>>,
 }
 
 impl SourceMap {
@@ -155,7 +156,13 @@ impl SourceMap {
             text.remove(0);
         }
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at as u32 + 1)).collect();
-        self.files.push(SourceFile { name: name.into(), path: None, text, line_starts, invalid_utf8_at: None });
+        self.files.push(Arc::new(SourceFile {
+            name: name.into(),
+            path: None,
+            text,
+            line_starts,
+            invalid_utf8_at: None,
+        }));
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -163,23 +170,31 @@ impl SourceMap {
     pub fn add_bytes(&mut self, name: impl Into<String>, bytes: &[u8]) -> FileId {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
         let id = self.add(name, String::from_utf8_lossy(bytes));
-        self.files[id.index()].invalid_utf8_at = str::from_utf8(bytes).err().map(|error| error.valid_up_to());
+        Arc::make_mut(&mut self.files[id.index()]).invalid_utf8_at =
+            str::from_utf8(bytes).err().map(|error| error.valid_up_to());
         id
+    }
+
+    /// Gives a file new contents, as [`SourceMap::add_bytes`] would read them.
+    pub fn replace(&mut self, file: FileId, bytes: &[u8]) {
+        self.add_bytes(self[file].name.clone(), bytes);
+        let old = self.files.swap_remove(file.index());
+        Arc::make_mut(&mut self.files[file.index()]).path.clone_from(&old.path);
     }
 
     /// Records where a file is, if its name does not open it.
     pub fn set_path(&mut self, file: FileId, path: impl Into<String>) {
-        self.files[file.index()].path = Some(path.into());
+        Arc::make_mut(&mut self.files[file.index()]).path = Some(path.into());
     }
 
     /// The file with this id, if it belongs to this map.
     pub fn get(&self, file: FileId) -> Option<&SourceFile> {
-        self.files.get(file.index())
+        self.files.get(file.index()).map(|file| &**file)
     }
 
     /// Every file, in the order added.
     pub fn files(&self) -> impl ExactSizeIterator<Item = (FileId, &SourceFile)> {
-        self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), file))
+        self.files.iter().enumerate().map(|(index, file)| (FileId(index as u32), &**file))
     }
 
     /// The name of a file.

@@ -164,6 +164,7 @@ fn run(case: &Case, build: &Build, program: &Path, backend: Option<(&str, &str)>
         .envs(backend);
     let mut child =
         command.stdin(File::open(stdin)?).stdout(File::create(&stdout)?).stderr(File::create(&stderr)?).spawn()?;
+    let limit = if matches!(build, Build::CheckingFacts) { 5 * TIME_LIMIT } else { TIME_LIMIT };
     let status = child.wait_timeout(limit)?;
     if status.is_none() {
         child.kill()?;

@@ -1,66 +1,68 @@
-//! Completion of the members after a dot.
-//!
-//! Text in the middle of typing rarely parses. So the checker is given a repaired copy, in which the selection is a
-//! complete call: first within its line, and failing that as a statement of its own.
+//! Completion: the members after a dot; elsewhere the labels of the call, the names in scope and the keywords.
 
-use std::ops::Range;
+use std::collections::HashSet;
 
 use lsp_types::*;
 use maxon_sema::index::{Symbol, SymbolKind};
-use maxon_syntax::{FileId, SourceMap, Span};
+use maxon_syntax::{SourceMap, TokenKind};
 
+use super::cursor::{self, OpenCall};
+use super::signatures::{self, Signature};
 use super::workspace::Workspace;
-use super::{analysis, navigation};
-use crate::frontend::Front;
+use super::{navigation, outline};
 
-const PLACEHOLDER: &str = "member";
+/// A longer list is cut, and the editor asks again as more of the word is typed.
+const MOST_NAMES: usize = 300;
+/// The words that are keywords only in some places, and so are names to the lexer.
+const SOFT_KEYWORDS: [&str; 6] = ["spawn", "supervised", "module", "test", "extern", "blocking"];
 
 pub(crate) fn complete(workspace: &mut Workspace<'_>, params: CompletionParams) -> Option<CompletionResponse> {
     let at = params.text_document_position;
-    let mut files = workspace.program_of(&at.text_document.uri)?;
-    let index = files.iter().position(|file| file.uri == at.text_document.uri)?;
-    let mut original = SourceMap::new();
-    let id = original.add_bytes("", &files[index].bytes);
-    let text = original[id].text();
-    let attempts = repairs(text, files[index].lines(text).offset(text, at.position))?;
-    attempts.into_iter().find_map(|(text, cursor)| {
-        files[index].bytes = text.into();
-        let Front { sources, checked, .. } =
-            analysis::check(&files, workspace.options, Some(Span::new(FileId(index as u32), cursor..cursor)));
-        let items: Vec<_> = checked.index.members.iter().map(|member| item(&sources, member)).collect();
-        (!items.is_empty()).then_some(CompletionResponse::Array(items))
-    })
+    let (analysis, file) = workspace.analysis(&at.text_document.uri)?;
+    let cursor = Some(analysis.cursor(file, at.position)).filter(|&it| !cursor::is_in_prose(analysis, it))?;
+    let (before, word) = cursor::split_word(analysis.text(file), cursor.start as usize);
+    if before.ends_with('.') {
+        let members =
+            cursor::offers(analysis, cursor, |session, all| all.iter().map(|it| item(session.sources(), it)).collect());
+        return members.map(CompletionResponse::Array);
+    }
+    let (word, starts_argument) = (word.to_owned(), before.trim_end().ends_with(','));
+    let call = cursor::open_call(analysis, cursor).filter(|call| starts_argument && call.labels.len() > 1);
+    let mut items = call.map(|call| labels(&signatures::of_call(analysis, &call), &call)).unwrap_or_default();
+    items.retain(|label| outline::likeness(&word, &label.label).is_some());
+
+    let names = cursor::offers(analysis, cursor, |session, all| {
+        let mut seen = HashSet::new();
+        let fitting = all.iter().filter_map(|it| Some((outline::likeness(&word, &it.name)?, it)));
+        let mut names: Vec<_> = fitting.filter(|(_, it)| seen.insert(&it.name)).collect();
+        names.sort_by_key(|&(likeness, _)| likeness);
+        names.iter().take(MOST_NAMES).map(|(_, it)| item(session.sources(), it)).collect::<Vec<_>>()
+    })?;
+    let is_incomplete = names.len() == MOST_NAMES;
+    let keywords = TokenKind::KEYWORDS.iter().chain(&SOFT_KEYWORDS).filter(|keyword| keyword.starts_with(&word));
+    let keyword = |word: &&str| CompletionItem {
+        label: (*word).into(),
+        kind: Some(CompletionItemKind::KEYWORD),
+        ..Default::default()
+    };
+    items.extend(names.into_iter().chain(keywords.map(keyword)));
+    items.iter_mut().enumerate().for_each(|(at, item)| item.sort_text = Some(format!("{at:04}")));
+    Some(CompletionResponse::List(CompletionList { is_incomplete, items }))
 }
 
-/// The texts to try, each with the offset of the selected name. There are none unless a dot precedes the cursor's word.
-fn repairs(text: &str, cursor: usize) -> Option<[(String, usize); 2]> {
-    let (before, after) = (text[..cursor].trim_end_matches(is_word), text[cursor..].trim_start_matches(is_word));
-    let receiver = before.strip_suffix('.')?;
-    let line: Range<usize> = before.rfind('\n').map_or(0, |at| at + 1)..after.find('\n').unwrap_or(after.len());
-    let call = if after.starts_with('(') { "" } else { "()" };
-    let alone = format!("{}_ = {}.", &text[..line.start], trailing_operand(&receiver[line.start..]));
-    Some([
-        (format!("{before}{PLACEHOLDER}{call}{after}"), before.len()),
-        (format!("{alone}{PLACEHOLDER}(){}", &after[line.end..]), alone.len()),
-    ])
-}
-
-fn is_word(character: char) -> bool {
-    character.is_ascii_alphanumeric() || character == '_'
-}
-
-/// The chain of names, selections and calls that a line ends with.
-fn trailing_operand(line: &str) -> &str {
-    let mut depth = 0;
-    let outside = line.char_indices().rev().find(|&(_, character)| {
-        match character {
-            ')' | ']' => depth += 1,
-            '(' | '[' if depth > 0 => depth -= 1,
-            _ => return depth == 0 && character != '.' && !is_word(character),
-        }
-        false
-    });
-    &line[outside.map_or(0, |(at, character)| at + character.len_utf8())..]
+/// The labels that the call could have and has not yet.
+fn labels(signatures: &[Signature], call: &OpenCall) -> Vec<CompletionItem> {
+    let mut taken: HashSet<&str> = call.labels.iter().flatten().map(String::as_str).chain(["_"]).collect();
+    let params =
+        signatures.iter().filter(|signature| signature.fits(call)).flat_map(|signature| &signature.params[1..]);
+    let item = |param: &signatures::Parameter| CompletionItem {
+        label: format!("{}:", param.name),
+        kind: Some(CompletionItemKind::PROPERTY),
+        detail: Some(param.text.clone()),
+        insert_text: Some(format!("{}: ", param.name)),
+        ..Default::default()
+    };
+    params.filter(|param| taken.insert(&param.name)).map(item).collect()
 }
 
 fn item(sources: &SourceMap, member: &Symbol) -> CompletionItem {
@@ -73,12 +75,11 @@ fn item(sources: &SourceMap, member: &Symbol) -> CompletionItem {
         SymbolKind::Field => CompletionItemKind::FIELD,
         SymbolKind::Case => CompletionItemKind::ENUM_MEMBER,
     };
-    let markdown = |value| Documentation::MarkupContent(MarkupContent { kind: MarkupKind::Markdown, value });
     CompletionItem {
         label: member.name.clone(),
         kind: Some(kind),
         detail: navigation::signature(sources, member),
-        documentation: navigation::documentation(sources, member).map(markdown),
+        documentation: navigation::markdown(sources, member),
         ..Default::default()
     }
 }

@@ -30,15 +30,15 @@ pub(crate) fn legend() -> SemanticTokensLegend {
 }
 
 pub(crate) fn tokens(workspace: &mut Workspace<'_>, params: SemanticTokensParams) -> Option<SemanticTokensResult> {
-    let (analysis, file) = workspace.analysis(&params.text_document.uri)?;
-    let own = analysis.index.references.iter().filter(|reference| reference.span.file == file);
+    let (analysis, file) = workspace.indexed(&params.text_document.uri)?;
+    let own = analysis.index_of(file).references.iter();
     let mut known: HashMap<u32, _> = own.map(|it| (it.span.start, class_of_meaning(it.symbol.kind))).collect();
-    for block in outline::labelled(&analysis.sources, &analysis.parsed.files[file.index()]) {
-        let is_quoted = |label: &Span| analysis.sources[file].text()[..label.start as usize].ends_with('\'');
+    for block in outline::labelled(analysis.sources(), analysis.ast(file)) {
+        let is_quoted = |label: &Span| analysis.text(file)[..label.start as usize].ends_with('\'');
         let labels = [block.label].into_iter().chain(block.repeat).filter(is_quoted);
         known.extend(labels.map(|label| (label.start - 1, SemanticTokenType::DECORATOR)));
     }
-    let lexed = maxon_syntax::lex(file, analysis.sources[file].text());
+    let lexed = maxon_syntax::lex(file, analysis.text(file));
     let words = lexed.tokens.iter().filter(|token| token.kind != TokenKind::Newline);
     let words = words.filter_map(|it| Some((it.span, known.get(&it.span.start).cloned().or(class_of_token(it.kind))?)));
     let mut classified: Vec<_> =
@@ -50,7 +50,7 @@ pub(crate) fn tokens(workspace: &mut Workspace<'_>, params: SemanticTokensParams
         let token_type = CLASSES.iter().position(|other| *other == class)? as u32;
         let mut start = analysis.range(span).start;
         // A token cannot span lines, and a block comment may.
-        for line in analysis.sources.snippet(span).lines().flat_map(|line| line.split('\r')) {
+        for line in analysis.sources().snippet(span).lines().flat_map(|line| line.split('\r')) {
             let delta_line = start.line - previous.line;
             let delta_start = start.character - if delta_line == 0 { previous.character } else { 0 };
             let length = line.encode_utf16().count() as u32;

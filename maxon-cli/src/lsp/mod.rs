@@ -14,18 +14,24 @@
 //! # Ok::<(), Box<dyn std::error::Error + Send + Sync>>(())
 //! ```
 //!
-//! The server handles one message at a time. It keeps the text of the open documents and nothing incremental: when the
-//! editor falls silent after a change, it compiles each project that has an open file.
+//! The server handles one message at a time, and keeps a [`Session`](crate::Session) for each program. When the editor
+//! falls silent after a change, it checks them; a further edit cancels that.
 
 mod analysis;
 mod completion;
+mod cursor;
+mod diagnostics;
 mod edits;
 mod highlight;
+mod hints;
+mod library;
 mod navigation;
 mod outline;
 mod position;
 mod rename;
 mod server;
+mod signatures;
+mod sources;
 mod transport;
 mod uris;
 mod workspace;

@@ -5,38 +5,43 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use lsp_types::{RenameParams, TextEdit, WorkspaceEdit};
+use lsp_types::{RenameParams, WorkspaceEdit};
 use maxon_sema::index::{Reference, SymbolKind, is_called_implicitly};
 use maxon_syntax::ast::{Decl, DeclKind, StmtKind};
-use maxon_syntax::{FileId, Span, TokenKind};
+use maxon_syntax::{Edit, FileId, Span, TokenKind};
 
-use super::analysis::{Analysis, Source};
+use super::analysis::Analysis;
+use super::edits::workspace_edit;
 use super::outline::{Labelled, labelled};
+use super::sources::{Contents, Source};
 use super::workspace::Workspace;
 
 type Places = BTreeSet<Span>;
 
 pub(crate) fn rename(workspace: &mut Workspace<'_>, params: RenameParams) -> Result<Option<WorkspaceEdit>, String> {
     let (at, name) = (params.text_document_position, params.new_name);
+    let options = workspace.options;
     let Some((analysis, file)) = workspace.analysis(&at.text_document.uri) else { return Ok(None) };
-    let Some(places) = places(&analysis, analysis.cursor(file, at.position), &name)? else { return Ok(None) };
-    let renamed = Analysis::of(with_edits(&analysis, &places, &name), workspace.options);
-    compare(&analysis, &renamed, &places, &name)?;
-    #[expect(clippy::mutable_key_type, reason = "the protocol's type; a `Uri` hashes by its text")]
-    let mut changes = HashMap::<_, Vec<_>>::new();
-    for location in places.into_iter().filter_map(|place| analysis.location(place)) {
-        changes.entry(location.uri).or_default().push(TextEdit::new(location.range, name.clone()));
+    if file.index() >= analysis.files.len() {
+        return Err("the standard library cannot be changed".into());
     }
-    Ok(Some(WorkspaceEdit::new(changes)))
+    analysis.session.check();
+    let analysis = analysis.look_up(None);
+    let Some(places) = places(analysis, analysis.cursor(file, at.position), &name)? else { return Ok(None) };
+    let edits: Vec<_> = places.iter().map(|&place| Edit::replace(place, &name)).collect();
+    let mut renamed = Analysis::of(with_edits(analysis, &edits), options);
+    renamed.session.check();
+    compare(analysis, renamed.look_up(None), &places, &name)?;
+    Ok(Some(workspace_edit(analysis, edits)))
 }
 
 /// Everywhere that the name at the cursor is written. There is nothing if the cursor is not on a name.
 fn places(analysis: &Analysis, cursor: Span, new: &str) -> Result<Option<Places>, String> {
-    let blocks_of = |file: FileId| labelled(&analysis.sources, &analysis.parsed.files[file.index()]);
+    let blocks_of = |file: FileId| labelled(analysis.sources(), analysis.ast(file));
     let blocks = blocks_of(cursor.file);
     let block = blocks.iter().find(|block| [block.label].iter().chain(&block.repeat).any(|it| it.contains(cursor)));
     let cursor = block.map_or(cursor, |block| block.label);
-    let mut places = match (analysis.index.at(cursor), block) {
+    let mut places = match (analysis.index().at(cursor), block) {
         (Some(reference), _) => uses_of(analysis, reference, new)?,
         (None, Some(_)) if new.contains(['\'', '\\', '\n', '\r']) => return Err(format!("`{new}` cannot be a label")),
         (None, Some(block)) => jumps_to(analysis, block, &blocks),
@@ -57,7 +62,7 @@ fn require_word(name: &str) -> Result<(), String> {
 
 fn uses_of(analysis: &Analysis, reference: &Reference, new: &str) -> Result<Places, String> {
     require_word(new)?;
-    let (symbol, index) = (&reference.symbol, &analysis.index);
+    let (symbol, index) = (&reference.symbol, analysis.index());
     let old = symbol.name.as_str();
     let declarations = symbol.declaration.map(|it| index.renamed_together(it)).unwrap_or_default();
     if declarations.is_empty() || old == "self" || declarations.iter().any(|it| it.file.index() >= analysis.files.len())
@@ -70,7 +75,7 @@ fn uses_of(analysis: &Analysis, reference: &Reference, new: &str) -> Result<Plac
         return Err(format!("the language itself calls a method that is named `{name}`"));
     }
     let uses = index.references.iter().filter(|it| it.symbol.declaration.is_some_and(|it| declarations.contains(&it)));
-    let places = uses.map(|it| it.span).filter(|&it| analysis.sources.snippet(it) == old).collect();
+    let places = uses.map(|it| it.span).filter(|&it| analysis.sources().snippet(it) == old).collect();
     // A local variable can be meant only in its own function.
     let is_local = symbol.kind == SymbolKind::Variable && !index.is_global(reference);
     let home = enclosing(analysis, reference.span).last().map(|decl| decl.span).filter(|_| is_local);
@@ -84,24 +89,23 @@ fn uses_of(analysis: &Analysis, reference: &Reference, new: &str) -> Result<Plac
 
 /// The words of this spelling in code that checking may have passed over.
 fn unresolved(analysis: &Analysis, spelling: &str) -> impl Iterator<Item = Span> {
-    let has_errors = analysis.diagnostics.iter().any(|diagnostic| diagnostic.span.is_some());
-    let files = analysis.sources.files().take(analysis.files.len());
+    let has_errors = analysis.diagnostics().iter().any(|diagnostic| diagnostic.span.is_some());
+    let files = analysis.sources().files().take(analysis.files.len());
     let doubtful =
         files.filter(move |(_, file)| file.text().contains(spelling) && (has_errors || file.text().contains("#if")));
     doubtful.flat_map(move |(id, _)| unindexed_words(analysis, id, spelling))
 }
 
 fn unindexed_words(analysis: &Analysis, file: FileId, spelling: &str) -> impl Iterator<Item = Span> {
-    let is_indexed = |word: &Span| analysis.index.references.binary_search_by_key(word, |it| it.span).is_ok();
-    let tokens = maxon_syntax::lex(file, analysis.sources[file].text()).tokens.into_iter();
+    let is_indexed = |word: &Span| analysis.index().references.binary_search_by_key(word, |it| it.span).is_ok();
+    let tokens = maxon_syntax::lex(file, analysis.text(file)).tokens.into_iter();
     let words = tokens.filter(|token| token.kind != TokenKind::StringText).map(|token| token.span);
-    words.filter(move |word| analysis.sources.snippet(*word) == spelling && !is_indexed(word))
+    words.filter(move |word| analysis.sources().snippet(*word) == spelling && !is_indexed(word))
 }
 
 /// The declarations around a position, outermost first.
 fn enclosing(analysis: &Analysis, at: Span) -> impl Iterator<Item = &Decl> {
-    let decls = analysis.parsed.files[at.file.index()].decls.iter();
-    decls.flat_map(|decl| [decl].into_iter().chain(decl.members())).filter(move |decl| decl.span.contains(at))
+    analysis.ast(at.file).declarations().filter(move |decl| decl.span.contains(at))
 }
 
 /// The uses of the type parameter at the cursor, within the declaration that has it.
@@ -114,7 +118,7 @@ fn type_parameter(analysis: &Analysis, cursor: Span) -> Option<Places> {
             _ => return None,
         };
         let places = |name: Span| -> Places {
-            unindexed_words(analysis, cursor.file, analysis.sources.snippet(name))
+            unindexed_words(analysis, cursor.file, analysis.sources().snippet(name))
                 .filter(|&it| decl.span.contains(it))
                 .collect()
         };
@@ -124,8 +128,8 @@ fn type_parameter(analysis: &Analysis, cursor: Span) -> Option<Places> {
 
 /// A block's label, with that of each `break` and `continue` that names the block.
 fn jumps_to(analysis: &Analysis, block: &Labelled, blocks: &[Labelled]) -> Places {
-    let text = |span| analysis.sources.snippet(span);
-    let labels = analysis.parsed.files[block.label.file.index()].stmts.values().filter_map(|stmt| match stmt.kind {
+    let text = |span| analysis.sources().snippet(span);
+    let labels = analysis.ast(block.label.file).stmts.values().filter_map(|stmt| match stmt.kind {
         StmtKind::Break(label) | StmtKind::Continue(label) => {
             label.map(|it| Span { start: it.span.start + 1, end: it.span.end - 1, ..it.span })
         }
@@ -137,17 +141,12 @@ fn jumps_to(analysis: &Analysis, block: &Labelled, blocks: &[Labelled]) -> Place
     labels.filter(|&jump| target(jump).is_some_and(|it| it.label == block.label)).chain([block.label]).collect()
 }
 
-fn with_edits(analysis: &Analysis, places: &Places, name: &str) -> Vec<Source> {
+/// `edits` are in source order.
+fn with_edits(analysis: &Analysis, edits: &[Edit]) -> Vec<Source> {
     let mut files = analysis.files.clone();
-    let edited: BTreeSet<_> = places.iter().map(|place| place.file).collect();
-    for file in edited {
-        let mut text = analysis.sources[file].text().to_owned();
-        places
-            .iter()
-            .rev()
-            .filter(|place| place.file == file)
-            .for_each(|place| text.replace_range(place.range(), name));
-        files[file.index()].bytes = text.into();
+    for edits in edits.chunk_by(|a, b| a.span.file == b.span.file) {
+        let file = edits[0].span.file;
+        files[file.index()].contents = Contents::new(Edit::apply(analysis.text(file), edits).as_bytes());
     }
     files
 }
@@ -161,15 +160,15 @@ fn compare(before: &Analysis, after: &Analysis, places: &Places, name: &str) -> 
         (span.file, i64::from(span.start) + growth * (before(span.start) - before(0)) as i64)
     };
     let stayed = |span: Span| (span.file, i64::from(span.start));
-    let old: BTreeSet<_> = before.diagnostics.iter().map(|it| (it.code, it.span.map(moved))).collect();
-    if let Some(new) = after.diagnostics.iter().find(|it| !old.contains(&(it.code, it.span.map(stayed)))) {
+    let old: BTreeSet<_> = before.diagnostics().iter().map(|it| (it.code, it.span.map(moved))).collect();
+    if let Some(new) = after.diagnostics().iter().find(|it| !old.contains(&(it.code, it.span.map(stayed)))) {
         let place = new.span.map(|span| format!(" at {}", place_name(after, span))).unwrap_or_default();
         return Err(format!("that would be an error{place}: {}", new.message));
     }
     let meanings: HashMap<_, _> =
-        after.index.references.iter().map(|it| (stayed(it.span), it.symbol.declaration.map(stayed))).collect();
+        after.index().references.iter().map(|it| (stayed(it.span), it.symbol.declaration.map(stayed))).collect();
     let has_changed = |it: &&Reference| meanings.get(&moved(it.span)) != Some(&it.symbol.declaration.map(moved));
-    match before.index.references.iter().find(has_changed) {
+    match before.index().references.iter().find(has_changed) {
         Some(it) => {
             Err(format!("the `{}` at {} would then mean something else", it.symbol.name, place_name(before, it.span)))
         }
@@ -178,5 +177,5 @@ fn compare(before: &Analysis, after: &Analysis, places: &Places, name: &str) -> 
 }
 
 fn place_name(analysis: &Analysis, span: Span) -> String {
-    format!("{}:{}", analysis.sources.name(span.file), analysis.sources.line(span))
+    format!("{}:{}", analysis.sources().name(span.file), analysis.sources().line(span))
 }

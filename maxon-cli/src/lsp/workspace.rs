@@ -1,107 +1,113 @@
-//! The open documents, and which files form a program with each.
+//! The programs that the editor has open, kept in step with its documents and with the disk.
+//!
+//! A keystroke only replaces a text. The programs catch up when one of them is next asked for.
 
-use std::collections::BTreeMap;
-use std::fs;
-use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::collections::BTreeSet;
 
 use lsp_types::Uri;
 use maxon_syntax::FileId;
 use serde_json::Value;
 
-use super::analysis::{Analysis, Source};
+use super::analysis::Analysis;
+use super::library::{self, Library};
+use super::sources::{Contents, Document, Source, Sources};
 use super::uris;
-use crate::{Language, Options, Walk};
+use crate::Options;
 
 pub(crate) struct Workspace<'a> {
-    folders: Vec<PathBuf>,
     pub options: &'a Options,
-    documents: BTreeMap<Uri, Document>,
-    /// The programs that have been analysed since the last change.
-    analyses: Vec<Rc<Analysis>>,
-}
-
-struct Document {
-    path: Option<PathBuf>,
-    version: i32,
-    text: String,
+    pub library: Library,
+    sources: Sources,
+    programs: Vec<Analysis>,
+    /// The documents that have a text which their programs lack.
+    edited: BTreeSet<Uri>,
+    /// Whether files may have come, gone or changed on disk, or now belong to other programs.
+    needs_scan: bool,
 }
 
 impl<'a> Workspace<'a> {
     /// `params` are those of `initialize`, of which only the folders matter.
     pub fn new(params: &Value, options: &'a Options) -> Self {
         let listed = params["workspaceFolders"].as_array().into_iter().flatten().map(|folder| &folder["uri"]);
-        let folders = listed.chain([&params["rootUri"]]).filter_map(|uri| uris::to_path(uri.as_str()?)).collect();
-        Workspace { folders, options, documents: BTreeMap::new(), analyses: Vec::new() }
+        let (mut sources, library, programs, edited): (Sources, _, _, _) = Default::default();
+        sources.folders = listed.chain([&params["rootUri"]]).filter_map(|uri| uris::to_path(uri.as_str()?)).collect();
+        Workspace { options, library, sources, programs, edited, needs_scan: true }
     }
 
-    pub fn set_text(&mut self, uri: Uri, version: i32, text: String) {
-        self.documents.insert(uri.clone(), Document { path: uris::to_path(uri.as_str()), version, text });
-        self.forget_analyses();
+    pub fn set_text(&mut self, uri: Uri, version: i32, text: &str) {
+        if library::file_name(&uri).is_some() {
+            return;
+        }
+        let document =
+            Document { path: uris::to_path(uri.as_str()), version, contents: Contents::new(text.as_bytes()) };
+        let declares_main = document.contents.declares_main;
+        let old = self.sources.documents.insert(uri.clone(), document);
+        self.needs_scan |= old.is_none_or(|old| old.contents.declares_main != declares_main);
+        self.edited.insert(uri);
     }
 
     pub fn close(&mut self, uri: &Uri) {
-        self.documents.remove(uri);
-        self.forget_analyses();
+        self.sources.documents.remove(uri);
+        self.note_change_on_disk(uri);
     }
 
-    pub fn forget_analyses(&mut self) {
-        self.analyses.clear();
+    pub fn note_change_on_disk(&mut self, uri: &Uri) {
+        uris::to_path(uri.as_str()).inspect(|path| self.sources.forget(path));
+        self.needs_scan = true;
     }
 
-    pub fn open_documents(&self) -> Vec<(Uri, i32)> {
-        self.documents.iter().map(|(uri, document)| (uri.clone(), document.version)).collect()
+    /// The version of an open document.
+    pub fn version(&self, uri: &Uri) -> Option<i32> {
+        self.sources.documents.get(uri).map(|document| document.version)
     }
 
-    /// The program that an open document belongs to, and the document's place in it.
-    pub fn analysis(&mut self, uri: &Uri) -> Option<(Rc<Analysis>, FileId)> {
-        let known = |analysis: &Rc<Analysis>| Some((Rc::clone(analysis), analysis.file_of(uri)?));
-        if let Some(found) = self.analyses.iter().find_map(known) {
-            return Some(found);
+    /// The program that a file belongs to, and the file's place in it.
+    pub fn analysis(&mut self, uri: &Uri) -> Option<(&mut Analysis, FileId)> {
+        if let Some(name) = library::file_name(uri) {
+            return self.library.analysis(name, self.options);
         }
-        self.analyses.push(Rc::new(Analysis::of(self.program_of(uri)?, self.options)));
-        self.analyses.last().and_then(known)
+        self.programs().iter_mut().find_map(|analysis| analysis.file_of(uri).map(|file| (analysis, file)))
     }
 
-    /// The files that are compiled with an open document, itself included.
-    pub fn program_of(&self, uri: &Uri) -> Option<Vec<Source>> {
-        let document = self.documents.get(uri)?;
-        let project = document.path.as_deref().and_then(|path| self.project_of(path));
-        let name = uri.as_str().rsplit('/').next().unwrap_or_default().to_owned();
-        Some(project.unwrap_or_else(|| {
-            vec![Source { uri: uri.clone(), name, bytes: document.text.clone().into(), is_open: true }]
-        }))
+    /// The same, with the names of that file looked up.
+    pub fn indexed(&mut self, uri: &Uri) -> Option<(&Analysis, FileId)> {
+        self.analysis(uri).map(|(analysis, file)| (analysis.look_up(Some(file)), file))
     }
 
-    /// The sources of the project around a file, unless the file stands alone.
-    fn project_of(&self, path: &Path) -> Option<Vec<Source>> {
-        let marked = path.ancestors().skip(1).find(|directory| directory.join("project.maxon").is_file());
-        let folder = self.folders.iter().filter(|folder| path.starts_with(folder)).max().map(PathBuf::as_path);
-        let (widest, directory) = (marked.or(folder), path.parent()?);
-        let mut roots = widest.into_iter().chain(marked.is_none().then_some(directory));
-        // Unless a manifest says so, files with a `main` each are separate programs that share a directory.
-        roots.find_map(|root| {
-            let sources = self.sources_under(root, path)?;
-            (marked.is_some() || sources.iter().filter(|source| source.declares_main()).count() < 2).then_some(sources)
-        })
-    }
-
-    /// The sources under `root`, if `member` is one of them or has not been saved yet.
-    fn sources_under(&self, root: &Path, member: &Path) -> Option<Vec<Source>> {
-        let mut paths = Walk::Tests.find(root).unwrap_or_default();
-        paths.retain(|path| Language::of(path) == Some(Language::Maxon));
-        if !member.exists() {
-            paths.push(member.to_owned());
+    /// Every program. Of those that share a file, the first answers for it.
+    pub fn programs(&mut self) -> &mut [Analysis] {
+        if self.needs_scan {
+            self.scan();
         }
-        let source = |path: &PathBuf| {
-            let name = path.strip_prefix(root).ok()?.to_string_lossy().into_owned();
-            Some(match self.documents.iter().find(|(_, document)| document.path.as_ref() == Some(path)) {
-                Some((uri, document)) => {
-                    Source { uri: uri.clone(), name, bytes: document.text.clone().into(), is_open: true }
+        for uri in std::mem::take(&mut self.edited) {
+            for analysis in &mut self.programs {
+                if let (Some(file), Some(document)) = (analysis.file_of(&uri), self.sources.documents.get(&uri)) {
+                    let contents = document.contents.clone();
+                    analysis.update(file, Source { contents, ..analysis.files[file.index()].clone() });
                 }
-                None => Source { uri: uris::of_path(path)?, name, bytes: fs::read(path).ok()?, is_open: false },
-            })
-        };
-        paths.iter().any(|path| path == member).then(|| paths.iter().filter_map(source).collect())
+            }
+        }
+        &mut self.programs
+    }
+
+    /// Looks at the disk, and says whether any program has changed. One that has the same files keeps its session.
+    pub fn scan(&mut self) -> bool {
+        self.needs_scan = false;
+        let (mut old, mut has_changed) = (std::mem::take(&mut self.programs), false);
+        for files in self.sources.programs() {
+            let has_them = |known: &Analysis| known.files.iter().map(|it| &it.name).eq(files.iter().map(|it| &it.name));
+            self.programs.push(match old.iter().position(has_them) {
+                Some(at) => {
+                    let mut known = old.remove(at);
+                    (0..).zip(files).for_each(|(at, source)| has_changed |= known.update(FileId(at), source));
+                    known
+                }
+                None => {
+                    has_changed = true;
+                    Analysis::of(files, self.options)
+                }
+            });
+        }
+        has_changed || !old.is_empty()
     }
 }

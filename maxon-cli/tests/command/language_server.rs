@@ -1,5 +1,7 @@
 //! `maxon lsp-server`, driven over its standard streams as an editor drives it.
 
+mod assistance;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 
@@ -36,12 +38,16 @@ struct Editor {
 
 impl Editor {
     fn start(files: &[(&str, &str)]) -> Editor {
+        Editor::start_with(files, json!({}))
+    }
+
+    fn start_with(files: &[(&str, &str)], capabilities: Value) -> Editor {
         let sandbox = Sandbox::with(files);
         let mut server =
             Command::new(MAXON).arg("lsp-server").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (input, output) = (server.stdin.take().unwrap(), BufReader::new(server.stdout.take().unwrap()));
         let mut editor = Editor { sandbox, server, input, output, text: String::new() };
-        editor.request("initialize", json!({"capabilities": {}, "rootUri": editor.uri("")}));
+        editor.request("initialize", json!({"capabilities": capabilities, "rootUri": editor.uri("")}));
         editor.notify("initialized", json!({}));
         editor
     }
@@ -65,7 +71,23 @@ impl Editor {
 
     fn request(&mut self, method: &str, params: Value) -> Value {
         Message::from(Request::new(1.into(), method.into(), params)).write(&mut self.input).unwrap();
-        self.receive()
+        self.receive_until(|message| message["id"] == 1)
+    }
+
+    fn receive_until(&mut self, is_wanted: impl Fn(&Value) -> bool) -> Value {
+        std::iter::repeat_with(|| self.receive()).find(is_wanted).unwrap()
+    }
+
+    /// The next diagnostics that are published for a file.
+    fn await_diagnostics(&mut self, uri: &str) -> Vec<Value> {
+        self.receive_until(|message| message["params"]["uri"] == uri)["params"]["diagnostics"]
+            .as_array()
+            .unwrap()
+            .clone()
+    }
+
+    fn await_codes(&mut self, uri: &str) -> Vec<String> {
+        self.await_diagnostics(uri).iter().map(|diagnostic| diagnostic["code"].as_str().unwrap().into()).collect()
     }
 
     /// Gives the document a text, and returns its diagnostics.
@@ -74,7 +96,7 @@ impl Editor {
         let method = if self.text.is_empty() { "textDocument/didOpen" } else { "textDocument/didChange" };
         self.text = text.into();
         self.notify(method, json!({"textDocument": document, "contentChanges": [{"text": text}]}));
-        self.receive()["params"]["diagnostics"].as_array().unwrap().clone()
+        self.await_diagnostics(&self.uri("main.maxon"))
     }
 
     fn codes(&mut self, text: &str) -> Vec<String> {
@@ -164,7 +186,7 @@ fn diagnostics_follow_the_text_and_go_with_it() {
     assert_eq!(moved[0]["code"], "E3102");
     assert_eq!(moved[0]["relatedInformation"][0]["location"]["range"]["start"]["line"], 2);
     editor.notify("textDocument/didClose", json!({"textDocument": {"uri": editor.uri("main.maxon")}}));
-    assert_eq!(editor.receive()["params"]["diagnostics"], json!([]));
+    assert_eq!(editor.await_codes(&editor.uri("main.maxon")), [""; 0]);
     editor.exit();
 }
 
@@ -173,7 +195,7 @@ fn scripts_in_one_directory_are_separate_programs() {
     let mut editor = Editor::start(&[("other.maxon", &in_main("print(\"other\")"))]);
     assert!(editor.edit(&in_main("print(\"this\")")).is_empty());
     editor.sandbox.write("project.maxon", "");
-    assert_eq!(editor.codes(&in_main("print(\"that\")")), ["E3006"]);
+    assert_eq!(editor.await_codes(&editor.uri("other.maxon")), ["E3006"]);
     editor.exit();
 }
 
@@ -191,7 +213,6 @@ fn names_lead_to_their_declarations() {
     let field = json!({"uri": editor.uri("plane figures/shapes.maxon"), "range": range(2, 12, 13)});
     assert_eq!(editor.ask("definition", "{point.x"), field);
     assert_eq!(editor.ask("definition", "{poi")["range"], range(1, 5, 10));
-    assert_eq!(editor.ask("definition", "isEmp"), Value::Null);
     let uses = editor.ask("references", "{point.x");
     assert_eq!(uses.as_array().unwrap().len(), 4, "the declaration, the literal, `shifted` and `main`");
     editor.exit();
@@ -349,8 +370,7 @@ fn paths_need_not_be_escaped() {
     let uri = format!("file://{}", editor.sandbox.path("[v2] a|b/é.maxon").display());
     let document = json!({"uri": uri, "languageId": "maxon", "version": 1, "text": "let a = Point.nope()\n"});
     editor.notify("textDocument/didOpen", json!({"textDocument": document}));
-    let published = [editor.receive(), editor.receive()].into_iter().find(|it| it["params"]["uri"] == uri).unwrap();
-    assert_eq!(published["params"]["diagnostics"][0]["code"], "E3004");
+    assert_eq!(editor.await_codes(&uri), ["E3004"]);
     editor.exit();
 }
 

@@ -4,6 +4,7 @@ mod build;
 mod c_library;
 mod embedding;
 mod explain;
+mod fixes;
 mod format;
 mod graph;
 mod language_server;

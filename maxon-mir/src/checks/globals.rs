@@ -27,12 +27,14 @@ struct Access {
 
 fn accesses<'a>(program: &'a Program, facts: &'a Facts, reach: &'a Reach) -> impl Iterator<Item = Access> {
     reach.functions.iter().flat_map(move |&function| {
-        program.functions[function].body().into_iter().flat_map(accessed_globals).map(move |(global, span, assigns)| {
-            let is_own = |function: FunctionId| program.functions[function].origin == Origin::User;
-            let hops = if is_own(function) { Vec::new() } else { reach.chain(&facts.calls, function).1 };
-            let span = hops.iter().rfind(|(caller, _)| is_own(*caller)).map_or(span, |&(_, call)| call);
-            Access { function, global, span, assigns }
-        })
+        facts.calls.body_with_globals(program, function).into_iter().flat_map(accessed_globals).map(
+            move |(global, span, assigns)| {
+                let is_own = |function: FunctionId| program.functions[function].origin == Origin::User;
+                let hops = if is_own(function) { Vec::new() } else { reach.chain(&facts.calls, function).1 };
+                let span = hops.iter().rfind(|(caller, _)| is_own(*caller)).map_or(span, |&(_, call)| call);
+                Access { function, global, span, assigns }
+            },
+        )
     })
 }
 

@@ -149,31 +149,47 @@ impl<'a> FunctionView<'a> {
 /// Computes the facts about `program` and checks every flow rule. The diagnostics are in source order.
 pub fn analyze(program: &Program, options: &AnalysisOptions) -> (Facts, Vec<Diagnostic>) {
     let facts = Facts::with(program, &options.alias);
-    let users: Vec<FunctionId> =
-        program.functions.iter().filter(|(_, function)| function.origin == Origin::User).map(|(id, _)| id).collect();
+    let (diagnostics, _) = check_rules(program, &facts, options, &|_| true);
+    (facts, diagnostics)
+}
+
+/// Checks the program as a whole and the functions that are wanted. Also gives the functions that break a rule.
+pub(crate) fn check_rules(
+    program: &Program,
+    facts: &Facts,
+    options: &AnalysisOptions,
+    is_wanted: &(dyn Fn(FunctionId) -> bool + Sync),
+) -> (Vec<Diagnostic>, Vec<FunctionId>) {
+    let users: Vec<FunctionId> = program
+        .functions
+        .iter()
+        .filter(|(id, it)| it.origin == Origin::User && is_wanted(*id))
+        .map(|(id, _)| id)
+        .collect();
     let mut instances = FxHashMap::<FunctionId, Vec<NodeIndex>>::default();
     for &node in facts.judged.iter().filter(|node| node.index() >= program.functions.len()) {
         instances.entry(facts.calls.function(node).expect("only functions are judged")).or_default().push(node);
     }
-    let views = users.par_iter().with_max_len(256).filter_map(|&id| FunctionView::of(program, &facts, id));
+    let views = users.par_iter().with_max_len(256).filter_map(|&id| FunctionView::of(program, facts, id));
     let check = |view: FunctionView<'_>| check_function(&view, instances.get(&view.id).map_or(&[], |it| it), options);
-    let (mut diagnostics, of_program): (Vec<_>, Vec<_>) = rayon::join(
-        || views.flat_map_iter(check).collect(),
+    let (of_functions, of_program): (Vec<_>, Vec<_>) = rayon::join(
+        || views.map(|view| (view.id, check(view))).filter(|(_, found)| !found.is_empty()).collect(),
         || {
             [globals::check, constants::check, await_cycles::check]
                 .iter()
-                .flat_map(|rule| rule(program, &facts))
+                .flat_map(|rule| rule(program, facts))
                 .collect()
         },
     );
-    diagnostics.extend(of_program);
+    let faulty = of_functions.iter().map(|(id, _)| *id).collect();
+    let mut diagnostics: Vec<_> = of_functions.into_iter().flat_map(|(_, found)| found).chain(of_program).collect();
     // The proofs assume that the other rules hold.
     if options.prove_sends && diagnostics.is_empty() {
-        diagnostics = unproved::check(program, &facts);
+        diagnostics = unproved::check(program, facts);
     }
-    diagnostics.extend(options.rules.iter().flat_map(|rule| rule.check_program(program, &facts)));
+    diagnostics.extend(options.rules.iter().flat_map(|rule| rule.check_program(program, facts)));
     diagnostics.sort_by_key(|diagnostic| diagnostic.span);
-    (facts, diagnostics)
+    (diagnostics, faulty)
 }
 
 /// A rule that looks at one function.

@@ -3,10 +3,9 @@
 use std::fmt;
 
 use petgraph::graph::NodeIndex;
-use rayon::prelude::*;
 
 use super::{CallGraph, CallNode};
-use crate::ir::{Callee, Code, Function, Place, Program, Rvalue, StatementKind};
+use crate::ir::{Callee, Code, Function, Id, Place, Rvalue, StatementKind};
 
 /// What a function, or anything that it calls, may do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,8 +40,8 @@ impl Effects {
     }
 
     /// The effects of every node of the call graph, whose [`CallGraph::layers`] are `layers`.
-    pub(crate) fn of_all(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
-        solve(program, calls, layers)
+    pub(crate) fn of_all(calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
+        solve(calls, layers)
     }
 
     /// The effects of an operation itself, leaving out those of any callee.
@@ -73,11 +72,9 @@ impl fmt::Display for Effects {
     }
 }
 
-fn solve(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
-    let own = |node: &petgraph::graph::Node<CallNode>| {
-        node.weight.function().map_or(Effects::default(), |function| own_effects(&program.functions[function]))
-    };
-    let mut effects: Vec<Effects> = calls.graph.raw_nodes().par_iter().map(own).collect();
+fn solve(calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -> Vec<Effects> {
+    let own = |node: &CallNode| node.function().map_or(Effects::default(), |it| calls.skims[it.index()].effects);
+    let mut effects: Vec<Effects> = calls.graph.node_weights().map(own).collect();
     for component in layers.iter().flatten() {
         let mut shared = Effects::default();
         for &node in component {
@@ -97,7 +94,7 @@ fn solve(program: &Program, calls: &CallGraph, layers: &[Vec<Vec<NodeIndex>>]) -
     effects
 }
 
-fn own_effects(function: &Function) -> Effects {
+pub(super) fn own_effects(function: &Function) -> Effects {
     match &function.code {
         Code::Body(body) => {
             let assigns_global =

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use maxon_syntax::Span;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::CallGraph;
+use super::{CallGraph, Changes};
 use crate::ir::{
     Body, Call, Code, FunctionId, Id, Intrinsic, LocalId, LocalKind, Location, Operation, Origin, Program, Rvalue,
     StatementKind, TerminatorKind, Ty,
@@ -21,6 +21,9 @@ use crate::ir::{
 #[derive(Debug, Default)]
 pub struct Escapes {
     fates: BTreeMap<FunctionId, Fate>,
+    /// For each closure whose search met only direct calls, the functions that it looked at. While those stay the same,
+    /// so does its fate.
+    searched: FxHashMap<FunctionId, Vec<FunctionId>>,
 }
 
 /// What may happen to a closure. If nothing does, it stays in its frame.
@@ -35,31 +38,40 @@ pub struct Fate {
 }
 
 impl Escapes {
-    pub(super) fn of(program: &Program, calls: &CallGraph) -> Escapes {
-        let mut texts = Texts { program, calls, uses: FxHashMap::default(), callers: OnceCell::new() };
-        let mut fates = BTreeMap::new();
-        if !program.functions.values().any(|function| function.captures > 0) {
-            return Escapes { fates };
-        }
-        for (maker, body) in program.functions.iter().filter_map(|(id, function)| Some((id, function.body()?))) {
+    pub(super) fn of(program: &Program, calls: &CallGraph, earlier: Option<(&Escapes, &Changes)>) -> Escapes {
+        let mut texts = Texts { program, calls, uses: FxHashMap::default(), callers: OnceCell::new(), read: None };
+        let mut found = Escapes::default();
+        for (maker, body) in calls.bodies_that(program, |skim| skim.takes_address) {
             let loops = OnceCell::new();
             for operation in body.operations() {
                 let Rvalue::Closure(closure, captures) = operation.rvalue else { continue };
-                if captures.is_empty() {
+                if captures.is_empty() || earlier.is_some_and(|earlier| found.take_over(closure.id, earlier).is_some())
+                {
                     continue;
                 }
                 let (in_loop, definitions) = loops.get_or_init(|| (body.blocks_in_loops(), body.definitions()));
                 let declared_in_loop =
                     |local: &LocalId| definitions[local.index()].first().is_some_and(|at| in_loop[at.block.index()]);
                 let may_hold_itself = captures.iter().any(|&it| may_hold_function(program, &body.locals[it].ty));
+                texts.read = Some(vec![maker]);
                 let mut fate = Search::new(&mut texts, maker, may_hold_itself).run(operation);
                 fate.outlives_pass &= captures.iter().any(declared_in_loop);
                 if fate.leaves.is_some() || fate.outlives_pass {
-                    fates.insert(closure.id, fate);
+                    found.fates.insert(closure.id, fate);
                 }
+                found.searched.extend(texts.read.take().map(|read| (closure.id, read)));
             }
         }
-        Escapes { fates }
+        found
+    }
+
+    /// Copies what was found for a closure in the program's previous version, if that still holds.
+    fn take_over(&mut self, closure: FunctionId, (earlier, changes): (&Escapes, &Changes)) -> Option<()> {
+        let old = changes.unchanged(closure.index())?;
+        let as_it_is = |old: &FunctionId| changes.new_ids[old.index()].filter(|new| !changes.is_changed[new.index()]);
+        self.searched.insert(closure, earlier.searched.get(&old)?.iter().map(as_it_is).collect::<Option<_>>()?);
+        self.fates.extend(earlier.fate(old).map(|fate| (closure, fate)));
+        Some(())
     }
 
     /// What may happen to a closure, unless it stays in its frame.
@@ -85,6 +97,8 @@ struct Texts<'a> {
     uses: FxHashMap<FunctionId, Vec<Vec<Location>>>,
     /// For each function, the calls that may run it.
     callers: OnceCell<FxHashMap<FunctionId, Vec<(FunctionId, Location)>>>,
+    /// The functions that the present search has looked at, until it comes to depend on the rest of the program.
+    read: Option<Vec<FunctionId>>,
 }
 
 impl<'a> Texts<'a> {
@@ -93,6 +107,7 @@ impl<'a> Texts<'a> {
     }
 
     fn uses(&mut self, function: FunctionId, local: LocalId) -> Vec<Location> {
+        self.read.iter_mut().for_each(|read| read.push(function));
         let body = self.body(function);
         let all = self.uses.entry(function).or_insert_with(|| {
             let mut uses = vec![Vec::new(); body.locals.len()];
@@ -192,6 +207,7 @@ impl<'t, 'a> Search<'t, 'a> {
                 self.assign(function, operation.target, span);
             }
             other => {
+                self.texts.read.take_if(|_| matches!(other, Rvalue::Clone(_)));
                 // A hand-written `clone` may keep a part of the original.
                 if matches!(other, Rvalue::Clone(_)) && !self.texts.targets(function, at).is_empty() {
                     self.store(span);
@@ -202,9 +218,17 @@ impl<'t, 'a> Search<'t, 'a> {
     }
 
     fn pass(&mut self, caller: FunctionId, operation: Operation<'_>, call: &Call, carrier: LocalId, span: Span) {
+        // To call a closure hands it to nobody.
+        if call.function().is_none() && call.args.iter().all(|arg| arg.value != carrier.into()) {
+            return;
+        }
         let callees = self.texts.targets(caller, operation.at);
-        let is_copy =
-            |id: FunctionId| matches!(self.texts.program.functions[id].code, Code::Intrinsic(Intrinsic::Clone));
+        let program = self.texts.program;
+        let is_copy = |id: FunctionId| matches!(program.functions[id].code, Code::Intrinsic(Intrinsic::Clone));
+        match (call.function().filter(|&callee| !is_copy(callee)), &mut self.texts.read) {
+            (Some(callee), Some(read)) => read.push(callee),
+            (_, read) => *read = None,
+        }
         if call.function().is_some_and(is_copy) {
             return if callees.iter().all(|&it| is_copy(it)) {
                 self.produce(caller, operation, span)
@@ -254,6 +278,7 @@ impl<'t, 'a> Search<'t, 'a> {
             Some(calls) if function != self.maker && !is_closure => calls.clone(),
             _ => {
                 self.leave(span);
+                self.texts.read.take_if(|_| self.follows_to_store);
                 if self.follows_to_store { self.texts.callers(function) } else { Vec::new() }
             }
         };

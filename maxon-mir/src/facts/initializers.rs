@@ -29,7 +29,7 @@ impl Initializers {
         let mut pending: Vec<NodeIndex> = owners.keys().copied().collect();
         pending.iter().for_each(|&node| _ = nodes.insert(node, needs.add_node(node)));
         while let Some(node) = pending.pop() {
-            let body = calls.function(node).and_then(|function| program.functions[function].body());
+            let body = calls.function(node).and_then(|function| calls.body_with_globals(program, function));
             let used = body.into_iter().flat_map(accessed_globals).filter_map(|(global, ..)| initializer(global));
             for next in calls.callees(node).chain(used) {
                 let to = *nodes.entry(next).or_insert_with(|| {

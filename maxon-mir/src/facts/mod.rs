@@ -11,8 +11,10 @@ mod initializers;
 mod ownership;
 mod path;
 mod provenance;
+mod reuse;
 mod sends;
 mod shared_lets;
+mod skim;
 mod solve;
 mod summary;
 
@@ -24,6 +26,8 @@ pub use initializers::{Initializers, accessed_globals};
 pub use ownership::{OwnershipGraph, Relation, RelationKind, Value};
 pub use path::{Path, Root, Selector, type_along};
 pub use provenance::{Provenance, Source, Subject};
+#[cfg_attr(not(feature = "lower"), allow(unused_imports))]
+pub(crate) use reuse::{Changes, Reuse};
 pub use sends::{Doubt, Reason, SendKind, SendProof, sends, sends_of};
 pub use shared_lets::{SharedLets, stays_on_main};
 pub use summary::{Summary, WriteKind};
@@ -60,6 +64,8 @@ pub struct Facts {
     effects: Vec<Effects>,
     summaries: Vec<Summary>,
     traces: Vec<Trace>,
+    /// For each node, the size of its strongly connected component.
+    component_sizes: Vec<usize>,
 }
 
 impl Facts {
@@ -70,16 +76,27 @@ impl Facts {
 
     /// The same with another alias analysis, or other limits.
     pub fn with(program: &Program, alias: &AliasOptions) -> Facts {
+        Facts::reusing(program, alias, None)
+    }
+
+    /// The same, but what still holds of an earlier version's facts is taken from there.
+    pub(crate) fn reusing(program: &Program, alias: &AliasOptions, reuse: Option<&mut Reuse<'_>>) -> Facts {
         let built_in = (!alias.is_built_in()).then(|| Box::new(Facts::of(program)));
-        let calls = CallGraph::of_source(program);
+        let calls = CallGraph::build(program, true, reuse.as_ref().map(|reuse| reuse.earlier()));
         let layers = calls.layers();
-        let effects = Effects::of_all(program, &calls, &layers);
+        let mut component_sizes = vec![0; calls.graph.node_count()];
+        layers.iter().flatten().for_each(|all| all.iter().for_each(|node| component_sizes[node.index()] = all.len()));
+        let effects = Effects::of_all(&calls, &layers);
         let messages = program.services.iter().flat_map(|service| service.messages.iter().copied());
+        // Beside the summaries, which take the longest, unless both need the earlier facts.
+        let escapes =
+            reuse.as_ref().map(|reuse| Escapes::of(program, &calls, Some((&reuse.old.escapes, reuse.changes))));
         let ((summaries, traces), (judged, handlers, initializers, escapes)) = rayon::join(
-            || solve::all(program, &calls, &effects, &layers, (alias, built_in.as_deref())),
+            || solve::all(program, &calls, &effects, &layers, (alias, built_in.as_deref()), reuse),
             || {
-                let handlers = calls.reach(program, messages.chain(restarts(program)), true);
-                (judged(program, &calls), handlers, Initializers::of(program, &calls), Escapes::of(program, &calls))
+                let handlers = calls.reach(program, messages.chain(restarts(program, &calls)), true);
+                let escapes = escapes.unwrap_or_else(|| Escapes::of(program, &calls, None));
+                (judged(program, &calls), handlers, Initializers::of(program, &calls), escapes)
             },
         );
         let (awaits, lets) = (AwaitGraph::of(program, &summaries), SharedLets::default());
@@ -97,6 +114,7 @@ impl Facts {
             effects,
             summaries,
             traces,
+            component_sizes,
         };
         Facts { lets: SharedLets::of(program, &facts), ..facts }
     }
@@ -158,9 +176,9 @@ impl Facts {
 }
 
 /// What a supervised service runs to restart: its factory, and any hand-written `clone` of what that is given.
-fn restarts(program: &Program) -> Vec<FunctionId> {
+fn restarts(program: &Program, calls: &CallGraph) -> Vec<FunctionId> {
     let mut found = Vec::new();
-    for body in program.functions.values().filter(|_| !program.services.is_empty()).filter_map(|it| it.body()) {
+    for (_, body) in calls.bodies_that(program, |skim| skim.supervises) {
         for operation in body.operations() {
             let Rvalue::Start(Concurrency::Restart, factory) = operation.rvalue else { continue };
             found.extend(factory.function());

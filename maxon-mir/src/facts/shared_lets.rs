@@ -31,7 +31,8 @@ impl SharedLets {
         let all = || program.globals.iter().map(|(id, _)| id).filter(is_let);
         lets.nested = all().flat_map(|global| nested_in(program, facts, global)).collect();
 
-        let bodies = facts.handlers.functions.iter().filter_map(|&function| program.functions[function].body());
+        let bodies =
+            facts.handlers.functions.iter().filter_map(|&function| facts.calls.body_with_globals(program, function));
         lets.reached.extend(bodies.flat_map(accessed_globals).map(|(global, ..)| global).filter(is_let));
         let mut written = BTreeSet::new();
         for trace in facts.judged.iter().map(|&node| facts.trace_of(node)) {
@@ -55,6 +56,11 @@ impl SharedLets {
         };
         lets.frozen = all().filter(is_frozen).collect();
         lets
+    }
+
+    /// Whether the rules on one function say the same with either.
+    pub fn judges_like(&self, other: &SharedLets) -> bool {
+        (&self.reached, &self.nested) == (&other.reached, &other.nested)
     }
 
     /// The globals whose records a write may change.

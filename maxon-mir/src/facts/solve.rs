@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::alias::{AliasAnalysis, AliasOptions, Answer, Callees, PointsTo, Question, Trace};
 use super::calls::Copies;
 use super::summary::SHORT_PATH;
-use super::{CallGraph, CallNode, Effects, Facts, Summary};
+use super::{CallGraph, CallNode, Effects, Facts, Reuse, Summary};
 use crate::ir::{Code, FunctionId, Origin, Program, Receiver, Ty};
 
 struct Solver<'a> {
@@ -28,13 +28,17 @@ pub(super) fn all(
     effects: &[Effects],
     layers: &[Vec<Vec<NodeIndex>>],
     (options, built_in): (&AliasOptions, Option<&Facts>),
+    mut reuse: Option<&mut Reuse<'_>>,
 ) -> (Vec<Summary>, Vec<Trace>) {
     let solver = Solver { program, calls, effects, copies: Copies::of(program), options, built_in };
     let empty = (0..calls.graph.node_count()).into_par_iter().map(|_| (Summary::default(), Trace::default()));
-    let (mut summaries, mut traces): (Vec<_>, Vec<_>) = empty.unzip();
+    let (mut summaries, mut traces): (Vec<_>, Vec<_>) =
+        reuse.as_mut().map_or_else(|| empty.unzip(), |it| it.take(calls));
     for layer in layers {
-        let solved: Vec<_> = layer.par_iter().map(|component| solver.component(&summaries, component)).collect();
+        let open: Vec<_> = layer.iter().filter(|all| !reuse.as_ref().is_some_and(|it| it.holds(calls, all))).collect();
+        let solved: Vec<_> = open.par_iter().map(|component| solver.component(&summaries, component)).collect();
         for (node, summary, trace) in solved.into_iter().flatten() {
+            reuse.iter_mut().for_each(|it| it.note(node, &summaries[node.index()], &summary, effects[node.index()]));
             (summaries[node.index()], traces[node.index()]) = (summary, trace);
         }
     }

@@ -1,5 +1,6 @@
 //! Everything but bodies: types, signatures, globals, conformances and services.
 
+use la_arena::Arena;
 use maxon_sema::hir::{self, KnownAdt, TypeConstructor};
 use maxon_syntax::Span;
 use maxon_syntax::ast::{CFunction, CType, Conduct};
@@ -26,7 +27,7 @@ pub(super) fn lower(source: &hir::Program) -> Program {
     let mut program = Program {
         adts: source.adts.values().map(|declared| adt(source, declared)).collect(),
         functions: source.functions.values().map(|declared| function(source, declared)).collect(),
-        globals: source.globals.values().map(|declared| global(source, declared)).collect(),
+        globals: globals(source),
         interfaces: source.interfaces.values().map(|declared| Interface { name: declared.name.clone() }).collect(),
         requirements: source.requirements.values().map(requirement).collect(),
         services: source.services.iter().map(service).collect(),
@@ -35,6 +36,16 @@ pub(super) fn lower(source: &hir::Program) -> Program {
         entry: source.entry.map(same),
         ..Program::default()
     };
+    set_witnesses(source, &mut program);
+    program
+}
+
+pub(super) fn globals(source: &hir::Program) -> Arena<Global> {
+    source.globals.values().map(|declared| global(source, declared)).collect()
+}
+
+pub(super) fn set_witnesses(source: &hir::Program, program: &mut Program) {
+    program.requirements.values_mut().for_each(|requirement| requirement.witnesses.clear());
     for witness in &source.witnesses {
         let function =
             FunctionRef { id: same(witness.function), type_args: types::lower_all(source, &witness.type_args) };
@@ -42,7 +53,6 @@ pub(super) fn lower(source: &hir::Program) -> Program {
             .witnesses
             .insert(types::head(source, witness.constructor), function);
     }
-    program
 }
 
 fn origin(is_library: bool) -> Origin {
@@ -83,7 +93,7 @@ fn global(source: &hir::Program, declared: &hir::Global) -> Global {
     }
 }
 
-fn function(source: &hir::Program, declared: &hir::Function) -> Function {
+pub(super) fn function(source: &hir::Program, declared: &hir::Function) -> Function {
     use KnownAdt::{Array, List, Map, Set, String, Vector};
     let receiver = match declared.owner.and_then(|owner| source.adts[owner].known) {
         _ if !declared.has_receiver => Receiver::None,

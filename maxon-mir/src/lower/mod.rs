@@ -3,6 +3,7 @@
 //! Items keep their positions, so an id of one IR converts to the other's by index. Closures become functions
 //! after all the declared ones. Bodies are lowered in parallel.
 
+mod again;
 mod calls;
 mod control;
 mod declarations;
@@ -18,6 +19,7 @@ use maxon_sema::hir;
 use maxon_syntax::Diagnostic;
 use rayon::prelude::*;
 
+pub(crate) use self::again::Relowering;
 use crate::ir::{Code, FunctionId, Id, Intrinsic, Program};
 
 /// Lowers a checked program. A function whose body was faulty gets [`Code::Missing`].
@@ -31,16 +33,27 @@ pub fn lower(source: &hir::Program) -> Program {
             next_closure += function::closures_in(body).count();
         }
     }
+    lower_bodies(source, &mut program, jobs);
+    program
+}
+
+/// Lowers each of these bodies. Its closures get the ids from the given one up.
+fn lower_bodies(source: &hir::Program, program: &mut Program, jobs: Vec<(hir::FunctionId, &hir::Body, FunctionId)>) {
     let lowered: Vec<_> = jobs
         .into_par_iter()
         .with_max_len(256)
-        .map(|(id, body, first_closure)| (id, function::lower(source, &program, id, body, first_closure)))
+        .map(|(id, body, first_closure)| (id, first_closure, function::lower(source, program, id, body, first_closure)))
         .collect();
-    for (id, (body, closures)) in lowered {
+    for (id, first_closure, (body, closures)) in lowered {
         program.functions[same(id)].code = Code::Body(body);
-        program.functions.alloc_many(closures);
+        for (at, closure) in (first_closure.index()..).zip(closures) {
+            if at < program.functions.len() {
+                program.functions[FunctionId::at(at)] = closure;
+            } else {
+                program.functions.alloc(closure);
+            }
+        }
     }
-    program
 }
 
 /// An error for each `__intrinsic` of the library that names no [`Intrinsic`]. [`lower()`] gives those no code.

@@ -45,7 +45,7 @@ enum Policy {
 pub(super) fn run(program: &mut Program, optimize: bool) {
     let calls = CallGraph::of(program);
     let layers = calls.layers();
-    let effects = Effects::of_all(program, &calls, &layers);
+    let effects = Effects::of_all(&calls, &layers);
     // An argument must outlive a wait or a send even if the callee has no more use for it.
     let is_pinned = |id: FunctionId| effects[id.index()].waits || effects[id.index()].sends;
     let call_counts = call_counts(program);

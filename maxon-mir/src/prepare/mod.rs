@@ -27,6 +27,8 @@ mod vacancies;
 use maxon_syntax::Diagnostic;
 use rayon::prelude::*;
 
+#[cfg(feature = "lower")]
+pub(crate) use self::mono::again::KnownInstances;
 use crate::facts::Facts;
 use crate::ir::{Body, Code, Function, Phase, Prepared, Program, verify};
 

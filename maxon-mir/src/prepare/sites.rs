@@ -12,7 +12,7 @@ use crate::ir::{Id, Intrinsic, Local, Location, Operand, Origin, Program, Rvalue
 
 pub(super) fn run(program: &mut Program) {
     let calls = CallGraph::of(program);
-    let effects = Effects::of_all(program, &calls, &calls.layers());
+    let effects = Effects::of_all(&calls, &calls.layers());
     rewrite_bodies(program, |program, function, body| {
         let enters_a_wait = |at: &Location| match body.operation(*at).map(|operation| operation.rvalue) {
             Some(Rvalue::Call(call)) => call

@@ -197,7 +197,10 @@ impl<'d> Checker<'d, '_> {
         site: &Site<'_>,
     ) -> Result<SmallVec<[Contender<'c>; 1]>, Box<Diagnostic>> {
         if let Some(label) = site.args.first().and_then(|arg| arg.label) {
-            return Err(Box::new(self.first_is_labelled(label)));
+            let names_first =
+                |it: &Candidate<'_>| it.params.first().is_some_and(|it| it.name == self.decls.text(label));
+            let fix = self.remove_label(label, site.args[0].value).certain_if(candidates.iter().any(names_first));
+            return Err(Box::new(self.first_is_labelled(label).with_fix(fix)));
         }
         let are_requirements =
             candidates.len() > 1 && candidates.iter().all(|it| matches!(it.item, Item::Requirement(_)));
@@ -258,7 +261,8 @@ impl<'d> Checker<'d, '_> {
                     let help = format!("write `{}: {}`", params[index].name, self.quote(span));
                     return Err(Box::new(
                         error(Code::MISSING_ARGUMENT_LABEL, span, "every argument after the first needs a label")
-                            .with_help(help),
+                            .with_help(help)
+                            .with_fix(self.add_labels(site.args, params)),
                     ));
                 }
             };

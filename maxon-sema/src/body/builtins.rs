@@ -1,7 +1,7 @@
 //! Calls whose rules no signature in the library can state.
 
 use maxon_syntax::ast::Attribute;
-use maxon_syntax::{Code, Diagnostic, Span};
+use maxon_syntax::{Code, Diagnostic, Edit, Fix, Span};
 
 use super::arguments::Site;
 use super::coerce::Slot;
@@ -31,12 +31,18 @@ impl Checker<'_, '_> {
             Some((arg, "")) => {
                 error(Code::LABEL_ON_BUILTIN, arg.label?.span, format!("the arguments of `{name}` take no label here"))
                     .with_help("remove the label")
+                    .with_fix(self.remove_label(arg.label?, arg.value).certain_if(true))
             }
-            Some((arg, label)) => error(
-                Code::MISSING_ARGUMENT_LABEL,
-                self.ast[arg.value].span,
-                format!("this needs the label `{label}:`"),
-            ),
+            Some((arg, label)) => {
+                error(
+                    Code::MISSING_ARGUMENT_LABEL,
+                    self.ast[arg.value].span,
+                    format!("this needs the label `{label}:`"),
+                )
+                .with_fix(arg.label.is_none().then(|| {
+                    Fix::certain("Add the label", [Edit::before(self.ast[arg.value].span, format!("{label}: "))])
+                }))
+            }
             None => return Some(std::array::from_fn(|index| self.value(site.args[index].value, None))),
         };
         self.report(diagnostic);

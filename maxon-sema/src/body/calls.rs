@@ -257,7 +257,7 @@ impl<'d> Checker<'d, '_> {
         let diagnostic = match (&ty, ty.args().split_last()) {
             (Type::Error, _) => return self.abandon(args, span),
             (Type::Function(..), _) if let Some(label) = args.first().and_then(|arg| arg.label) => {
-                self.first_is_labelled(label)
+                self.first_is_labelled(label).with_fix(self.remove_label(label, args[0].value))
             }
             (Type::Function(..), Some((result, inputs))) if inputs.len() == args.len() => {
                 let check = |(arg, ty): (&ast::Arg, &Type)| {

@@ -162,7 +162,8 @@ impl Checker<'_, '_> {
             (Type::Float(_), Type::Int(_)) => self.with_integer_advice(refuse(Code::IMPOSSIBLE_CONVERSION), id),
             _ if (from.is_number() && to.is_number()) || interchangeable(&from.clone().with_brand(Brand::NONE), to) => {
                 refuse(Code::TYPE_MISMATCH)
-                    .with_help(format!("each alias is its own type: write `{}`", self.cast_text(id, to)))
+                    .with_help(format!("each alias is its own type: write `{}`", self.cast_text(id, &wanted)))
+                    .with_fix(self.add_cast(id, to))
             }
             _ if is_promise(from) && is_promise(to) && interchangeable(&from.args()[0], &to.args()[0]) => {
                 let shown = self.show(&from.clone().with_brand(Brand::NONE));
@@ -218,12 +219,9 @@ impl Checker<'_, '_> {
     }
 
     /// The source of a cast of this expression, for a suggestion.
-    pub(super) fn cast_text(&self, id: ExprId, to: &Type) -> String {
-        let (text, to) = (self.quote(self.span(id)), self.show(to));
-        match self.exprs[id].kind {
-            ExprKind::Binary(..) | ExprKind::If(..) | ExprKind::Try(_) => format!("({text}) as {to}"),
-            _ => format!("{text} as {to}"),
-        }
+    pub(super) fn cast_text(&self, id: ExprId, to: &str) -> String {
+        let text = self.quote(self.span(id));
+        if self.is_tight(self.span(id)) { format!("{text} as {to}") } else { format!("({text}) as {to}") }
     }
 
     /// Brings the values of a conditional's branches to one type, and returns it.

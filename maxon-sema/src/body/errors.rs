@@ -23,6 +23,7 @@ impl Checker<'_, '_> {
             return id;
         }
         let (span, text) = (self.span(id), self.quote(self.span(id)));
+        let passes_on = self.function().and_then(|it| it.throws.as_ref()) == Some(&thrown) || self.is_in_test();
         let diagnostic = match self.exprs[id].kind {
             _ if thrown == Type::Error || self.is_faulty(id) => return id,
             ExprKind::Binary(..) => {
@@ -30,13 +31,12 @@ impl Checker<'_, '_> {
                     .with_help(format!("write `try ({text}) otherwise …`, or give the divisor a range without 0"))
             }
             _ => {
-                let passes_on = self.function().and_then(|function| function.throws.as_ref()) == Some(&thrown);
-                let clause = if passes_on || self.is_in_test() { "" } else { " otherwise …" };
+                let clause = if passes_on { "" } else { " otherwise …" };
                 error(Code::MISSING_TRY, span, format!("this can throw `{}`, so it needs `try`", self.show(&thrown)))
                     .with_help(format!("write `try {text}{clause}`"))
             }
         };
-        self.report(diagnostic);
+        self.report(diagnostic.with_fix(self.add_try(id, passes_on)));
         id
     }
 
@@ -135,6 +135,8 @@ impl Checker<'_, '_> {
                 if is_operation {
                     let note = "`try` covers only the last call of a chain; write `(try a.b() otherwise …).c()`";
                     self.findings.diagnostics[reported + at].notes.push(note.into());
+                    // The handler that is written is meant for this call, so a second `try` is not the repair.
+                    self.findings.diagnostics[reported + at].fixes.clear();
                     return Operation { id: self.faulty(span), throws: Some(Type::Error) };
                 }
                 self.findings.diagnostics.remove(reported + at);

@@ -10,6 +10,10 @@ use crate::hir::{ExprKind, Field, LocalId, LocalKind, Type};
 use crate::index::{Reference, Symbol, SymbolKind};
 
 impl Checker<'_, '_> {
+    pub(super) fn is_indexed(&self) -> bool {
+        self.decls.is_indexing && self.decls.focus.map_or(!self.in_library(), |file| file == self.scope.file)
+    }
+
     /// Notes the locals, fields and cases that the body names. Declared items are noted as they are resolved.
     pub(super) fn index_body(&mut self) {
         let declared = self.locals.arena.iter().map(|(id, local)| (local.span, self.local_symbol(id)));
@@ -40,7 +44,7 @@ impl Checker<'_, '_> {
 
     /// Notes a name that leaves no expression of its own: a label, a field in a literal, or a case in a pattern.
     pub(super) fn index_label(&mut self, label: Ident, kind: SymbolKind, declaration: Span) {
-        if self.decls.is_indexing && !self.in_library() {
+        if self.is_indexed() {
             let symbol = Symbol::new(self.decls.text(label), kind, declaration);
             self.findings.index.references.push(Reference { span: label.span, symbol });
         }
@@ -52,12 +56,28 @@ impl Checker<'_, '_> {
         Symbol { ty: Some(self.show(&local.ty)), ..Symbol::new(&local.name, kind, local.span) }
     }
 
+    /// Lists the variables and members that are in scope, if the cursor is in `span`. A later call knows better.
+    pub(super) fn offer_scope(&mut self, span: Span) {
+        let Some(cursor) = self.decls.cursor.filter(|&cursor| span.contains(cursor)) else { return };
+        if self.decls.sources[cursor.file].text()[..cursor.start as usize].ends_with('.') {
+            return;
+        }
+        let mut offers: Vec<_> = self.locals.visible().map(|local| self.local_symbol(local)).collect();
+        if let Some(own) = self.scope.owner.map(|owner| self.decls.self_type(owner)) {
+            offers.extend(self.locals.receiver.map(|_| self.instance_members(&own)).unwrap_or_default());
+            offers.extend(self.static_members(&own));
+            // Cases and what the compiler provides cannot be named bare.
+            offers.retain(|offer| offer.declaration.is_some() && offer.kind != SymbolKind::Case);
+        }
+        self.findings.index.offers = offers;
+    }
+
     /// Lists what `base` offers, if the cursor is on the name that is selected from it.
     pub(super) fn offer_members(&mut self, base: &Base, name: Ident) {
         if !self.decls.cursor.is_some_and(|cursor| name.span.contains(cursor)) {
             return;
         }
-        self.findings.index.members = match base {
+        self.findings.index.offers = match base {
             Base::Value(value) => self.instance_members(self.ty(*value)),
             Base::Type(Head::Namespace(directory)) => {
                 let (decls, file) = (self.decls, self.scope.file);

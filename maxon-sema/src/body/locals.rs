@@ -52,7 +52,12 @@ impl Locals {
 
     /// The names in scope, innermost first.
     pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.declared.iter().rev().map(|(name, _)| self.arena[self.in_scope[name]].name.as_str())
+        self.visible().map(|local| self.arena[local].name.as_str())
+    }
+
+    /// The locals in scope, innermost first.
+    pub fn visible(&self) -> impl Iterator<Item = LocalId> {
+        self.declared.iter().rev().map(|(name, _)| self.in_scope[name])
     }
 
     pub fn open_scope(&mut self) -> OpenScope {

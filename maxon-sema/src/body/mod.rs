@@ -17,6 +17,7 @@ mod derived;
 mod enums;
 mod errors;
 mod expr;
+mod fixes;
 mod handlers;
 mod indexing;
 mod inference;
@@ -93,7 +94,15 @@ pub(crate) fn check_function(decls: &Declarations<'_>, id: FunctionId) -> Checke
         Source::Derived(adt, kind) => checker.derived_body(function, adt, kind),
         Source::Tuple(kind) => checker.tuple_body(function, kind),
         Source::Adapter(target) => checker.adapter_body(function, target),
-        Source::Written(_) | Source::Initializer => checker.faulty(function.span),
+        Source::Initializer(global) => {
+            // Its errors and mentions were noted when it gave the global its type.
+            let (checked, ..) = check_initializer(decls, global);
+            return CheckedBody {
+                findings: Findings { index: checked.findings.index, ..Findings::default() },
+                ..checked
+            };
+        }
+        Source::Written(_) => checker.faulty(function.span),
     };
     if is_damaged {
         // What the parser skipped would make these errors mere consequences.
@@ -241,13 +250,13 @@ impl<'d, 'a> Checker<'d, 'a> {
     fn finish(mut self, root: ExprId) -> CheckedBody {
         let is_sound = self.is_sound();
         self.report_needless_casts_of_vars();
-        if is_sound && self.decls.writes_u64_max && !self.in_library() {
+        if is_sound && self.decls.influence.writes_u64_max && !self.in_library() {
             self.honour_u64_max();
         }
         if is_sound && !self.in_library() {
             self.findings.diagnostics.extend(self.locals.unused());
         }
-        if self.decls.is_indexing && !self.in_library() {
+        if self.is_indexed() {
             self.index_body();
         }
         let body = Body { exprs: self.exprs, locals: self.locals.arena, params: self.locals.params, root };

@@ -33,6 +33,7 @@ impl<'d, 'a> Checker<'d, 'a> {
 
     /// The local, field of `self` or global of this name, if there is one.
     pub(super) fn variable(&mut self, ident: Ident) -> Option<ExprId> {
+        self.offer_scope(ident.span);
         if let Some(local) = self.locals.find(ident.name) {
             return Some(self.read(local, ident.span));
         }
@@ -346,7 +347,12 @@ impl<'d, 'a> Checker<'d, 'a> {
                 return self.fail(diagnostic);
             }
             let help = format!("declare it with `export`, or reach it through a method of `{}`", declared.name);
-            return self.fail(diagnostic.with_label(field.span, "declared here").with_help(help));
+            return self.fail(
+                diagnostic
+                    .with_label(field.span, "declared here")
+                    .with_help(help)
+                    .with_fix(decls.add_export(field.span)),
+            );
         }
         if matches!((self.context, &self.exprs[value].kind), (Context::Initializer(_), ExprKind::Global(_))) {
             let diagnostic = error(Code::UNSUPPORTED, span, "an initialiser cannot read a field of another global");

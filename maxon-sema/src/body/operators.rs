@@ -185,13 +185,18 @@ impl Checker<'_, '_> {
         let message = format!("`{}` and `{}` do not mix", self.show_type_of(left), self.show_type_of(right));
         let (cast, kept) = if matches!(self.ty(right), Type::Float(_)) { (left, right) } else { (right, left) };
         let help = match self.ty(kept).alias() {
-            Some(_) => format!("cast one side: `{}`", self.cast_text(cast, self.ty(kept))),
+            Some(_) => format!("cast one side: `{}`", self.cast_text(cast, &self.show_type_of(kept))),
             None if matches!(self.exprs[cast].kind, ExprKind::Int(_)) => {
                 format!("write `{}.0`", self.quote(self.span(cast)))
             }
-            None => format!("make the integer a float: `{} as Real`", self.quote(self.span(cast))),
+            None => format!("make the integer a float: `{}`", self.cast_text(cast, "Real")),
         };
         let mut diagnostic = error(Code::TYPE_MISMATCH, span, message).with_help(help);
+        // Of two integers either can be cast. Only a cast to the wider is certain, and that decides the result's type.
+        let sides = [(cast, kept), (kept, cast)].into_iter().filter(|&(from, to)| {
+            self.ty(to).alias().is_some() && (from == cast || self.ty(from).constructor() == self.ty(to).constructor())
+        });
+        diagnostic.fixes.extend(sides.map(|(from, to)| self.add_cast(from, self.ty(to))));
         if self.show_type_of(left) == self.show_type_of(right)
             && let (Some(first), Some(second)) = (self.bounds(left), self.bounds(right))
         {

@@ -305,6 +305,7 @@ impl<'d> Checker<'d, '_> {
     /// Reports what a `match` without `default` leaves out.
     pub(super) fn require_coverage(&mut self, subject: &Subject, matched: &ast::Match) {
         let (decls, ty) = (self.decls, self.ty(subject.value));
+        let mut arms = vec!["default".to_owned()];
         let (missing, help) = match ty {
             _ if subject.is_faulty => return,
             _ if subject.has_cases() => {
@@ -312,6 +313,11 @@ impl<'d> Checker<'d, '_> {
                     decls.cases(adt).iter().zip(0..).map(move |(case, ordinal)| (case, CaseRef { member, ordinal }))
                 });
                 let missing = cases.filter(|(_, case)| !subject.runs.contains_key(&case.number()));
+                let pattern = |(case, at): (&crate::hir::Case, CaseRef)| match subject.adts[..] {
+                    [_] => case.name.clone(),
+                    _ => format!("{}.{}", decls.program.adts[subject.adts[at.member]].name, case.name),
+                };
+                arms = missing.clone().map(pattern).collect();
                 (quoted_list(&missing.map(|(case, _)| &case.name).collect::<Vec<_>>()), "add an arm for each")
             }
             Type::Bool => {
@@ -329,7 +335,8 @@ impl<'d> Checker<'d, '_> {
         if !missing.is_empty() {
             self.report(
                 error(Code::NOT_EXHAUSTIVE, matched.header, format!("this `match` does not cover {missing}"))
-                    .with_help(help),
+                    .with_help(help)
+                    .with_fix(self.add_arms(matched, &arms)),
             );
         }
     }

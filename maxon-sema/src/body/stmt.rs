@@ -58,6 +58,7 @@ impl Checker<'_, '_> {
     fn stmt(&mut self, id: ast::StmtId) {
         let ast::Stmt { kind, span } = &self.ast[id];
         let span = *span;
+        self.offer_scope(span);
         let checked = match kind {
             StmtKind::Let { mutable, binder, value, .. } => return self.declaration(*mutable, binder, *value, span),
             StmtKind::AssignTuple { slots, value } => return self.assign_tuple(slots, *value, span),

@@ -34,7 +34,7 @@ type SignsOfVars = FxHashMap<LocalId, Sign>;
 impl Checker<'_, '_> {
     /// Whether a value in its own range may be `u64.max`, which `bounds` leaves out but does not reinterpret.
     pub(super) fn may_exceed(&self, id: ExprId, bounds: Bounds) -> bool {
-        self.decls.writes_u64_max
+        self.decls.influence.writes_u64_max
             && matches!(bounds, Bounds::Int(0.., _))
             && !admits_largest(bounds)
             && self.bounds(id).is_some_and(admits_largest)

@@ -99,7 +99,7 @@ impl Dependencies for Aliases<'_, '_> {
         let ty = self.definition(id, &mut findings);
         if findings.blocked_on.is_empty() {
             self.decls.aliases[id].ty = Some(ty);
-            self.findings.absorb(findings);
+            self.findings.copy_from(&mut findings);
             return Vec::new();
         }
         findings

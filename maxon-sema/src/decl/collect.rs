@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::names::Names;
 use super::{
-    AdtDecl, AliasDecl, Declarations, Entry, File, GlobalDecl, InterfaceDecl, Item, Known, Owner, RequirementDecl,
-    Scope, ScopeId, Source,
+    AdtDecl, AliasDecl, BodyInfluence, Declarations, Entry, File, GlobalDecl, InterfaceDecl, Item, Known, Owner,
+    RequirementDecl, Scope, ScopeId, Source,
 };
 use crate::Options;
 use crate::findings::{Findings, error, suggest};
@@ -26,23 +26,12 @@ pub(super) fn collect<'a>(
         directory: sources.name(ast.file).rsplit_once('/').map_or("", |(directory, _)| directory),
         is_library: options.library.contains(&ast.file),
     };
-    let files: Vec<File<'a>> = parsed.files.iter().map(file).collect();
+    let files: Vec<File<'a>> = parsed.files.iter().map(|ast| file(ast)).collect();
     let mut types = TypeCollector::default();
     let file_scopes: Vec<_> = files.iter().map(|file| types.file(file, parsed)).collect();
     let TypeCollector { mut program, scopes, adts, interfaces, aliases, names, bodies } = types;
     let known = Known::find(&names).map_err(|missing| findings.report(missing)).ok()?;
     known.mark(&mut program);
-    let is_u64_max = |expr: &ast::Expr| {
-        matches!(
-            expr.kind,
-            ast::ExprKind::Literal(ast::Literal::Limit(ast::Limit {
-                class: ast::NumberClass::Unsigned,
-                bits: 64,
-                max: true
-            }))
-        )
-    };
-    let writes_u64_max = files.iter().any(|file| !file.is_library && file.ast.exprs.values().any(is_u64_max));
     let mut decls = Declarations {
         sources,
         texts: parsed.names.texts(),
@@ -67,8 +56,9 @@ pub(super) fn collect<'a>(
         conformances: FxHashMap::default(),
         implementations: FxHashMap::default(),
         known,
-        writes_u64_max,
+        influence: BodyInfluence::default(),
         is_indexing: options.index,
+        focus: options.focus,
         cursor: options.cursor,
     };
     add_vector_length(&mut decls);
@@ -257,7 +247,10 @@ fn add_value<'a>(decls: &mut Declarations<'a>, decl: &'a ast::Decl, scope: Scope
             let (is_library, mutable) = (decls.is_library(span.file), ast.mutable);
             let global = hir::Global { name: qualified, span, is_library, mutable, ty: Type::Error, initializer: None };
             let id = decls.program.globals.alloc(global);
-            decls.globals.insert(id, GlobalDecl { scope, ast, is_typed: false, constant: None, defined: None });
+            decls.globals.insert(
+                id,
+                GlobalDecl { scope, ast, is_typed: false, initializer: None, constant: None, defined: None },
+            );
             Item::Global(id)
         }
         (DeclKind::Alias(ast), _) => {

@@ -9,8 +9,10 @@ mod collect;
 mod conformance;
 mod cycles;
 mod enums;
+mod follow;
 pub(crate) mod foreign;
 mod generics;
+mod influence;
 mod interfaces;
 mod known;
 mod names;
@@ -28,6 +30,8 @@ use smallvec::SmallVec;
 
 pub(crate) use self::aliases::Bounds;
 pub(crate) use self::enums::{Backing, Derived, EnumDecl};
+pub(crate) use self::follow::Move;
+pub(crate) use self::influence::BodyInfluence;
 pub(crate) use self::known::{Known, member};
 pub(crate) use self::resolve::{Head, Resolver};
 pub(crate) use self::tuples::TupleMethod;
@@ -49,6 +53,7 @@ pub(crate) fn declare<'a>(
     findings: &mut Findings,
 ) -> Option<Declarations<'a>> {
     let mut decls = collect::collect(sources, parsed, options, findings)?;
+    decls.influence = BodyInfluence::of(&decls, decls.files.iter().map(|file| file.ast));
     let services = requests::declare(&mut decls);
     enums::add_case_enums(&mut decls);
     interfaces::link_parents(&mut decls, findings);
@@ -100,10 +105,10 @@ pub(crate) struct Declarations<'a> {
     /// The function that meets each requirement, with type arguments over the conformer's own.
     pub implementations: FxHashMap<(TypeConstructor, RequirementId), (FunctionId, Vec<Type>)>,
     pub known: Known,
-    /// Whether the program has `u64.max` in an expression.
-    pub writes_u64_max: bool,
+    pub influence: BodyInfluence,
     /// What an editor wants noted; see [`Options`].
     pub is_indexing: bool,
+    pub focus: Option<FileId>,
     pub cursor: Option<Span>,
 }
 
@@ -198,7 +203,7 @@ pub(crate) enum Source<'a> {
     Test(&'a ast::Test),
     /// The default of a parameter or field.
     Default(ast::ExprId),
-    Initializer,
+    Initializer(GlobalId),
     /// Calls this witness, and throws its error as the `Error` that the requirement declares.
     Adapter(FunctionId),
     Derived(AdtId, Derived),
@@ -250,6 +255,8 @@ pub(crate) struct GlobalDecl<'a> {
     pub ast: &'a ast::Global,
     /// Whether its initialiser has been checked, which gives its type.
     pub is_typed: bool,
+    /// The function that computes it, whether or not the program needs that.
+    pub initializer: Option<FunctionId>,
     /// The value of a scalar `let` that folds.
     pub constant: Option<Constant>,
     /// The text that `--define` gives it.
@@ -276,6 +283,12 @@ pub(crate) struct Conformance {
 impl<'a> Declarations<'a> {
     pub fn text(&self, ident: Ident) -> &'a str {
         self.texts[ident.name.index()]
+    }
+
+    /// Reads names and text from a later version of the program. See [`Declarations::follow`] for the rest.
+    pub fn read_from(&mut self, sources: &'a SourceMap, parsed: &'a Parsed) {
+        self.sources = sources;
+        self.texts = parsed.names.texts();
     }
 
     pub fn is_library(&self, file: FileId) -> bool {

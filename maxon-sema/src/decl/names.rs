@@ -1,10 +1,10 @@
 //! The top-level names, and which of them a file can see.
 
 use maxon_syntax::ast::Visibility;
-use maxon_syntax::{Code, Diagnostic, FileId, Span};
+use maxon_syntax::{Code, Diagnostic, Edit, FileId, Fix, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Declarations, Entries, Entry, Item};
+use super::{Declarations, Entries, Entry, Item, Move};
 use crate::findings::error;
 
 /// Top-level declarations by name, indexed so that a look-up never walks other files' private names.
@@ -32,6 +32,11 @@ impl<'a> Names<'a> {
             self.shared.entry(name).or_default().push(entry);
         }
         self.all.push((name, entry));
+    }
+
+    pub(super) fn follow(&mut self, edit: &Move) {
+        let own = self.by_file.get_mut(edit.file.index()).into_iter().flat_map(|names| names.values_mut());
+        edit.entries(own.chain(self.shared.values_mut()).flatten().chain(self.all.iter_mut().map(|(_, entry)| entry)));
     }
 
     pub(super) fn add_directory(&mut self, directory: &'a str) {
@@ -153,7 +158,26 @@ impl<'a> Declarations<'a> {
         } else {
             error(code, span, format!("`{name}` is private to `{}`", self.sources.name(file)))
         };
-        diagnostic.with_label(entry.span, "declared here").with_help("declare it with `export` to use it from any file")
+        let namesakes = self.files.iter().flat_map(|file| self.names.in_file(file.ast.file, name));
+        let is_meant = namesakes.take(2).all(|other| other.span == entry.span);
+        let fix = self.add_export(entry.span).map(|fix| fix.certain_if(is_meant));
+        diagnostic
+            .with_label(entry.span, "declared here")
+            .with_help("declare it with `export` to use it from any file")
+            .with_fix(fix)
+    }
+
+    /// Exports the declaration that has its name at `name`.
+    pub fn add_export(&self, name: Span) -> Option<Fix> {
+        let decl = self.files[name.file.index()].ast.declaration(name)?;
+        let edit = match decl.visibility {
+            Visibility::Private => Edit::before(decl.span, "export "),
+            Visibility::Module => {
+                Edit::replace(Span { end: decl.span.start + "module".len() as u32, ..decl.span }, "export")
+            }
+            Visibility::Export | Visibility::Public => return None,
+        };
+        Some(Fix::possible(format!("Export `{}`", self.sources.snippet(name)), [edit]))
     }
 
     /// The error for a bare name that several files declare.

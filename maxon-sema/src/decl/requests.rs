@@ -1,38 +1,14 @@
 //! `Service.request`: the union of what a service can be sent, which is a shutdown and then each message.
 
-use maxon_syntax::ast::{self, ExprKind};
-use rustc_hash::FxHashSet;
-
 use super::{Declarations, Item, enums, member};
 use crate::hir::{AdtId, AdtKind, Case, Field};
 
 /// Declares the union, still without cases, for each plain record that a `spawn` names. Returns both of each pair.
 pub(super) fn declare(decls: &mut Declarations<'_>) -> Vec<(AdtId, AdtId)> {
-    let mut seen = FxHashSet::default();
-    let mut services = Vec::new();
-    for file in decls.files.iter().filter(|file| !file.is_library) {
-        for name in file.ast.exprs.values().filter_map(|expr| spawned_name(file.ast, expr)) {
-            let found = decls.lookup(name.span.file, decls.text(name), Item::is_type);
-            if let Some(Item::Adt(adt)) = found.first().map(|entry| entry.item)
-                && decls.is_record(adt)
-                && decls.program.adts[adt].type_params.is_empty()
-                && seen.insert(adt)
-            {
-                services.push(adt);
-            }
-        }
-    }
+    let services = decls.influence.services.clone();
     let declare =
         |service| (service, enums::add_companion(decls, service, member::REQUEST, AdtKind::Union(Vec::new())));
     services.into_iter().map(declare).collect()
-}
-
-fn spawned_name(ast: &ast::Ast, expr: &ast::Expr) -> Option<ast::Ident> {
-    let ExprKind::Spawn(call, _) = expr.kind else { return None };
-    let ExprKind::Call(callee, _) = ast[call].kind else { return None };
-    let ExprKind::Member(base, _) = ast[callee].kind else { return None };
-    let ExprKind::Name(name) = ast[base].kind else { return None };
-    Some(ast::Ident { name, span: ast[base].span })
 }
 
 /// Gives each union and its `unionCases` their cases, once the messages have signatures.

@@ -26,8 +26,8 @@ pub(super) fn resolve_all<'a>(decls: &mut Declarations<'a>, findings: &mut Findi
             chunk.iter().map(|&(id, scope, ast)| (id, ast, signature(decls, scope, ast, &mut findings))).collect();
         (resolved, findings)
     };
-    for (resolved, found) in functions.par_chunks(FUNCTIONS_IN_A_JOB).map(resolve).collect::<Vec<_>>() {
-        findings.absorb(found);
+    for (resolved, mut found) in functions.par_chunks(FUNCTIONS_IN_A_JOB).map(resolve).collect::<Vec<_>>() {
+        findings.copy_from(&mut found);
         resolved.into_iter().for_each(|(id, ast, signature)| function(decls, id, ast, signature, findings));
     }
     let requirements: Vec<_> = decls.requirements.iter().map(|(id, requirement)| (id, requirement.ast)).collect();

@@ -3,8 +3,6 @@
 //! No source can extend every length of tuple, so this declares what such extensions would, for the lengths that the
 //! program writes. The bodies are in `body::tuples`.
 
-use std::collections::BTreeSet;
-
 use maxon_syntax::ast::Visibility;
 
 use super::{Bound, Conformance, Declarations, Entry, Item, Owner, Scope, Source, member};
@@ -32,7 +30,7 @@ impl TupleMethod {
 }
 
 pub(super) fn add_conformances(decls: &mut Declarations<'_>) {
-    let lengths: BTreeSet<usize> = decls.files.iter().flat_map(|file| &file.ast.tuple_lengths).copied().collect();
+    let lengths = decls.influence.tuple_lengths.clone();
     let known = &decls.known;
     let extensions: [(InterfaceId, &[TupleMethod]); 3] = [
         (known.equatable, &[TupleMethod::Equals]),

@@ -54,6 +54,18 @@ pub struct Body {
     pub end: Span,
 }
 
+impl Ast {
+    /// Every declaration in source order, members included.
+    pub fn declarations(&self) -> impl Iterator<Item = &Decl> {
+        self.decls.iter().flat_map(|decl| [decl].into_iter().chain(decl.members()))
+    }
+
+    /// The declaration that has its name at `name`.
+    pub fn declaration(&self, name: Span) -> Option<&Decl> {
+        self.declarations().find(|decl| decl.name().span == name)
+    }
+}
+
 impl Index<ExprId> for Ast {
     type Output = Expr;
 

@@ -3,7 +3,7 @@
 use super::{Parse, Parser, Reported};
 use crate::ast::{Block, Body, Ident, Stmt, StmtId, StmtKind};
 use crate::token::Kind;
-use crate::{Code, Diagnostic, Span};
+use crate::{Code, Diagnostic, Edit, Fix, Span};
 
 impl Parser<'_> {
     /// Consumes the quoted token at the cursor as a label.
@@ -149,11 +149,11 @@ impl Parser<'_> {
         }
         self.bump();
         if let Some(written) = written {
-            self.diagnostics.push(fault(
-                wrong_label,
-                self.span(),
-                format!("this `end` closes '{name}', not '{written}'"),
-            ));
+            // With the label of an outer block, it is as likely that an `end` is missing.
+            let is_outer = self.open.iter().any(|open| self.names[open.name] == written);
+            let fix = Fix::possible(format!("Write `end '{name}'`"), [Edit::replace(self.span(), format!("'{name}'"))]);
+            let error = fault(wrong_label, self.span(), format!("this `end` closes '{name}', not '{written}'"));
+            self.diagnostics.push(error.with_fix(fix.certain_if(!is_outer)));
         }
         self.eat(Kind::Quoted);
         self.since(start)

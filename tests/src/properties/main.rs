@@ -5,6 +5,7 @@
 mod aliasing;
 mod arithmetic;
 mod damaged_mir;
+mod edits;
 mod mutations;
 mod ownership;
 mod scale;

@@ -137,6 +137,9 @@ pub struct Check {
     /// Check it as a C library, which needs no `main`
     #[arg(long)]
     pub lib: bool,
+    /// First rewrite the files with every repair that needs no decision
+    #[arg(long, conflicts_with = "emit")]
+    pub fix: bool,
     #[command(flatten)]
     pub settings: Settings,
 }

@@ -23,6 +23,7 @@ pub fn check(request: &Check, console: &Console) -> Result<()> {
     if request.lib {
         options.entry = Entry::Library(name_of(&default_output(&request.paths[0])?));
     }
+    let project = if request.fix { crate::fix::repair(request, project, &options, console)? } else { project };
     match request.emit {
         Some(stage) => console.print(stage_text(stage, &project, &options)?),
         None => kept(console.with_progress(|| compile(&project, &options))).verdict(),

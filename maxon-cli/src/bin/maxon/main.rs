@@ -5,6 +5,7 @@ mod build;
 mod cache;
 mod console;
 mod explain;
+mod fix;
 mod format;
 mod graph;
 mod init;

@@ -111,7 +111,7 @@ impl AliasOptions {
         self.analysis.as_deref().unwrap_or(&PointsTo)
     }
 
-    pub(in crate::facts) fn is_built_in(&self) -> bool {
+    pub(crate) fn is_built_in(&self) -> bool {
         self.analysis.is_none() && self.limits == Limits::default()
     }
 }

@@ -21,6 +21,7 @@ pub(in crate::facts) struct CopiedPart {
 }
 
 /// The types of a program that can be such parts.
+#[derive(Debug, PartialEq)]
 pub(in crate::facts) struct Copies {
     /// The user's types that have a hand-written `clone`, or a function value among their fields.
     special: Vec<AdtId>,

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::{CallNode, Copies, any_of_shape};
+use crate::facts::skim::Skim;
 use crate::ir::{
     Body, Call, Callee, Code, Function, FunctionId, Id, Intrinsic, LocalId, LocalKind, Location, Operand, Program,
     Rvalue, Ty,
@@ -42,6 +43,18 @@ impl Instance {
         Instance { function, type_args: Vec::new(), functions: Vec::new() }
     }
 
+    pub(super) fn renumbered(self: &Arc<Self>, ids: &[Option<FunctionId>]) -> Option<Arc<Instance>> {
+        let function = ids[self.function.index()]?;
+        let functions = self.functions.iter().map(|(at, known)| Some((*at, known.renumbered(ids)?)));
+        let functions: Vec<_> = functions.collect::<Option<_>>()?;
+        let is_same = function == self.function && functions == self.functions;
+        Some(if is_same {
+            self.clone()
+        } else {
+            Arc::new(Instance { function, type_args: self.type_args.clone(), functions })
+        })
+    }
+
     fn depth(&self) -> usize {
         self.functions.iter().map(|(_, inner)| inner.depth() + 1).max().unwrap_or(0)
     }
@@ -58,6 +71,7 @@ impl Instance {
 type TypeParams = u64;
 
 /// Which arguments of each function are worth knowing.
+#[derive(Debug)]
 pub(super) struct Relevance {
     pub copies: Copies,
     /// For each function, the type parameters that decide a call in it or in a callee.
@@ -75,12 +89,15 @@ struct Usage<'a> {
 }
 
 impl Relevance {
-    pub fn of(program: &Program) -> Relevance {
+    pub fn of(program: &Program, skims: &[Skim]) -> Relevance {
         let copies = Copies::of(program);
-        let functions: Vec<&Function> = program.functions.values().collect();
-        let usages: Vec<Usage<'_>> = functions.into_par_iter().map(|function| usage(&copies, function)).collect();
-        let mut type_params: Vec<TypeParams> = usages.iter().map(|usage| usage.deciding).collect();
-        let generic: Vec<_> = usages.iter().enumerate().filter(|(_, usage)| !usage.passed_on.is_empty()).collect();
+        let functions: Vec<_> =
+            program.functions.values().enumerate().filter(|&(at, _)| skims[at].shapes_instances).collect();
+        let usages: Vec<_> = functions.into_par_iter().map(|(at, it)| (at, usage(copies.can_matter(), it))).collect();
+        let mut type_params: Vec<TypeParams> = vec![0; skims.len()];
+        usages.iter().for_each(|(at, usage)| type_params[*at] = usage.deciding);
+        let generic: Vec<_> =
+            usages.iter().map(|(at, usage)| (*at, usage)).filter(|it| !it.1.passed_on.is_empty()).collect();
         let mut changed = true;
         while std::mem::take(&mut changed) {
             for &(caller, usage) in &generic {
@@ -91,13 +108,25 @@ impl Relevance {
                 }
             }
         }
-        Relevance { copies, type_params, assigns_function_params: usages.iter().any(|it| it.assigns_function_param) }
+        Relevance { copies, type_params, assigns_function_params: usages.iter().any(|it| it.1.assigns_function_param) }
+    }
+
+    /// Whether `other` says the same of these functions, each given by its position here and there.
+    pub fn agrees(&self, other: &Relevance, mut functions: impl Iterator<Item = (usize, usize)>) -> bool {
+        (&self.copies, self.assigns_function_params) == (&other.copies, other.assigns_function_params)
+            && functions.all(|(here, there)| self.type_params[here] == other.type_params[there])
     }
 }
 
-fn usage<'a>(copies: &Copies, function: &'a Function) -> Usage<'a> {
+/// Whether [`Relevance`] can learn anything from a function.
+pub(in crate::facts) fn shapes_instances(function: &Function) -> bool {
+    let usage = usage(true, function);
+    usage.deciding != 0 || !usage.passed_on.is_empty() || usage.assigns_function_param
+}
+
+fn usage(copies_matter: bool, function: &Function) -> Usage<'_> {
     let mut usage = Usage::default();
-    if matches!(function.code, Code::Intrinsic(Intrinsic::Clone)) && copies.can_matter() {
+    if matches!(function.code, Code::Intrinsic(Intrinsic::Clone)) && copies_matter {
         usage.deciding = params_in(&function.result);
     }
     let Some(body) = function.body() else { return usage };
@@ -113,7 +142,7 @@ fn usage<'a>(copies: &Copies, function: &'a Function) -> Usage<'a> {
             }
             (_, Some(Callee::Requirement(_, ty))) => usage.deciding |= params_in(ty),
             (_, Some(Callee::Value(local))) => usage.deciding |= params_in(&body.locals[*local].ty),
-            (Rvalue::Clone(_), _) if copies.can_matter() => usage.deciding |= params_in(&target.ty),
+            (Rvalue::Clone(_), _) if copies_matter => usage.deciding |= params_in(&target.ty),
             _ => {}
         }
     }

@@ -4,6 +4,7 @@
 //! for each [`Instance`] that some call asks for, so that `names.contains(word)` leads to the `hash` of `String` and
 //! to no other. Where a call's target is not known, it goes to a node that leads to every function that it may be.
 
+mod again;
 mod copies;
 mod instances;
 mod reach;
@@ -17,10 +18,13 @@ use petgraph::visit::{EdgeFiltered, EdgeRef};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+pub(crate) use again::Earlier;
 pub(super) use copies::{CopiedPart, Copies};
 pub use instances::Instance;
+pub(super) use instances::shapes_instances;
 pub use reach::Reach;
 
+use super::skim::Skim;
 use crate::ir::{
     Body, Call, Callee, Function, FunctionId, Id, Location, Program, RequirementId, Rvalue, Signature, Ty,
 };
@@ -41,6 +45,10 @@ pub struct CallGraph {
     nodes: FxHashMap<CallNode, NodeIndex>,
     /// For each node with a body, where its operations lead, in the order of their locations.
     sites: Vec<Vec<(Location, NodeIndex)>>,
+    /// What each function's body has in it.
+    pub(super) skims: Vec<Skim>,
+    /// What decided the instances, unless there are none or a limit did.
+    relevance: Option<Relevance>,
 }
 
 /// Something that can be called.
@@ -90,22 +98,34 @@ struct Mention {
 impl CallGraph {
     /// The call graph of source MIR, with instances.
     pub fn of_source(program: &Program) -> CallGraph {
-        CallGraph::build(program, Some(&Relevance::of(program)))
+        CallGraph::build(program, true, None)
     }
 
     /// The call graph with one node for each function, which is all that prepared MIR needs.
     pub fn of(program: &Program) -> CallGraph {
-        CallGraph::build(program, None)
+        CallGraph::build(program, false, None)
     }
 
     /// Adds edges in waves: those of one wave's nodes are found in parallel, and their new targets are the next wave.
-    fn build(program: &Program, relevance: Option<&Relevance>) -> CallGraph {
-        let (graph, nodes, sites) = Default::default();
-        let mut calls = CallGraph { graph, address_taken: address_taken(program), nodes, sites };
+    pub(super) fn build(program: &Program, has_instances: bool, earlier: Option<Earlier<'_>>) -> CallGraph {
+        let skim = |at: usize| {
+            let known = earlier.and_then(|it| Some(it.calls.skims[it.changes.unchanged(at)?.index()]));
+            known.unwrap_or_else(|| Skim::of(&program.functions[FunctionId::at(at)]))
+        };
+        let skims: Vec<_> = (0..program.functions.len()).into_par_iter().map(skim).collect();
+        let relevance = has_instances.then(|| Relevance::of(program, &skims));
+        let earlier = earlier.filter(|earlier| relevance.as_ref().is_some_and(|it| earlier.resolves_like(it)));
+        let (node_count, edge_count) = earlier.map_or((0, 0), |it| it.calls.graph.capacity());
+        let (graph, sites) = (DiGraph::with_capacity(node_count, edge_count), Vec::with_capacity(node_count));
+        let mut calls =
+            CallGraph { graph, address_taken: Vec::new(), nodes: Default::default(), sites, skims, relevance: None };
+        calls.address_taken = address_taken(calls.bodies_that(program, |skim| skim.takes_address));
         program.functions.iter().for_each(|(id, _)| _ = calls.graph.add_node(CallNode::Function(id)));
         while calls.sites.len() < calls.graph.node_count() {
             let wave = (calls.sites.len()..calls.graph.node_count()).into_par_iter().map(NodeIndex::new);
-            let wave: Vec<_> = wave.map(|node| (node, calls.mentions(program, relevance, node))).collect();
+            let known = |node| earlier?.mentions(&calls.graph[node]);
+            let mentions = |node| known(node).unwrap_or_else(|| calls.mentions(program, relevance.as_ref(), node));
+            let wave: Vec<_> = wave.map(|node| (node, mentions(node))).collect();
             for (node, mentions) in wave {
                 let mut sites = Vec::with_capacity(mentions.len());
                 for Mention { at, target, edge } in mentions {
@@ -116,14 +136,32 @@ impl CallGraph {
                 calls.sites.push(sites);
             }
         }
-        calls
+        CallGraph { relevance: relevance.filter(|_| !calls.is_full(program)), ..calls }
+    }
+
+    /// The functions whose [`Skim`] passes a test, with their bodies.
+    pub(super) fn bodies_that<'a>(
+        &self,
+        program: &'a Program,
+        test: fn(&Skim) -> bool,
+    ) -> impl Iterator<Item = (FunctionId, &'a Body)> {
+        let passing = program.functions.iter().zip(&self.skims).filter(move |(_, skim)| test(skim));
+        passing.filter_map(|((id, function), _)| Some((id, function.body()?)))
+    }
+
+    /// The body of a function, if it reads or assigns a global.
+    pub(crate) fn body_with_globals<'a>(&self, program: &'a Program, function: FunctionId) -> Option<&'a Body> {
+        self.skims[function.index()].uses_globals.then(|| program.functions[function].body())?
+    }
+
+    fn is_full(&self, program: &Program) -> bool {
+        self.nodes.len() > MOST_INSTANCES_PER_FUNCTION * program.functions.len()
     }
 
     fn intern(&mut self, program: &Program, node: CallNode) -> NodeIndex {
-        let is_full = self.nodes.len() > MOST_INSTANCES_PER_FUNCTION * program.functions.len();
         match &node {
             _ if let Some(known) = self.find(&node) => known,
-            CallNode::Instance(instance) if is_full => CallGraph::node(instance.function),
+            CallNode::Instance(instance) if self.is_full(program) => CallGraph::node(instance.function),
             _ => *self.nodes.entry(node.clone()).or_insert(self.graph.add_node(node)),
         }
     }
@@ -155,7 +193,7 @@ impl CallGraph {
         NodeIndex::new(function.index())
     }
 
-    fn find(&self, node: &CallNode) -> Option<NodeIndex> {
+    pub(super) fn find(&self, node: &CallNode) -> Option<NodeIndex> {
         match node {
             CallNode::Function(id) => Some(CallGraph::node(*id)),
             _ => self.nodes.get(node).copied(),
@@ -217,6 +255,15 @@ impl CallGraph {
 }
 
 impl CallNode {
+    /// The same node where each function has the id that `ids` gives it, if all of its functions have one.
+    pub(super) fn renumbered(&self, ids: &[Option<FunctionId>]) -> Option<CallNode> {
+        Some(match self {
+            CallNode::Function(id) => CallNode::Function(ids[id.index()]?),
+            CallNode::Instance(instance) => CallNode::Instance(instance.renumbered(ids)?),
+            other => other.clone(),
+        })
+    }
+
     /// The function that it stands for, or is an instance of.
     pub fn function(&self) -> Option<FunctionId> {
         match self {
@@ -227,9 +274,8 @@ impl CallNode {
     }
 }
 
-fn address_taken(program: &Program) -> Vec<FunctionId> {
-    let bodies: Vec<&Body> = program.functions.values().filter_map(Function::body).collect();
-    let operations = bodies.into_par_iter().flat_map_iter(Body::operations);
+fn address_taken<'a>(bodies: impl Iterator<Item = (FunctionId, &'a Body)>) -> Vec<FunctionId> {
+    let operations = bodies.flat_map(|(_, body)| body.operations());
     let mut taken: Vec<_> = operations.filter_map(|operation| operation.rvalue.function_value()).collect();
     taken.sort_unstable();
     taken.dedup();

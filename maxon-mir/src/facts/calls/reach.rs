@@ -8,7 +8,7 @@ use petgraph::visit::EdgeRef;
 use rustc_hash::FxHashMap;
 
 use super::{CallGraph, CallKind};
-use crate::ir::{Callee, Function, FunctionId, Origin, Program};
+use crate::ir::{Callee, Function, FunctionId, Id, Origin, Program};
 
 /// The functions that can run on behalf of some roots.
 #[derive(Debug, Default)]
@@ -41,7 +41,10 @@ impl CallGraph {
             let Some(function) = self.function(node).filter(|&function| !reach.contains(function)) else { continue };
             reach.first_nodes.insert(function, node);
             reach.functions.push(function);
-            if may_widen && let Some(call) = call_of_value(&program.functions[function]) {
+            if may_widen
+                && self.skims[function.index()].calls_value
+                && let Some(call) = call_of_value(&program.functions[function])
+            {
                 may_widen = false;
                 pending.extend(self.address_taken.iter().map(|&taken| (CallGraph::node(taken), Some((node, call)))));
             }

@@ -3,6 +3,8 @@
 //! An instance is keyed by *concrete* source types, which still tell an enum from an integer. What goes into
 //! the new program are *erased* types, which say only how a value is laid out.
 
+#[cfg(feature = "lower")]
+pub(crate) mod again;
 mod body;
 mod clones;
 mod cycles;
@@ -66,30 +68,9 @@ struct Mono<'a> {
 }
 
 pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagnostic>> {
-    let mut mono = Mono {
-        source,
-        facts,
-        types: Types::new(source),
-        output: Program::default(),
-        instances: FxHashMap::default(),
-        pending: VecDeque::new(),
-        switches: Vec::new(),
-        globals: BTreeMap::new(),
-        holdings: cycles::Holdings::default(),
-        cause: Span::default(),
-        error: None,
-    };
-    mono.output.entry = source.entry.map(|entry| mono.need(Instance::Declared(entry.into())));
+    let mut mono = Mono::new(source, facts);
+    mono.instantiate_program()?;
     mono.output.is_hosted = source.is_hosted;
-    for (id, _) in
-        source.globals.iter().filter(|(_, global)| global.origin == Origin::User && global.initializer.is_some())
-    {
-        mono.global(id);
-    }
-    mono.drain()?;
-    if let Some(error) = mono.holdings.check(source, &mut mono.types) {
-        return Err(Box::new(error));
-    }
     mono.output.counts_functions = !mono.holdings.closures.is_empty();
     mono.output.startup = mono.startup();
     let Mono { mut output, types, .. } = mono;
@@ -101,7 +82,39 @@ pub(super) fn run(source: &Program, facts: &Facts) -> Result<Program, Box<Diagno
     Ok(output)
 }
 
-impl Mono<'_> {
+impl<'a> Mono<'a> {
+    fn new(source: &'a Program, facts: &'a Facts) -> Mono<'a> {
+        Mono {
+            source,
+            facts,
+            types: Types::new(source),
+            output: Program::default(),
+            instances: FxHashMap::default(),
+            pending: VecDeque::new(),
+            switches: Vec::new(),
+            globals: BTreeMap::new(),
+            holdings: cycles::Holdings::default(),
+            cause: Span::default(),
+            error: None,
+        }
+    }
+
+    /// Makes all that the entry point and the globals need, and checks what may hold what.
+    fn instantiate_program(&mut self) -> Result<(), Box<Diagnostic>> {
+        let source = self.source;
+        self.output.entry = source.entry.map(|entry| self.need(Instance::Declared(entry.into())));
+        for (id, _) in
+            source.globals.iter().filter(|(_, global)| global.origin == Origin::User && global.initializer.is_some())
+        {
+            self.global(id);
+        }
+        self.drain()?;
+        if let Some(error) = self.holdings.check(source, &mut self.types) {
+            return Err(Box::new(error));
+        }
+        Ok(())
+    }
+
     /// The function for an instance. It has its signature at once, and its body later.
     fn need(&mut self, instance: Instance) -> FunctionId {
         if let Some(&id) = self.instances.get(&instance) {

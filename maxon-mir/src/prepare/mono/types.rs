@@ -23,6 +23,10 @@ pub(super) struct Types<'a> {
     overflowed: bool,
 }
 
+/// The tables of a [`Types`], apart from its source.
+#[cfg(feature = "lower")]
+pub(super) type Tables = (Arena<Adt>, FxHashMap<Ty, AdtId>, Vec<Ty>);
+
 pub(super) fn endless_instantiation(span: Span) -> Diagnostic {
     Diagnostic::new(Code::UNSUPPORTED, span, "generic instantiation does not end: each instance needs a larger one")
         .with_note(format!("a type may be made of at most {LARGEST_TYPE} types"))
@@ -32,6 +36,13 @@ pub(super) fn endless_instantiation(span: Span) -> Diagnostic {
 impl<'a> Types<'a> {
     pub fn new(source: &'a Program) -> Types<'a> {
         Types { source, adts: Arena::new(), erased: FxHashMap::default(), dynamic: Vec::new(), overflowed: false }
+    }
+
+    #[cfg(feature = "lower")]
+    pub fn exchange(&mut self, (adts, erased, dynamic): &mut Tables) {
+        std::mem::swap(&mut self.adts, adts);
+        std::mem::swap(&mut self.erased, erased);
+        std::mem::swap(&mut self.dynamic, dynamic);
     }
 
     pub fn overflowed(&self) -> bool {
