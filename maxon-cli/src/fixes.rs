@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use maxon_syntax::ast::{Ast, Binder, ExprKind, StmtKind, Visibility};
+use maxon_syntax::ast::{Ast, Binder, Expr, ExprKind, StmtKind, Visibility};
 use maxon_syntax::{Code, Diagnostic, Edit, FileId, Fix, Span};
 
 use crate::Session;
@@ -237,7 +237,11 @@ impl Site<'_> {
             }
             _ => None,
         });
-        let value = of_statement.or_else(|| self.ast.exprs.values().find(|expr| expr.span == self.span))?;
+        // The value of a call that can fail is that of its `try`.
+        let attempted = |expr: &&Expr| matches!(expr.kind, ExprKind::Try(call, _) if self.ast[call].span == self.span);
+        let exprs = || self.ast.exprs.values();
+        let value =
+            of_statement.or_else(|| exprs().find(attempted).or_else(|| exprs().find(|it| it.span == self.span)))?;
         let is_tight = matches!(
             value.kind,
             ExprKind::Name(_)

@@ -46,7 +46,7 @@ pub use maxon_sema as sema;
 pub use maxon_syntax::{self as syntax, Diagnostic, Format, Target};
 pub use measurement::Measurement;
 #[cfg(feature = "build")]
-pub use native::{Cache, CacheUsage, Exported, Linkage, Progress, Toolchain, cached_executable};
+pub use native::{Cache, CacheUsage, Coverage, Covered, Exported, Linkage, Progress, Toolchain, cached_executable};
 pub use options::{Entry, Options};
 pub use output::replace_file;
 pub use project::{File, Language, Project, Walk};

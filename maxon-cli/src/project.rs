@@ -9,6 +9,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::{Error, Result};
 
+const TEST_SUFFIX: &str = ".test.maxon";
+
 /// The source of one program.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Project {
@@ -133,6 +135,11 @@ impl Project {
 }
 
 impl File {
+    /// Whether it is a `*.test.maxon` file.
+    pub fn is_test(&self) -> bool {
+        self.name.ends_with(TEST_SUFFIX)
+    }
+
     /// The language that its extension names.
     pub fn language(&self) -> Language {
         Language::of(Path::new(&self.name)).unwrap_or(Language::Maxon)
@@ -187,7 +194,7 @@ impl Walk {
         }
         let is_script = entry.depth() == 1 && matches!(name.as_str(), "project.maxon" | "tasks.maxon");
         match self {
-            Walk::Program => !is_script && !name.ends_with(".test.maxon"),
+            Walk::Program => !is_script && !name.ends_with(TEST_SUFFIX),
             Walk::Tests => !is_script,
             Walk::Format => language == Language::Maxon && name != "project.maxon",
         }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use maxon_sema::index::Symbol;
-use maxon_syntax::{Span, Token, TokenKind};
+use maxon_syntax::{FileId, Span, Token, TokenKind};
 
 use super::analysis::Analysis;
 use crate::Session;
@@ -40,10 +40,16 @@ pub(crate) fn split_word(text: &str, cursor: usize) -> (&str, &str) {
 /// The texts to try, each with the offset of the name.
 fn repairs(text: &str, cursor: usize) -> Vec<(String, usize)> {
     let (before, after) = (split_word(text, cursor).0, text[cursor..].trim_start_matches(is_word));
+    let line: Range<usize> = before.rfind('\n').map_or(0, |at| at + 1)..after.find('\n').unwrap_or(after.len());
     let Some(receiver) = before.strip_suffix('.') else {
+        // An unclosed string would swallow the rest of the function, so such a line gives way to the name alone.
+        let typed = format!("{}{PLACEHOLDER}{}", &before[line.start..], &after[..line.end]);
+        let (before, after) = match maxon_syntax::lex(FileId(0), &typed).diagnostics.is_empty() {
+            true => (before, after),
+            false => (&before[..line.start], &after[line.end..]),
+        };
         return vec![(format!("{before}{PLACEHOLDER}{after}"), before.len())];
     };
-    let line: Range<usize> = before.rfind('\n').map_or(0, |at| at + 1)..after.find('\n').unwrap_or(after.len());
     let call = if after.starts_with('(') { "" } else { "()" };
     let alone = format!("{}_ = {}.", &text[..line.start], trailing_operand(&receiver[line.start..]));
     vec![

@@ -62,7 +62,6 @@ pub(crate) fn quick_fixes(workspace: &mut Workspace<'_>, params: CodeActionParam
 }
 
 pub(crate) fn workspace_edit(analysis: &Analysis, edits: impl IntoIterator<Item = Edit>) -> WorkspaceEdit {
-    #[expect(clippy::mutable_key_type, reason = "the protocol's type; a `Uri` hashes by its text")]
     let mut changes = HashMap::<_, Vec<_>>::new();
     for Edit { span, text } in edits.into_iter().filter(|edit| !(edit.text.is_empty() && edit.span.range().is_empty()))
     {

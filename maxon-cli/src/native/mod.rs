@@ -2,6 +2,7 @@
 //! runtime, and the feature `build` turns it on.
 
 mod cache;
+mod coverage;
 mod export;
 mod foreign;
 mod library;
@@ -17,6 +18,7 @@ use maxon_mir::ir::{Function, Origin};
 
 use self::cache::Shelf;
 pub use self::cache::{Cache, CacheUsage};
+pub use self::coverage::{Coverage, Covered};
 pub use self::export::Exported;
 pub use self::library::Linkage;
 use self::toolchain::Job;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fmt, fs};
 
-use maxon_codegen_c::CProgram;
+use maxon_codegen_c::{CFile, CProgram};
 use rayon::prelude::*;
 
 use super::cache::{Cache, Key, Shelf};
@@ -130,7 +130,7 @@ impl Toolchain {
     }
 
     /// The real paths of the programs that the C compiler's command names.
-    fn programs(&self) -> impl Iterator<Item = PathBuf> {
+    pub(super) fn programs(&self) -> impl Iterator<Item = PathBuf> {
         self.cc.iter().filter_map(|word| which::which(word).ok()?.canonicalize().ok())
     }
 
@@ -159,25 +159,35 @@ impl Toolchain {
         let key = self.compile_key(debug)?.text(&program.header.text);
         let (done, total) = (AtomicUsize::new(0), program.units.len());
         (self.observer)(Progress::Units { done: 0, total });
-        let object = |unit: &maxon_codegen_c::CFile| {
+        let object = |unit: &CFile| {
             let name = key.clone().text(&unit.text).name() + ".o";
-            let path = self.cache.entry(Shelf::Objects, &name, |object| {
-                // The draft is alone in a directory that goes away with it.
-                let header = (program.header.name.as_str(), program.header.text.as_str());
-                for (name, text) in [(runtime::HEADER_NAME, runtime::HEADER), header, (&unit.name, &unit.text)] {
-                    fs::write(object.with_file_name(name), text)
-                        .map_err(Error::io("write", object.with_file_name(name)))?;
-                }
-                let mut command = command(&self.cc);
-                command.args(compile_flags(debug)).args(&self.cflags);
-                command.arg("-c").arg(object.with_file_name(&unit.name)).arg("-o").arg(object);
-                (self.observer)(Progress::Compiling(&command));
-                run(command, &self.cc, "compile the program").map(drop)
-            })?;
+            // The draft is alone in a directory that goes away with it.
+            let path =
+                self.cache.entry(Shelf::Objects, &name, |draft| self.compile(program, unit, debug, &[], draft))?;
             (self.observer)(Progress::Units { done: done.fetch_add(1, Ordering::Relaxed) + 1, total });
             Ok(path)
         };
         on_compiler_threads(|| program.units.par_iter().with_max_len(1).map(object).collect())
+    }
+
+    /// Compiles one unit. Its text and its headers are written beside `object`.
+    pub(super) fn compile(
+        &self,
+        program: &CProgram,
+        unit: &CFile,
+        debug: bool,
+        flags: &[&str],
+        object: &Path,
+    ) -> Result<()> {
+        let header = (program.header.name.as_str(), program.header.text.as_str());
+        for (name, text) in [(runtime::HEADER_NAME, runtime::HEADER), header, (&unit.name, &unit.text)] {
+            fs::write(object.with_file_name(name), text).map_err(Error::io("write", object.with_file_name(name)))?;
+        }
+        let mut command = command(&self.cc);
+        command.args(compile_flags(debug)).args(flags).args(&self.cflags);
+        command.arg("-c").arg(object.with_file_name(&unit.name)).arg("-o").arg(object);
+        (self.observer)(Progress::Compiling(&command));
+        run(command, &self.cc, "compile the program").map(drop)
     }
 }
 
@@ -203,8 +213,16 @@ impl<'a> Job<'a> {
     }
 
     pub fn link_to(&self, draft: &Path, flags: &[&str]) -> Result<()> {
+        self.link_inputs(self.inputs()?, draft, flags)
+    }
+
+    /// As `link_to`, with these objects in place of the cache's.
+    pub fn link_objects(&self, objects: Vec<PathBuf>, draft: &Path, flags: &[&str]) -> Result<()> {
+        self.link_inputs([objects, self.other_inputs()?].concat(), draft, flags)
+    }
+
+    fn link_inputs(&self, inputs: Vec<PathBuf>, draft: &Path, flags: &[&str]) -> Result<()> {
         let Job { tools, platform, program, .. } = self;
-        let inputs = self.inputs()?;
         // tcc cannot link the runtime's thread-local storage, so the system's compiler links for it.
         let linker = if tools.is_tcc() { vec![linker_for_tcc()?, "-no-pie".into()] } else { tools.cc.clone() };
         let mut command = command(&linker);
@@ -216,9 +234,15 @@ impl<'a> Job<'a> {
 
     /// The objects and archives, in the order in which the linker takes them.
     pub fn inputs(&self) -> Result<Vec<PathBuf>> {
+        let others = self.other_inputs()?;
+        Ok([self.tools.objects(self.program, self.debug)?, others].concat())
+    }
+
+    /// Those that follow the program's units.
+    fn other_inputs(&self) -> Result<Vec<PathBuf>> {
         let Job { tools, platform, program, debug, extras } = self;
         let archives = runtime::archives(tools, platform, program.uses_tls)?;
-        let mut inputs = tools.objects(program, *debug)?;
+        let mut inputs = Vec::new();
         let musl_name = format!("{}-{}", Key::default().text(MUSL).name(), MUSL_NAME);
         let musl = platform.is_musl.then(|| runtime::unpacked(tools, &musl_name, MUSL.as_bytes())).transpose()?;
         for file in musl.iter().chain(extras).filter(|file| !foreign::is_header(file)) {
@@ -260,7 +284,7 @@ fn linker_for_tcc() -> Result<String> {
     })
 }
 
-fn words(what: &str, text: &str) -> Result<Vec<String>> {
+pub(super) fn words(what: &str, text: &str) -> Result<Vec<String>> {
     shlex::split(text).ok_or_else(|| Error::Usage(format!("{what} has an unclosed quote: {text}")))
 }
 

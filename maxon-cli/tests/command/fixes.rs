@@ -91,7 +91,11 @@ const REPAIRS: &[(&str, &str, bool)] = &[
         "let porter = spawn Porter.create()\nfor bag in bags 'all'\nporter.carry(bag.clone())\nend 'all'",
         false,
     ),
-    ("for _ in bags 'all'\nbags.clear()\nend 'all'", "for _ in bags.clone() 'all'\nbags.clear()\nend 'all'", false),
+    (
+        "for _ in bags 'all'\nbags.insert(0, value: Bag.create())\nend 'all'",
+        "for _ in bags.clone() 'all'\nbags.insert(0, value: Bag.create())\nend 'all'",
+        false,
+    ),
     (
         "let bag = try bags.get(0) otherwise return\nbags.clear()\nprint(\"{bag.size}\")",
         "let bag = (try bags.get(0) otherwise return).clone()\nbags.clear()\nprint(\"{bag.size}\")",

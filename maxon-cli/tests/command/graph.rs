@@ -67,7 +67,7 @@ fn a_graph_shows_the_library_only_when_asked_and_can_start_at_a_function() {
     assert_eq!(edges("calls --function=Ping.read"), [""; 0]);
     assert_eq!(edges("calls --function=Ping.read --library --depth=1"), ["Ping.read calls print"]);
     assert_eq!(edges("calls --depth=1"), ["main calls Ping.create", "main sends Ping.read"]);
-    assert_eq!(edges("ownership --function=Ping.read"), ["text borrows *text"]);
+    assert_eq!(edges("ownership --function=Ping.read"), ["self borrows *self", "text borrows *text"]);
 }
 
 #[test]

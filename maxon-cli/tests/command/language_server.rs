@@ -119,7 +119,7 @@ impl Editor {
             "textDocument": {"uri": self.uri("main.maxon")},
             "position": position,
             "range": {"start": position, "end": position},
-            "context": {"diagnostics": [], "includeDeclaration": true, "triggerKind": 1},
+            "context": {"diagnostics": [], "includeDeclaration": true, "triggerKind": 1, "isRetrigger": false},
             "options": {"tabSize": 4, "insertSpaces": false},
         });
         params.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());

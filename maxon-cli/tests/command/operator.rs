@@ -7,7 +7,6 @@ use std::process::{Child, Command, Stdio};
 use crate::Sandbox;
 
 const CLERK: &str = r#"typealias Number = int(0 to 100000000)
-typealias Clerks = Array with Clerk.handle
 
 type Clerk
 	var done as Number
@@ -33,7 +32,9 @@ type Clerk
 end 'Clerk'
 "#;
 
-const STUCK: &str = r#"function listens(listener TcpListener)
+const STUCK: &str = r#"typealias Clerks = Array with Clerk.handle
+
+function listens(listener TcpListener)
 	let client = try listener.accept() otherwise return
 	client.close()
 end 'listens'
@@ -122,9 +123,9 @@ fn a_busy_program_says_what_it_is_doing_and_goes_on() {
             "counters: services 10004, coroutines 1, ",
             "  Clerk: 10004 alive, ",
             " messages waiting, 2 in the fullest mailbox\n",
-            "  main waits for 'listens' at main.maxon:26 (",
-            "  service 'Clerk' waits for a timer at main.maxon:41 (100 of them, up to ",
-            "  coroutine 'listens' of main waits for a client to connect at main.maxon:2 (",
+            "  main waits for 'listens' at main.maxon:28 (",
+            "  service 'Clerk' waits for a timer at main.maxon:42 (100 of them, up to ",
+            "  coroutine 'listens' of main waits for a client to connect at main.maxon:4 (",
         ];
         // `main` may be some way from its last wait yet.
         let mut dumps = std::iter::repeat_with(|| program.dump()).take(200);

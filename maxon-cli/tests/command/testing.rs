@@ -127,3 +127,66 @@ fn seeds_find_an_ordering_bug_and_replay_it() {
     assert!(finished.stdout.contains("received: 1"));
     assert_eq!(sandbox.sh(&format!("maxon test --no-timing {seed}")).stdout, finished.stdout);
 }
+
+/// A line that ends in `// N` is run N times by the tests.
+const COUNTED: &str = r#"public typealias Number = int(-100 to 100)
+
+public function sign(number Number) returns String
+	if number < 0 'negative' // 3
+		return "minus" // 0
+	end 'negative'
+	var text = ""
+	for _ in 0 upto number 'each'
+		text.append("+") // 5
+	end 'each'
+	if number == 0 'zero'
+		text = "none" // 1
+	end 'zero'
+	return text // 3
+end 'sign'
+
+public function neverCalled()
+	print("a") // 0
+	print("b") // 0
+end 'neverCalled'
+
+public function giveUp(number Number)
+	sleep(1) // 1
+	if number > 0 'bad'
+		panic("too large") // 1
+	end 'bad'
+	print("fine") // 0
+end 'giveUp'
+"#;
+
+const COUNTING: &str = r#"test 'signs'
+	try Expect.equal("{sign(0)}{sign(2)}", expected: "none++")
+end 'signs'
+
+test 'panics'
+	let task = async giveUp(1)
+	await task
+end 'panics'
+
+test 'in the next process'
+	try Expect.equal(sign(3), expected: "+++")
+end 'in the next process'
+"#;
+
+#[test]
+fn coverage_counts_each_line_over_every_process() {
+    let sandbox = Sandbox::with(&[("my app/sign: 1.maxon", COUNTED), ("my app/sign.test.maxon", COUNTING)]);
+    let has_clang = std::env::var("MAXON_TEST_ALSO").is_ok_and(|also| also.contains("clang"));
+    // The second run with one compiler starts from nothing again.
+    for cc in ["cc", if has_clang { "clang" } else { "cc" }] {
+        let finished = sandbox.sh(&format!("maxon test 'my app' --cc={cc} --coverage=out.info"));
+        assert!(finished.stdout.contains("sign: 1.maxon  (not 5, 1"), "{finished:#?}");
+        let lcov = sandbox.ok("cat out.info");
+        assert_eq!(lcov.matches("SF:").count(), 1, "{lcov}");
+        for (line, count) in (1..).zip(COUNTED.lines()).filter_map(|(at, text)| Some((at, text.split_once("// ")?.1))) {
+            assert!(lcov.contains(&format!("DA:{line},{count}\n")), "{cc}, line {line}: {lcov}");
+        }
+    }
+    sandbox.fails("maxon test 'my app' --coverage='my app/sign.test.maxon'", 2, "source");
+    sandbox.fails("GCOV=nothing maxon test 'my app' --coverage", 2, "set GCOV");
+}

@@ -8,7 +8,11 @@ fn also() -> Vec<String> {
 }
 
 fn compilers() -> Vec<String> {
-    also().into_iter().filter(|name| name != "sanitizers" && name != "gdb").chain(["cc".into()]).collect()
+    also()
+        .into_iter()
+        .filter(|name| !["sanitizers", "facts", "gdb"].contains(&name.as_str()))
+        .chain(["cc".into()])
+        .collect()
 }
 
 #[test]

@@ -117,11 +117,15 @@ fn each_part<'a>(
     }
 }
 
-/// The `MxRoot` of a variable, field or element.
+/// The initialiser of the `MxRoot` of a variable, field or element.
 fn spell_root(c: &mut Speller<'_>, ty: &Ty, place: &str, name: Option<&str>) -> String {
     let name = name.map_or("NULL".into(), string_literal);
     match ty {
-        Ty::Dynamic(_) => format!("{}(&{place}, {name})", c.need(Item::DynamicRoot)),
+        Ty::Dynamic(_) => {
+            // In an array's initialiser, tcc does not take a whole structure for an element.
+            let root = format!("{}(&{place}, {name})", c.need(Item::DynamicRoot));
+            format!("{{{root}.slot, {root}.type, {name}}}")
+        }
         _ => format!("{{&{place}, &{}, {name}}}", c.need(Item::Descriptor(ty.clone()))),
     }
 }
@@ -129,7 +133,7 @@ fn spell_root(c: &mut Speller<'_>, ty: &Ty, place: &str, name: Option<&str>) -> 
 fn edge(c: &mut Speller<'_>, ty: &Ty, place: &str, step: &str) -> Option<String> {
     match ty {
         _ if !is_walked(c, ty) => None,
-        Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, {});", spell_root(c, ty, place, Some(step)))),
+        Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, (MxRoot){});", spell_root(c, ty, place, Some(step)))),
         _ => Some(format!(
             "mx_walk_edge(walk, &{place}, &{}, {});",
             c.need(Item::Descriptor(ty.clone())),

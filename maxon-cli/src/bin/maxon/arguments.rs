@@ -232,6 +232,9 @@ pub struct Test {
     /// Replay the one schedule of this seed
     #[arg(long, conflicts_with = "seeds")]
     pub seed: Option<u64>,
+    /// Count the lines that the tests run, and write them to an lcov file [default: DIRECTORY/.maxon/lcov.info]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, require_equals = true, conflicts_with = "list")]
+    pub coverage: Option<Option<PathBuf>>,
     /// Leave durations out of the report
     #[arg(long)]
     pub no_timing: bool,

@@ -1,5 +1,6 @@
 //! `maxon test`: compiles a project's tests into one program, runs it, and reports.
 
+mod coverage;
 mod report;
 mod runner;
 
@@ -7,7 +8,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use maxon_cli::syntax::ast::DeclKind;
-use maxon_cli::{Entry, Error, Language, Options, Project, Result, Walk, compile};
+use maxon_cli::{Entry, Error, Language, Options, Project, Result, Walk, compile, replace_file};
 use serde::Serialize;
 
 use self::report::Summary;
@@ -72,7 +73,8 @@ fn all_pass(request: &Test, console: &Console) -> Result<bool> {
     if project.language() != Language::Maxon {
         return Err(Error::Usage("only a Maxon project has `test` declarations".into()));
     }
-    let options = Options { entry: Entry::Tests, ..request.settings.options()? };
+    let mut options = Options { entry: Entry::Tests, ..request.settings.options()? };
+    options.debug |= request.coverage.is_some();
     let all = declared(&project, &options)?;
     let selected: Vec<Case> = all.iter().filter(|case| case.matches(&request.filter)).cloned().collect();
     if request.list {
@@ -81,17 +83,24 @@ fn all_pass(request: &Test, console: &Console) -> Result<bool> {
     }
 
     request.settings.runner()?;
-    let program = std::path::absolute(request.directory.join(".maxon/test/tests")).map_err(Error::io("find", "."))?;
-    console.with_progress(|| {
-        build::kept(compile(&project, &options)).build(&request.settings.toolchain(console)?, &program)
+    let folder = std::path::absolute(request.directory.join(".maxon/test")).map_err(Error::io("find", "."))?;
+    let (toolchain, plain) = (request.settings.toolchain(console)?, folder.join("tests"));
+    let compilation = build::kept(console.with_progress(|| compile(&project, &options)));
+    let covered = console.with_progress(|| match request.coverage {
+        Some(_) => compilation.build_covered(&toolchain, &folder.join("coverage")).map(Some),
+        None => compilation.build(&toolchain, &plain).map(|()| None),
     })?;
+    let program = covered.as_ref().map_or(plain, |covered| covered.executable().into());
     let compiling = start.elapsed();
     let outcomes = Runner { program, total: all.len(), request }.run(&selected)?;
-    let summary = Summary {
-        results: selected.into_iter().zip(outcomes).collect(),
-        compiling,
-        running: start.elapsed() - compiling,
-    };
+    let running = start.elapsed() - compiling;
+    let coverage = covered.map(|covered| covered.coverage()).transpose()?.map(|it| coverage::Report::new(&project, it));
+    if let Some(coverage) = &coverage {
+        let file = request.coverage.clone().flatten().unwrap_or_else(|| folder.with_file_name("lcov.info"));
+        project.protect(&file)?;
+        replace_file(&file, coverage.lcov())?;
+    }
+    let summary = Summary { results: selected.into_iter().zip(outcomes).collect(), compiling, running, coverage };
     let timed = !request.no_timing;
     console.print(if request.json {
         summary.json(timed)

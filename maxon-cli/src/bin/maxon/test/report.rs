@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use super::{Case, Outcome, State};
+use super::{Case, Outcome, State, coverage};
 
 const GREEN: u8 = 32;
 const RED: u8 = 31;
@@ -14,6 +14,7 @@ pub struct Summary {
     pub results: Vec<(Case, Outcome)>,
     pub compiling: Duration,
     pub running: Duration,
+    pub coverage: Option<coverage::Report>,
 }
 
 /// The answer to `--list`.
@@ -54,7 +55,7 @@ impl Summary {
         if timed {
             text += &format!(" compile {}ms, run {}ms", self.compiling.as_millis(), self.running.as_millis());
         }
-        text + "\n"
+        text + "\n" + &self.coverage.as_ref().map(coverage::Report::text).unwrap_or_default()
     }
 
     pub fn json(&self, timed: bool) -> String {
@@ -69,7 +70,11 @@ impl Summary {
             test
         };
         let tests: Vec<_> = self.results.iter().map(test).collect();
-        format!("{}\n", json!({ "passed": self.passed(), "failed": tests.len() - self.passed(), "tests": tests }))
+        let mut whole = json!({ "passed": self.passed(), "failed": tests.len() - self.passed(), "tests": tests });
+        if let Some(coverage) = &self.coverage {
+            whole["coverage"] = coverage.json();
+        }
+        format!("{whole}\n")
     }
 
     fn passed(&self) -> usize {
