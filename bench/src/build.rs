@@ -103,6 +103,7 @@ impl Tools {
         let mut go = Command::new(&self.go);
         let cgo = if std::fs::read_to_string(source)?.contains("import \"C\"") { "1" } else { "0" };
         go.args(["build", "-o"]).arg(&program).arg(source).env("CGO_ENABLED", cgo).env("GOTOOLCHAIN", "local");
+        go.env("CC", "cc");
         succeed(&mut go).context("the Go peers need Go: install it, or name it with --go").map(|()| program)
     }
 

@@ -1,6 +1,5 @@
 package main
 
-// #cgo CFLAGS: -fno-builtin
 // #include <stdlib.h>
 import "C"
 

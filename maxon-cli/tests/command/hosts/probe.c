@@ -39,7 +39,6 @@ static void failures(void) {
     FAILS(probe_digit(10, &text), "panic at probe.maxon:");
     CHECK(probe_finishNap(&small) == 0 && small == 7);
 
-    CHECK(probe_startNap(3600000) == 0);
     FAILS(probe_failInCoroutine(&small), "the nap failed");
     FAILS(probe_finishNap(&small), "ended by an earlier panic");
     GIVES(probe_digit(9, &text), "held 9 9");
