@@ -24,6 +24,8 @@ struct Archive {
     file: &'static str,
     /// The wrapper's `[profile.runtime.package]`.
     levels: &'static str,
+    /// The wrapper's `lib.rs`.
+    root: &'static str,
     /// Whether it is linked beside another, which has its own copy of Rust's standard library.
     is_second: bool,
 }
@@ -42,6 +44,7 @@ httparse = { opt-level = 3 }
 memchr = { opt-level = 3 }
 sha2 = { opt-level = 3 }
 zmij = { opt-level = 3 }"#,
+        root: "#[global_allocator]\nstatic ALLOCATOR: maxon_rt::Allocator = maxon_rt::Allocator;\n",
         is_second: false,
     },
     Archive {
@@ -50,6 +53,7 @@ zmij = { opt-level = 3 }"#,
         name: "maxon-tls",
         file: "libmaxon_tls.a",
         levels: "",
+        root: "extern crate maxon_rt_tls;\n",
         is_second: true,
     },
 ];
@@ -77,7 +81,7 @@ fn main() -> Result<()> {
         }
         write_wrapper(&workshop, &source, archive)?;
         fs::copy(build(&workshop, archive)?, &embedded)?;
-        strip(&embedded);
+        strip(&embedded, archive);
         if archive.is_second {
             weaken_standard_library(&embedded)?;
         }
@@ -129,7 +133,7 @@ fn write_wrapper(workshop: &Path, source: &Path, archive: &Archive) -> Result<()
     let manifest = wrapper_manifest(archive, &format!("{package} = {{ path = {source:?} }}\n"));
     fs::create_dir_all(workshop)?;
     write_if_changed(&workshop.join("Cargo.toml"), &manifest)?;
-    write_if_changed(&workshop.join("lib.rs"), &format!("extern crate {};\n", package.replace('-', "_")))?;
+    write_if_changed(&workshop.join("lib.rs"), archive.root)?;
     if let Some(lock) = lock_file(source) {
         fs::write(workshop.join("Cargo.lock"), fs::read(lock)?)?;
     }
@@ -171,8 +175,8 @@ tls = ["dep:maxon-rt-tls"]
         _ => "\n[patch.crates-io]\nmaxon-rt-tls = { path = \"maxon-rt/tls\" }\n".to_owned(),
     };
     files.push(("Cargo.toml".into(), wrapper_manifest(&ARCHIVES[0], &format!("{WRAPPER}{tables}"))));
-    let root = "extern crate maxon_rt;\n#[cfg(feature = \"tls\")]\nextern crate maxon_rt_tls;\n";
-    files.push(("lib.rs".into(), root.into()));
+    let root = format!("{}#[cfg(feature = \"tls\")]\n{}", ARCHIVES[0].root, ARCHIVES[1].root);
+    files.push(("lib.rs".into(), root));
     files.push(("cc.sh".into(), include_str!("src/native/cc.sh").into()));
     if let Some(lock) = lock_file(&runtime) {
         println!("cargo::rerun-if-changed={}", lock.display());
@@ -211,11 +215,19 @@ fn build(workshop: &Path, archive: &Archive) -> Result<PathBuf> {
 
 /// Drops debug information, but keeps the names of private functions, which a profiler shows. It also drops the
 /// LLVM bitcode that Rust's own objects carry, which a C compiler of another version would try to read under `-flto`.
-fn strip(archive: &Path) {
+fn strip(file: &Path, archive: &Archive) {
     println!("cargo::rerun-if-env-changed=STRIP");
     let program = env::var_os("STRIP").unwrap_or_else(|| "strip".into());
     let bitcode = ["-R", ".llvmbc", "-R", ".llvmcmd"].into_iter().filter(|_| is_elf());
-    if !Command::new(program).arg("-S").args(bitcode).arg(archive).status().is_ok_and(|status| status.success()) {
+    // The runtime never prints Rust's backtraces (see its `platform/faults.rs`). With the code for those cut loose from
+    // what it calls, the linker drops a reader of debug information. Only GNU's `strip` can do that.
+    if is_elf() && !archive.is_second {
+        _ = Command::new(&program)
+            .args(["-S", "--remove-relocations=.text.*backtrace_rs*symbolize*"])
+            .arg(file)
+            .output();
+    }
+    if !Command::new(program).arg("-S").args(bitcode).arg(file).status().is_ok_and(|status| status.success()) {
         println!("cargo::warning=`strip` failed, so Maxon programs will be larger; set STRIP to one for the target");
     }
 }

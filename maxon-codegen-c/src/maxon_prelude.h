@@ -234,13 +234,22 @@ MX_INLINE void mx_array_append(MxContext *cx, MxArray *array, MxArray *source, M
 
 /* ---- The same as calls, where a large program can afford one ------------------------------- */
 
-#define MX_CALLED static MX_NOINLINE MX_UNUSED
+MxArray *mx_array_new_call(MxContext *cx);
+void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length);
+MxString *mx_brief_slice_call(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end);
 
-MX_CALLED MxArray *mx_array_new_call(MxContext *cx) { return mx_array_new(cx); }
+/* One unit of such a program has them. */
+#ifdef MX_DEFINE_CALLS
+MxArray *mx_array_new_call(MxContext *cx) { return mx_array_new(cx); }
 
-MX_CALLED void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
+void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
     mx_string_append_bytes(cx, string, bytes, length);
 }
+
+MxString *mx_brief_slice_call(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end) {
+    return mx_brief_slice(cx, room, source, start, end);
+}
+#endif
 
 /* ---- The frames of coroutines, messages and tasks ------------------------------------------ */
 

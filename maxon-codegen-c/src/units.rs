@@ -4,6 +4,7 @@
 //! other units as it was. No unit of functions has a line number in it: those are all in `sites.c`, which is only data
 //! and is quick to compile.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use maxon_mir::Program;
@@ -14,13 +15,15 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::names::Names;
 use crate::spelling::Speller;
-use crate::support::Sites;
+use crate::support::{Item, Shared, Sites};
 use crate::{CFile, HEADER, Input, function, startup, support};
 
 /// The number of MIR statements up to which a program is one unit, so that the C compiler sees all of it.
 const SMALL_PROGRAM: usize = 6000;
 /// The number that the units of a larger one are meant to stay under, since an edit compiles a whole unit again.
 const UNIT_SIZE: usize = 2000;
+/// About how many shared helpers make a unit of that size.
+const HELPERS_IN_A_UNIT: usize = 200;
 
 /// The functions of each unit. If there are several units, the first has only the start-up code.
 pub(crate) fn split(program: &Program, sources: &SourceMap, names: &Names) -> Vec<Vec<FunctionId>> {
@@ -46,12 +49,13 @@ pub(crate) fn split(program: &Program, sources: &SourceMap, names: &Names) -> Ve
 pub(crate) fn write(input: Input<'_>, split: &[Vec<FunctionId>]) -> Vec<CFile> {
     let units = split.par_iter().enumerate().filter(|(index, functions)| *index == 0 || !functions.is_empty());
     let file = |(index, functions): (usize, &Vec<FunctionId>)| {
-        let (text, sites) = unit(input, functions, index == 0);
-        (CFile { name: if index == 0 { "program.c".into() } else { format!("part{index}.c") }, text }, sites)
+        let (text, shared) = unit(input, functions, index == 0);
+        (CFile { name: if index == 0 { "program.c".into() } else { format!("part{index}.c") }, text }, shared)
     };
-    let (mut files, sites): (Vec<CFile>, Vec<Sites>) = units.map(file).unzip();
+    let (mut files, shared): (Vec<CFile>, Vec<Shared>) = units.map(file).unzip();
+    files.extend(helper_units(input, shared.iter().flat_map(|it| it.helpers.clone()).collect()));
     // Two units that send one message both have the site of its reply.
-    let sites: Sites = sites.into_iter().flatten().collect();
+    let sites: Sites = shared.into_iter().flat_map(|it| it.sites).collect();
     if !sites.is_empty() {
         let definitions: String = sites.iter().map(|(name, site)| format!("const MxSite {name} = {site};\n")).collect();
         files.push(CFile { name: "sites.c".into(), text: format!("#include \"{HEADER}\"\n\n{definitions}") });
@@ -59,7 +63,27 @@ pub(crate) fn write(input: Input<'_>, split: &[Vec<FunctionId>]) -> Vec<CFile> {
     files
 }
 
-fn unit(input: Input<'_>, functions: &[FunctionId], has_main: bool) -> (String, Sites) {
+/// The units that define `wanted`, and the shared helpers that those call in turn.
+fn helper_units(input: Input<'_>, mut wanted: BTreeMap<String, Item>) -> Vec<CFile> {
+    let count = wanted.len().div_ceil(HELPERS_IN_A_UNIT).next_power_of_two();
+    while !wanted.is_empty() {
+        let unit = |index: usize| {
+            let owns = |name: &str| FxBuildHasher.hash_one(name) as usize % count == index;
+            let own = wanted.iter().filter(|(name, _)| owns(name)).map(|(_, item)| item.clone());
+            let (text, shared) = support::write(input, own, owns);
+            (CFile { name: format!("helpers{index}.c"), text: format!("#include \"{HEADER}\"\n\n{text}") }, shared)
+        };
+        let (files, shared): (Vec<CFile>, Vec<Shared>) = (0..count).into_par_iter().map(unit).unzip();
+        let known = wanted.len();
+        wanted.extend(shared.into_iter().flat_map(|it| it.helpers));
+        if wanted.len() == known {
+            return files;
+        }
+    }
+    Vec::new()
+}
+
+fn unit(input: Input<'_>, functions: &[FunctionId], has_main: bool) -> (String, Shared) {
     let mut pieces: Vec<_> = functions.par_iter().map(|&id| function::write(input, id)).collect();
     if has_main {
         let mut speller = Speller::new(input);
@@ -67,6 +91,7 @@ fn unit(input: Input<'_>, functions: &[FunctionId], has_main: bool) -> (String, 
         pieces.insert(0, (startup::write(&mut speller), speller.needs));
     }
     let (definitions, needs): (Vec<String>, Vec<_>) = pieces.into_iter().unzip();
-    let (declarations, sites) = support::write(input, needs.into_iter().flatten());
-    (format!("#include \"{HEADER}\"\n\n{declarations}{}\n", definitions.join("\n\n")), sites)
+    let (declarations, shared) = support::write(input, needs.into_iter().flatten(), |_| input.is_one_unit);
+    let calls = if has_main && !input.is_one_unit { "#define MX_DEFINE_CALLS\n" } else { "" };
+    (format!("{calls}#include \"{HEADER}\"\n\n{declarations}{}\n", definitions.join("\n\n")), shared)
 }

@@ -49,5 +49,6 @@ pub mod abi {
 pub use entry::start::start;
 #[cfg(unix)]
 pub use green::runtime::{Backends, start_with};
+pub use platform::faults::Allocator;
 #[cfg(unix)]
 pub use seams::{reactor, scheduler};

@@ -103,7 +103,11 @@ impl<'a> Writer<'a> {
                 _ => format!("mx_string_equals(cx, {})", self.values(operands)),
             },
             Intrinsic::BriefSlice | Intrinsic::BriefCharacter => {
-                let function = if intrinsic == Intrinsic::BriefSlice { "mx_brief_slice" } else { "mx_brief_character" };
+                let function = match intrinsic {
+                    Intrinsic::BriefCharacter => "mx_brief_character",
+                    _ if self.is_compact => "mx_brief_slice_call",
+                    _ => "mx_brief_slice",
+                };
                 format!("{function}(cx, &{}, {})", self.statics.room("MxBrief"), self.values(operands))
             }
             Intrinsic::Identical => {

@@ -21,13 +21,17 @@ pub(super) fn drop(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty)
         }
         _ => unreachable!("the runtime frees a {ty:?}"),
     }
-    let linkage = if c.input.is_one_unit { "static" } else { "static MX_NOINLINE" };
-    out.helper(&format!("{linkage} void {name}(MxContext *cx, {})", c.declare(ty, "object")), lines);
+    out.helper(&releasing_head(c, name, ty), lines);
 }
 
 pub(super) fn release_call(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {
     let lines = vec![c.release(ty, "object")];
-    out.helper(&format!("static MX_NOINLINE void {name}(MxContext *cx, {})", c.declare(ty, "object")), lines);
+    out.helper(&releasing_head(c, name, ty), lines);
+}
+
+/// The head of either of those two.
+pub(super) fn releasing_head(c: &mut Speller<'_>, name: &str, ty: &Ty) -> String {
+    format!("{}void {name}(MxContext *cx, {})", c.linkage(), c.declare(ty, "object"))
 }
 
 pub(super) fn replace(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {

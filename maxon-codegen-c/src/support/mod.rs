@@ -1,7 +1,7 @@
 //! The declarations and helper functions that the program's functions rely on.
 //!
-//! Each is an [`Item`], written on demand into every unit that needs it. Helpers are `static`, and nothing depends on
-//! their addresses, so units need not share them.
+//! Each is an [`Item`], written on demand into every unit that needs it. Most helpers are `static`, so that they can be
+//! inlined. Those that release a value are the same in every unit, so a program of several has them [once](Shared).
 
 mod closures;
 mod counting;
@@ -74,7 +74,7 @@ pub(crate) enum Item {
 impl Item {
     /// Its name in C. Two items with one name are the same.
     pub fn name(&self, input: Input<'_>) -> String {
-        let names = input.names;
+        let (names, shared) = (input.names, if input.is_one_unit { "" } else { "mx_" });
         match self {
             Item::Struct(adt) => names.adt(*adt).into(),
             Item::Constructor(adt, case) => match input.program.adts[*adt].cases.len() {
@@ -83,12 +83,12 @@ impl Item {
             },
             Item::Prototype(function) => names.function(*function).into(),
             Item::Global(global) => names.global(*global).into(),
-            Item::Drop(ty) => format!("drop_{}", names.ty(ty)),
+            Item::Drop(ty) => format!("{shared}drop_{}", names.ty(ty)),
             Item::Replace(ty) => format!("replace_{}", names.ty(ty)),
             Item::Truncate(ty) => format!("truncate_{}", names.ty(ty)),
             Item::Retain(ty) => format!("retain_{}", names.ty(ty)),
             Item::Release(ty) => format!("release_{}", names.ty(ty)),
-            Item::ReleaseCall(ty) => format!("let_go_{}", names.ty(ty)),
+            Item::ReleaseCall(ty) => format!("{shared}let_go_{}", names.ty(ty)),
             Item::Descriptor(ty) => format!("type_{}", names.ty(ty)),
             Item::DynamicRoot => "root_Dynamic".into(),
             Item::Frame(function, _) => format!("frame_{}", names.function(*function)),
@@ -107,6 +107,13 @@ impl Item {
 /// The initialisers of some `MxSite`s, by their names.
 pub(crate) type Sites = BTreeMap<String, String>;
 
+/// What a unit only declares, and leaves to be defined in a unit for the purpose.
+#[derive(Default)]
+pub(crate) struct Shared {
+    pub sites: Sites,
+    pub helpers: BTreeMap<String, Item>,
+}
+
 /// A unit's declarations. Each section uses only those before it, so the order within one is free.
 #[derive(Default)]
 struct Sections {
@@ -116,7 +123,7 @@ struct Sections {
     prototypes: String,
     data: String,
     helpers: String,
-    sites: Sites,
+    shared: Shared,
 }
 
 impl Sections {
@@ -133,22 +140,33 @@ impl Sections {
     }
 }
 
-/// Declares `needs`, and all that those need in turn. The sites among them are left to be defined.
-pub(crate) fn write(input: Input<'_>, needs: impl Iterator<Item = Item>) -> (String, Sites) {
+/// Declares `needs`, and all that those need in turn. Of the shared helpers, it defines those that `owns` names.
+pub(crate) fn write(
+    input: Input<'_>,
+    needs: impl Iterator<Item = Item>,
+    owns: impl Fn(&str) -> bool,
+) -> (String, Shared) {
     let (mut pending, mut seen, mut out) = (needs.collect::<VecDeque<_>>(), FxHashSet::default(), Sections::default());
     while let Some(item) = pending.pop_front() {
         let name = item.name(input);
-        if seen.insert((std::mem::discriminant(&item), name.clone())) {
-            let mut speller = Speller::new(input);
-            define(&mut speller, &mut out, &name, &item);
-            pending.extend(speller.needs);
+        if !seen.insert((std::mem::discriminant(&item), name.clone())) {
+            continue;
         }
+        let mut speller = Speller::new(input);
+        match &item {
+            Item::Drop(ty) | Item::ReleaseCall(ty) if !owns(&name) => {
+                out.prototypes += &(counting::releasing_head(&mut speller, &name, ty) + ";\n");
+                out.shared.helpers.insert(name, item);
+            }
+            _ => define(&mut speller, &mut out, &name, &item),
+        }
+        pending.extend(speller.needs);
     }
     out.values.sort_by_key(|(depth, _)| *depth);
     let values = out.values.into_iter().map(|(_, text)| text).collect();
     let sections = [values, out.structs, out.prototypes, out.data, out.helpers];
     let texts = sections.iter().filter(|text| !text.is_empty());
-    (texts.map(|text| format!("{}\n\n", text.trim_end())).collect(), out.sites)
+    (texts.map(|text| format!("{}\n\n", text.trim_end())).collect(), out.shared)
 }
 
 fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
@@ -182,7 +200,7 @@ fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
         Item::SlowEntry(function) => entries::slow_entry(c, out, name, *function),
         Item::Site { initializer, .. } => {
             out.prototypes += &format!("extern const MxSite {name};\n");
-            out.sites.insert(name.into(), initializer.clone());
+            out.shared.sites.insert(name.into(), initializer.clone());
         }
         Item::IsSole(ty) => walking::is_sole(c, out, name, ty),
     }

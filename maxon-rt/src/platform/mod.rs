@@ -6,6 +6,7 @@ pub mod backtrace;
 #[cfg(unix)]
 pub mod clock;
 pub mod fatal;
+pub mod faults;
 #[cfg(unix)]
 pub mod memory;
 #[cfg(unix)]

@@ -1,5 +1,7 @@
 //! A queue of bytes: the system fills it at the back, and the program takes from the front.
 
+use crate::values::text::search::find_byte;
+
 /// What some editors put before the first line of a UTF-8 file.
 pub const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 /// An empty buffer gives back any more memory than this.
@@ -44,7 +46,7 @@ impl Buffer {
     /// The length of the first line with its LF, if it has one yet.
     #[inline]
     pub fn line_length(&mut self) -> Option<usize> {
-        let found = memchr::memchr(b'\n', &self.unread()[self.searched..]).map(|index| self.searched + index);
+        let found = find_byte(&self.unread()[self.searched..], b'\n').map(|index| self.searched + index);
         self.searched = found.unwrap_or(self.unread().len());
         found.map(|index| index + 1)
     }

@@ -30,7 +30,16 @@ impl Parker {
 
     #[inline]
     pub fn resume(&self) {
-        self.0.swap(RUNNING, AcqRel);
+        // A wake-up that this misses is kept for the next park.
+        if self.0.load(Acquire) != RUNNING {
+            self.0.swap(RUNNING, AcqRel);
+        }
+    }
+
+    /// For the holder of the fiber's green thread, which has nothing to publish. True if it must queue the fiber.
+    #[inline]
+    pub fn wake_sibling(&self) -> bool {
+        self.0.compare_exchange(Parked::Sharing as u8, RUNNING, AcqRel, Acquire).is_ok()
     }
 
     /// `Some` if the caller must queue the fiber.

@@ -8,6 +8,7 @@ use crate::green::Worker;
 use crate::green::reports::trace;
 use crate::green::services::supervision;
 use crate::green::thread::Held;
+use crate::green::thread::queue::Queued;
 use crate::seams::scheduler::{Place, Turn};
 use crate::values::{At, Site, Text};
 
@@ -52,6 +53,12 @@ impl Context {
     }
 
     pub(crate) fn park_as(&self, how: Parked, wait: Wait) {
+        self.park_in_place(how, wait);
+    }
+
+    /// The same with no frame of its own. After a switch of stacks, the processor mispredicts the return from each.
+    #[inline(always)]
+    pub(crate) fn park_in_place(&self, how: Parked, wait: Wait) {
         // A holding fiber is marked parked by its worker, once it is off the stack.
         if how == Parked::Holding || self.fiber.parker.park(how) {
             let outside = i64::from(matches!(wait, Wait::Outside(_)));
@@ -82,6 +89,19 @@ impl Context {
     pub(crate) fn wake(&'static self, from: Option<&Worker>, place: Place) {
         if let Some(turn) = self.wake_for_turn() {
             Worker::schedule(from, turn, place);
+        }
+    }
+
+    /// As `wake`, for a fiber that is probably in this one's green thread, and then need not go through the inbox.
+    #[inline]
+    pub(crate) fn wake_sibling(&self, sibling: Cx) {
+        if sibling.green.as_ptr() == self.green.as_ptr() && sibling.fiber.parker.wake_sibling() {
+            let green = self.green.get();
+            green.absorb_wakes();
+            // SAFETY: the parker has chosen us to queue it, and it is not running, since we hold its green thread.
+            green.sort(unsafe { Queued::of_fiber(sibling) });
+        } else {
+            sibling.wake(Some(self.worker()), Place::Next);
         }
     }
 

@@ -80,6 +80,7 @@ pub(super) fn run(
     system_heap: bool,
     backends: Backends,
 ) -> ! {
+    cfg!(panic = "abort").then(crate::platform::faults::report_panics_briefly);
     program.require_our_abi();
     let settings = Settings::read(program, system_heap);
     let processors = if program.spawns { settings.processors() } else { 1 };

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
+use crate::fibers::protocol::parker::Parked;
 use crate::green::{Cancelled, Cx, Wait};
-use crate::seams::scheduler::Place;
 
 /// It stays on one green thread.
 #[derive(Default)]
@@ -13,6 +13,7 @@ pub struct Waiters(RefCell<VecDeque<Cx>>);
 impl Waiters {
     /// Joins the line, at its front if `again`, and parks until it is this fiber's turn. A waiter that is cancelled
     /// passes its turn on.
+    #[inline]
     pub fn wait(&self, cx: Cx, wait: Wait, again: bool) -> Result<(), Cancelled> {
         cx.check_cancelled()?;
         cx.is_in_line.set(true);
@@ -22,7 +23,7 @@ impl Waiters {
             self.0.borrow_mut().push_back(cx)
         }
         while cx.is_in_line.get() && !cx.is_cancelled() {
-            cx.park(wait);
+            cx.park_in_place(Parked::Sharing, wait);
         }
         if cx.is_in_line.get() {
             self.leave(cx);
@@ -47,7 +48,7 @@ impl Waiters {
     pub fn wake_one(&self, cx: Cx) -> bool {
         let Some(first) = self.0.borrow_mut().pop_front() else { return false };
         first.is_in_line.set(false);
-        first.wake(Some(cx.worker()), Place::Next);
+        cx.wake_sibling(first);
         true
     }
 

@@ -18,7 +18,7 @@ pub fn find(string: &Str, needle: &Str, from: usize) -> i64 {
 
 /// Most searches end within a few bytes. The C library's gets there in one call, and the `memchr` crate's in three.
 #[inline]
-fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
+pub fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
     // SAFETY: it reads only the bytes of the slice.
     let found = unsafe { libc::memchr(text.as_ptr().cast(), byte.into(), text.len()) };
     (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())

@@ -378,6 +378,7 @@ unsafe fn copy(bytes: &[u8], target: NonNull<u8>) {
             4..8 => both_ends(4),
             8..16 => both_ends(8),
             16..=32 => both_ends(16),
+            33..=64 => both_ends(32),
             _ => target.copy_from_nonoverlapping(source, length),
         }
     }
