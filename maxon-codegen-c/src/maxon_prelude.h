@@ -139,6 +139,11 @@ MX_INLINE bool mx_string_is(const MxString *text, const MxString *literal) {
     return text->length == literal->length && mx_memcmp(text->bytes, literal->bytes, (size_t)literal->length) == 0;
 }
 
+/* Appends `part`. If that is `string` itself, only its first `before` bytes count. */
+MX_INLINE void mx_append_as_before(MxContext *cx, MxString *string, MxString *part, MxInt before) {
+    mx_string_append_range(cx, string, part, 0, part == string ? before : part->length);
+}
+
 /* Not inlined, since gcc would use a slow `rep movs` for a length that it knows to be small. */
 static MX_NOINLINE MX_UNUSED void mx_copy(void *target, const void *source, size_t length) {
     mx_memcpy(target, source, length);

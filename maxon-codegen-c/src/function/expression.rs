@@ -1,7 +1,7 @@
 //! Operands, places, and the operations that are one C expression.
 
 use maxon_mir::ir::{
-    Argument, BinaryOp, Call, Callee, Id, LocalId, Mode, Operand, Place, Rvalue, Storage, Ty, UnaryOp,
+    Argument, BinaryOp, Call, Callee, FunctionId, Id, LocalId, Mode, Operand, Place, Rvalue, Storage, Ty, UnaryOp,
 };
 
 use super::Writer;
@@ -175,10 +175,24 @@ impl<'a> Writer<'a> {
                 });
                 let params = list(["MxContext *".into(), "const MxClosure *".into()].into_iter().chain(params));
                 args.insert(0, self.tight(*local));
-                format!("(({} (*)({params})){}->code)", self.c.result_type(&shape.result), args[0])
+                let code = match self.closure_in(*local) {
+                    Some(function) => format!("(MxCode){}", self.c.need(Item::Thunk(function))),
+                    None => format!("{}->code", args[0]),
+                };
+                format!("(({} (*)({params})){code})", self.c.result_type(&shape.result))
             }
         };
         call(&function, args.into_iter().chain(outputs))
+    }
+
+    /// The only function that a local can hold, if that is plain. A call that names it can be inlined.
+    fn closure_in(&self, local: LocalId) -> Option<FunctionId> {
+        let is_param = local.index() < self.c.input.program.functions[self.id].params.len();
+        let ([at], false) = (&self.definitions[local.index()][..], is_param) else { return None };
+        match self.body.operation(*at)?.rvalue {
+            Rvalue::Closure(function, _) if self.body.locals[local].storage == Storage::Value => Some(function.id),
+            _ => None,
+        }
     }
 
     fn unary(&mut self, op: UnaryOp, operand: Operand) -> Expr {

@@ -5,6 +5,7 @@ mod conditions;
 mod control;
 mod expression;
 mod folding;
+mod interpolation;
 mod intrinsic;
 mod statement;
 mod statics;

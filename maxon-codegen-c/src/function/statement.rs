@@ -1,8 +1,7 @@
 //! Statements, and the operations that take more than one line of C.
 
 use maxon_mir::ir::{
-    Argument, Call, Check, Format, FunctionId, Id, LocalId, Operand, Part, Place, Radix, Rvalue, Statement,
-    StatementKind, Storage, Ty,
+    Argument, Call, Check, FunctionId, Id, LocalId, Operand, Place, Rvalue, Statement, StatementKind, Storage, Ty,
 };
 use maxon_syntax::Span;
 
@@ -10,9 +9,6 @@ use super::Writer;
 use crate::spelling::Speller;
 use crate::support::Item;
 use crate::text::{float_literal, int_literal, list, string_literal};
-
-/// The room that an interpolation sets aside for a number.
-const NUMBER_ROOM: usize = 12;
 
 impl Writer<'_> {
     pub fn statement(&mut self, statement: &Statement) {
@@ -120,34 +116,6 @@ impl Writer<'_> {
         format!("if ({fails}) {}", self.panic("range", format!("{site}, {}", string_literal(&**alias))))
     }
 
-    fn interpolate(&mut self, target: LocalId, parts: &[Part]) {
-        let (mut fixed, mut lengths) = (0, String::new());
-        for part in parts {
-            match part {
-                Part::Text(bytes) => fixed += bytes.len(),
-                Part::Value(text, _) if self.type_of(*text).is_text() => {
-                    lengths += &format!(" + {}->length", self.tight(*text));
-                }
-                Part::Value(..) => fixed += NUMBER_ROOM,
-            }
-        }
-        let string = self.variable(target);
-        self.line(format!("{string} = mx_string_new(cx, {fixed}{lengths});"));
-        for part in parts {
-            let (suffix, args) = match part {
-                Part::Text(bytes) => (
-                    if self.is_compact { "_bytes_call" } else { "_bytes" },
-                    format!("{}, {}", string_literal(bytes), bytes.len()),
-                ),
-                Part::Value(value, format) => {
-                    let (suffix, more) = appender(self.type_of(*value), *format);
-                    (suffix, self.value(*value) + &more)
-                }
-            };
-            self.line(format!("mx_string_append{suffix}(cx, {string}, {args});"));
-        }
-    }
-
     fn array(&mut self, target: LocalId, items: &[Argument]) {
         let (element, count) = (self.c.ty(self.element_type(target)), items.len());
         let is_constant = |item: &Argument| match item.value {
@@ -176,29 +144,5 @@ impl Writer<'_> {
         let closure = self.statics.room(&tag);
         self.line(format!("{closure} = (struct {tag}){{{{MX_IMMORTAL, (MxCode){thunk}, NULL}}, {addresses}}};"));
         self.assign(target, &format!("&{closure}.mx_head"));
-    }
-}
-
-/// The suffix of the runtime function that appends such a value, and its arguments after the value.
-fn appender(ty: &Ty, format: Format) -> (&'static str, String) {
-    let radix = match format.radix {
-        Radix::Decimal => None,
-        Radix::LowerHex => Some("MX_FORMAT_HEX"),
-        Radix::UpperHex => Some("MX_FORMAT_UPPER_HEX"),
-        Radix::Octal => Some("MX_FORMAT_OCTAL"),
-        Radix::Binary => Some("MX_FORMAT_BINARY"),
-    };
-    let flags = [format.zero_pad.then_some("MX_FORMAT_ZERO"), format.unsigned.then_some("MX_FORMAT_UNSIGNED"), radix];
-    let flags = flags.into_iter().flatten().map(String::from).reduce(|all, flag| format!("{all} | {flag}"));
-    let (width, flags) = (format.width.to_string(), flags.unwrap_or("0".into()));
-    match (ty, format == Format::default()) {
-        (Ty::String | Ty::Character, _) => ("", String::new()),
-        (Ty::Bool, _) => ("_bool", String::new()),
-        (Ty::Float, true) => ("_float", String::new()),
-        (Ty::Float, false) => {
-            ("_float_format", format!(", {}", list([width, format.places.map_or(-1, i64::from).to_string(), flags])))
-        }
-        (_, true) => ("_int", String::new()),
-        (_, false) => ("_int_format", format!(", {width}, {flags}")),
     }
 }

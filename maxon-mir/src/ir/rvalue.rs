@@ -118,6 +118,8 @@ pub enum Part {
     Text(Arc<[u8]>),
     /// An integer, float, `bool`, string or character.
     Value(Operand, Format),
+    /// Only first, and in prepared MIR: the string that the other parts are appended to. There is then no result.
+    Onto(Operand),
 }
 
 /// How a number is written as text.

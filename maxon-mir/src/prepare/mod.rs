@@ -2,6 +2,7 @@
 //!
 //! Each pass rewrites the whole program and keeps it well formed. The order is that of [`PASSES`].
 
+mod appends;
 mod boxes;
 mod cells;
 mod counts;
@@ -63,6 +64,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("frozen", |program, _| frozen::run(program)),
     ("literals", |program, _| literals::run(program)),
     ("pieces", |program, options| pieces::run(program, options.optimize)),
+    ("appends", |program, options| appends::run(program, options.optimize)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),
     ("sites", |program, _| sites::run(program)),

@@ -76,7 +76,7 @@ extern "C" fn mx_string_find_last(_: Cx, string: &Str, needle: &Str, end: i64) -
 /// -1, 0 or 1, by bytes. Pure.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_compare(_: Cx, a: &Str, b: &Str) -> i64 {
-    a.bytes().cmp(b.bytes()) as i64
+    search::compare(a.bytes(), b.bytes()) as i64
 }
 
 /// Pure.

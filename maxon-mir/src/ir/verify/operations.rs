@@ -55,6 +55,10 @@ impl BodyVerifier<'_> {
             }
             Rvalue::Text(_) => self.agree(&Ty::String, ty),
             Rvalue::StaticText(_) => self.only_in(Phase::Prepared, "static text").and(self.agree(&Ty::String, ty)),
+            Rvalue::Interpolate(parts) if let [Part::Onto(string), parts @ ..] = &parts[..] => {
+                self.only_in(Phase::Prepared, "`onto`").and(self.fits(*string, &Ty::String))?;
+                parts.iter().try_for_each(|part| self.part(part)).and(self.agree(&Ty::Unit, ty))
+            }
             Rvalue::Interpolate(parts) => {
                 parts.iter().try_for_each(|part| self.part(part)).and(self.agree(&Ty::String, ty))
             }
@@ -151,7 +155,13 @@ impl BodyVerifier<'_> {
     }
 
     fn part(&self, part: &Part) -> Verdict {
-        let Part::Value(value, _) = part else { return Ok(()) };
+        let value = match part {
+            Part::Text(_) => return Ok(()),
+            Part::Value(value, _) => value,
+            Part::Onto(string) => {
+                return self.misfit(self.type_of(*string), "a part, since only the first may be `onto`");
+            }
+        };
         self.is_among(self.type_of(*value), &[Ty::INT, Ty::Float, Ty::Bool, Ty::String], "a scalar or text")
     }
 

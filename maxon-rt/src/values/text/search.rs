@@ -1,4 +1,6 @@
-//! Searching strings, by bytes.
+//! Searching and comparing strings, by bytes.
+
+use std::cmp::Ordering;
 
 use memchr::memmem;
 
@@ -47,9 +49,40 @@ pub fn find_last(string: &Str, needle: &Str, end: usize) -> i64 {
     found.map_or(-1, |offset| offset as i64)
 }
 
+/// Most strings differ within eight bytes, and comparing those as one number needs no call.
+#[inline]
+pub fn compare(a: &[u8], b: &[u8]) -> Ordering {
+    match (front(a), front(b)) {
+        (x, y) if x != y => x.cmp(&y),
+        _ if a.len() <= 8 || b.len() <= 8 => a.len().cmp(&b.len()),
+        _ => a[8..].cmp(&b[8..]),
+    }
+}
+
+/// The first eight bytes, the earliest highest, with zeros for any that are missing. The pieces may overlap.
+#[inline]
+fn front(bytes: &[u8]) -> u64 {
+    let at = |offset: usize, piece: u64, size: usize| piece << (64 - 8 * (offset + size));
+    match (bytes.first_chunk(), bytes.first_chunk().zip(bytes.last_chunk()), bytes.len()) {
+        (Some(&eight), ..) => u64::from_be_bytes(eight),
+        (_, Some((&first, &last)), length) => {
+            at(0, u32::from_be_bytes(first).into(), 4) | at(length - 4, u32::from_be_bytes(last).into(), 4)
+        }
+        (.., 0) => 0,
+        (.., length) => [0, length / 2, length - 1].iter().fold(0, |all, &it| all | at(it, bytes[it].into(), 1)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_comparison_is_that_of_the_bytes() {
+        let word = |bits: u32| Vec::from_iter((0..bits.ilog2()).map(|place| [0, 200][(bits >> place & 1) as usize]));
+        let words = Vec::from_iter((1..2048).map(word));
+        assert!(words.iter().all(|a| words.iter().all(|b| compare(a, b) == a.cmp(b))));
+    }
 
     #[test]
     fn a_short_search_finds_what_the_general_one_does() {

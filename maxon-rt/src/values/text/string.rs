@@ -33,6 +33,8 @@ unsafe impl Sync for Str {}
 
 const HEADER: usize = size_of::<Str>();
 const SMALLEST: usize = HEADER + 8;
+/// The least room that a string is given to grow into.
+const FIRST_ROOM: usize = 24;
 /// The most text that fits in one block with its record. More than this is *long*.
 const LONGEST_INLINE: usize = SMALL_MAX - HEADER;
 
@@ -71,7 +73,7 @@ impl Str {
     #[inline]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> Owned<Str> {
         if capacity > LONGEST_INLINE {
-            let string = Str::literal(heap, b"");
+            let string = Str::outside(heap, NonNull::dangling(), 0);
             string.grow(heap, capacity);
             return string;
         }
@@ -98,16 +100,22 @@ impl Str {
             .map_or_else(|| Str::create(heap, character.encode_utf8(&mut [0; 4]).as_bytes()), Owned::immortal)
     }
 
-    /// A fresh record over static text, which is copied at the first append.
+    /// A fresh string of static text. Unless that is short, it is copied only at the first append.
     #[inline]
     pub fn literal(heap: &Heap, text: &'static [u8]) -> Owned<Str> {
-        Str::outside(heap, NonNull::from(text).cast(), text.len())
+        match text.len() {
+            // An empty string is usually the start of a longer one.
+            0 => Str::with_capacity(heap, FIRST_ROOM),
+            1..=FIRST_ROOM => Str::create(heap, text),
+            length => Str::outside(heap, NonNull::from(text).cast(), length),
+        }
     }
 
     /// A fresh string with the same text.
     #[inline]
     pub fn duplicate(&self, heap: &Heap) -> Owned<Str> {
         match self.capacity.get() {
+            _ if self.length.get() <= FIRST_ROOM => Str::create(heap, self.bytes()),
             0 if self.as_slice().is_some() => self.slice(heap, 0..self.length.get()),
             0 => Str::outside(heap, self.bytes.get(), self.length.get()),
             _ => Str::create(heap, self.bytes()),
@@ -294,7 +302,7 @@ impl Str {
     #[cold]
     fn grow(&self, heap: &Heap, total: usize) {
         let (old, length, capacity) = (self.bytes.get(), self.length.get(), self.capacity.get());
-        let size = total.max(capacity * 2).max(length).max(24).next_multiple_of(8);
+        let size = total.max(capacity * 2).max(length).max(FIRST_ROOM).next_multiple_of(8);
         let shared = self.as_slice().map(|slice| slice.buffer);
         // SAFETY: each arm moves `length` bytes out of storage of the kind that it tests for. Once the inline bytes
         // have been copied, their first word is free for the record's size.

@@ -258,6 +258,9 @@ impl<'a> BodyReader<'a> {
         if let Some(bytes) = line.text() {
             return Ok(Part::Text(bytes.into()));
         }
+        if line.eat("onto") {
+            return self.operand(line).map(Part::Onto);
+        }
         let operand = self.operand(line)?;
         let format = Format {
             width: line.if_after("width", Line::integer)?.unwrap_or(0),

@@ -1,0 +1,64 @@
+//! Writes an interpolation straight onto the string that it is appended to.
+//!
+//! ```text
+//! %1 = interpolate("row ", n)
+//! %2 = call append(report, %1)      →      %2 = interpolate(onto report, "row ", n)
+//! ```
+
+use super::rewrite_bodies;
+use crate::ir::{Block, Code, Id, LocalId, Operand, Part, Program, Rvalue, Statement, StatementKind, Storage};
+
+pub(super) fn run(program: &mut Program, optimize: bool) {
+    if !optimize {
+        return;
+    }
+    rewrite_bodies(program, |program, _, body| {
+        let uses = body.use_counts();
+        let is_only_appended =
+            |local: LocalId| uses[local.index()] == 1 && body.locals[local].storage == Storage::Value;
+        for block in body.blocks.values_mut() {
+            let mut at = 0;
+            while let Some(statement) = block.statements.get(at) {
+                let append = appended(program, statement).filter(|&(_, piece)| is_only_appended(piece));
+                let is_fused = append.is_some_and(|(string, piece)| fuse(block, at, string, piece));
+                at += usize::from(!is_fused);
+            }
+        }
+    });
+}
+
+/// The string and the piece, if this statement appends one to the other.
+fn appended(program: &Program, statement: &Statement) -> Option<(Operand, LocalId)> {
+    let StatementKind::Assign(_, Rvalue::Call(call)) = &statement.kind else { return None };
+    match &program.functions[call.function()?].code {
+        Code::Runtime(runtime) if runtime.symbol == "mx_string_append" => {
+            Some((call.args[0].value, call.args[1].value.local()?))
+        }
+        _ => None,
+    }
+}
+
+/// Moves the interpolation that makes `piece` down to the append at `at`, if nothing between them can change a part.
+fn fuse(block: &mut Block, at: usize, string: Operand, piece: LocalId) -> bool {
+    let mut loaded = Vec::new();
+    let made = block.statements[..at].iter().rposition(|statement| match statement.kind {
+        StatementKind::Check(..) => false,
+        StatementKind::Assign(target, Rvalue::Load(_)) => {
+            loaded.push(Operand::from(target));
+            false
+        }
+        _ => true,
+    });
+    let Some(made) = made else { return false };
+    let StatementKind::Assign(target, Rvalue::Interpolate(parts)) = &block.statements[made].kind else { return false };
+    let is_stale = |part: &Part| matches!(part, Part::Value(value, _) if loaded.contains(value));
+    if *target != piece || loaded.contains(&piece.into()) || parts.iter().any(is_stale) {
+        return false;
+    }
+    let parts = [&[Part::Onto(string)], &parts[..]].concat();
+    if let StatementKind::Assign(_, value) = &mut block.statements[at].kind {
+        *value = Rvalue::Interpolate(parts);
+    }
+    block.statements.remove(made);
+    true
+}
