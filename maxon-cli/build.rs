@@ -130,7 +130,13 @@ codegen-units = 1
 
 fn write_wrapper(workshop: &Path, source: &Path, archive: &Archive) -> Result<()> {
     let package = archive.package;
-    let manifest = wrapper_manifest(archive, &format!("{package} = {{ path = {source:?} }}\n"));
+    let mut rest = format!("{package} = {{ path = {source:?} }}\n");
+    // A packaged runtime names the TLS crate by its version, and has to get the very one that is built beside it.
+    let tls = PathBuf::from(env::var(ARCHIVES[1].source)?);
+    if !tls.starts_with(source) {
+        rest += &format!("\n[patch.crates-io]\nmaxon-rt-tls = {{ path = {tls:?} }}\n");
+    }
+    let manifest = wrapper_manifest(archive, &rest);
     fs::create_dir_all(workshop)?;
     write_if_changed(&workshop.join("Cargo.toml"), &manifest)?;
     write_if_changed(&workshop.join("lib.rs"), archive.root)?;

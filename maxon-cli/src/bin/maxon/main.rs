@@ -13,6 +13,7 @@ mod language_server;
 mod manifest;
 mod research;
 mod run;
+mod settings;
 mod test;
 
 use std::process::ExitCode;
@@ -23,7 +24,8 @@ use maxon_cli::Result;
 use crate::arguments::{Arguments, Command};
 use crate::console::Console;
 
-/// A compilation is millions of small allocations, on which the system's allocator spent a third of the time.
+/// A compilation is millions of small allocations, on which glibc's allocator spends a third of the time.
+#[cfg(target_os = "linux")]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -8,8 +8,9 @@ use std::{fs, slice};
 use maxon_cli::{Entry, Error, Language, Options, Project, Result, cached_executable};
 use serde::Deserialize;
 
-use crate::arguments::{Build, Settings, definition};
+use crate::arguments::Build;
 use crate::console::Console;
+use crate::settings::{Settings, definition};
 
 const MANIFEST: &str = "project.maxon";
 /// How many manifests may hand a build on to another.
