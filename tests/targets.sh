@@ -131,7 +131,7 @@ prepare() {
 }
 
 check_compiler_for_macos() {
-    MAXON_EMBED_RUNTIME=no MAXON_CC='zig cc --target=aarch64-macos' AR_aarch64_apple_darwin='zig ar' \
+    CARGO_PROFILE_DEV_PANIC=abort MAXON_EMBED_RUNTIME=no MAXON_CC='zig cc --target=aarch64-macos' AR_aarch64_apple_darwin='zig ar' \
         CC_aarch64_apple_darwin=$repository/maxon-cli/src/native/cc.sh \
         with_rust cargo check --quiet --locked -p maxon-cli --target aarch64-apple-darwin --target-dir "$tools/check"
 }

@@ -142,6 +142,9 @@ impl Compilation {
         if mir.entry.is_none() {
             return Err(Error::coded(Code::NO_MAIN, "this program has no function to start in".into()));
         }
+        if self.options.verify_facts && self.options.target.os == "Wasi" {
+            return Err(Error::Usage("a WebAssembly program cannot verify the facts; build for another target".into()));
+        }
         let verify = self.options.verify || cfg!(debug_assertions);
         let options = PrepareOptions { optimize: !self.options.debug, verify };
         let prepared = on_compiler_threads(|| {

@@ -30,6 +30,8 @@ pub mod memory {
 
     pub fn trim_malloc() {}
 
+    pub fn keep_malloc_warm() {}
+
     pub unsafe fn give_back(_pieces: &mut [usize], _size: usize) {}
 }
 

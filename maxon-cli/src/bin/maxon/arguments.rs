@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::error::{ContextKind, ErrorKind};
 use clap::{Args, ColorChoice, Parser, Subcommand, ValueEnum, ValueHint};
-use maxon_cli::Linkage;
+use maxon_cli::{Linkage, Target};
 
 use crate::settings::Settings;
 

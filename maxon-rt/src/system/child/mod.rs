@@ -15,7 +15,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use self::plan::{Failure, OWN_GROUP, Plan};
 use self::wards::Ward;
-use super::descriptor::{await_ready, within_limit};
+use super::descriptor::await_ready;
 use super::stream::{Kind, Status, Stream};
 use crate::green::io::has_passed;
 use crate::green::{Cx, Timer, Wait, helpers, timers};
@@ -136,7 +136,7 @@ impl Child {
         {
             use rustix::process::{PidfdFlags, pidfd_open};
             let id = *self.id.as_ref().ok()?;
-            within_limit(|| Ok(pidfd_open(id, PidfdFlags::empty())?)).ok()
+            super::descriptor::within_limit(|| Ok(pidfd_open(id, PidfdFlags::empty())?)).ok()
         }
         #[cfg(not(target_os = "linux"))]
         None
