@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -16,6 +17,10 @@
     result mx_musl_##name parameters
 
 /* ---- For the unwinder of a gcc that was built for glibc, as the one behind musl-gcc is ------ */
+
+/* It refers to these weakly and calls them regardless, so a static link has to be told to take them. */
+typedef void (*Code)(void);
+const Code mx_musl_wanted[] = {(Code)pthread_once, (Code)pthread_mutex_lock, (Code)pthread_mutex_unlock};
 
 /* The start of glibc's `struct dl_find_object`. */
 struct Found {
