@@ -143,3 +143,37 @@ fn bad_requests_name_their_cause() {
     sandbox.fails("maxon facts -o shop.maxon", 1, "is a source file");
     sandbox.fails("maxon graph --function=nobody", 1, "there is no function `nobody`");
 }
+
+#[test]
+fn a_send_is_not_proved_by_a_limit_on_depth() {
+    let program = blocks("maxon")[0].split("function main").next().unwrap().to_owned()
+        + "typealias Lines = Array with Line
+type Crate
+	export var order as Order
+	static function create() returns Self
+		return Self{order: Order.create()}
+	end
+end
+type Till
+	static function create() returns Self
+		return Self{}
+	end
+	export function ring(lines Lines)
+		print(\"{lines.count()}\")
+	end
+end
+function main() returns ExitCode
+	let till = spawn Till.create()
+	var held = Crate.create()
+	double(held.order.line)
+	held.order.line = pick(held.order)
+	till.ring([pick(held.order)])
+	return held.order.line.count as ExitCode
+end
+";
+    let sandbox = Sandbox::with(&[("main.maxon", &program)]);
+    sandbox.fails("maxon run main.maxon", 96, "second owner");
+    for depth in [1, 2, 12] {
+        sandbox.fails(&format!("maxon check main.maxon --prove-sends --alias-depth={depth}"), 1, "E7001");
+    }
+}

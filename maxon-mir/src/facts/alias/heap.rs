@@ -117,7 +117,9 @@ impl Heap {
     /// Records that `step` may lead from any of `holders` to any of `values`.
     pub fn link(&mut self, objects: &mut Objects, holders: &ObjectSet, step: Selector, values: &ObjectSet) {
         for holder in holders.iter().filter(|&holder| !objects.root(holder).is_marker()) {
-            for value in values.iter().filter(|&value| objects.root(value) != Root::Shared) {
+            // A promise hands its outcome on as it got it, with or without another owner.
+            for value in values.iter().filter(|&value| objects.root(value) != Root::Shared || step == Selector::Outcome)
+            {
                 self.links.insert((holder, step), value);
             }
         }
@@ -126,12 +128,14 @@ impl Heap {
             Root::Global(_) => objects.parent(object).is_some(),
             root => matches!(root, Root::Param(_) | Root::Callee),
         };
-        if !self.replaced.is_empty() && holders.iter().any(|holder| may_be_another(objects, holder)) {
+        if !self.replaced.is_empty()
+            && !values.is_empty()
+            && holders.iter().any(|holder| may_be_another(objects, holder))
+        {
             let is_other = |holder| may_be_another(objects, holder) && !holders.contains(holder);
             let others: Vec<_> = self.replaced.iter().filter(|field| field.1 == step && is_other(field.0)).collect();
-            if !others.is_empty() && self.holds_old(objects, values) {
-                self.lose_sight_of(objects, others);
-            }
+            // That goes for a new record too, which may yet be given an old one to hold.
+            self.lose_sight_of(objects, others);
         }
     }
 

@@ -57,7 +57,12 @@ impl<'a> Transfer<'a, '_> {
         if let Some(only) = records.iter().next().filter(|&it| records.len() == 1 && self.objects.is_singular(it)) {
             heap.running.remove_key(only, |entry| entry.0);
         }
-        heap.load(&mut self.objects, promise, Selector::Outcome)
+        let outcome = heap.load(&mut self.objects, promise, Selector::Outcome);
+        // The coroutine has let go of its arguments, so an outcome that it shared only with those is now alone.
+        let holders = heap.holders(&self.objects, &self.objects.records(&outcome));
+        let lasts = |holder| self.objects.root(holder).is_old() || heap.values.lefts(holder).next().is_some();
+        let is_held = holders.iter().any(lasts);
+        outcome.iter().filter(|&object| is_held || self.objects.root(object) != Root::Shared).collect()
     }
 
     /// Makes the stores that a callee which waits may find when it goes on.

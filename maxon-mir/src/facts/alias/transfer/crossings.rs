@@ -1,10 +1,12 @@
 //! Lists the records inside a value that is about to leave its green thread, each with what else can reach it.
 
+use rustc_hash::FxHashSet;
+
 use super::Transfer;
 use crate::dataflow::SortedSet;
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Crossing, ObjectSet, Part};
-use crate::facts::{Path, Root, Selector};
+use crate::facts::{Path, Root, Selector, type_along};
 use crate::ir::{LocalId, Location};
 
 impl Transfer<'_, '_> {
@@ -19,11 +21,15 @@ impl Transfer<'_, '_> {
 
     fn parts(&self, heap: &Heap, value: LocalId) -> Vec<Part> {
         let objects = &self.objects;
-        let (mut inside, mut found) = (ObjectSet::default(), Vec::new());
+        let (mut inside, mut found, mut seen) = (ObjectSet::default(), Vec::new(), FxHashSet::default());
+        let ty = &self.body.locals[value].ty;
         let whole = Path::of(Root::Param(0));
         let mut pending: Vec<_> = objects.records(&heap.value(value)).iter().map(|it| (whole.clone(), it)).collect();
         while let Some((path, object)) = pending.pop() {
-            if !objects.root(object).is_marker() && inside.insert(object) {
+            // An object for "anything below" can stand for records of several types, and each needs its own verdict.
+            let last_type = (0..=path.steps.len()).rev().find_map(|it| type_along(self.program, ty, &path.steps[..it]));
+            if !objects.root(object).is_marker() && seen.insert((object, last_type)) {
+                inside.insert(object);
                 let held = heap.stores_in(object).chain(objects.children(object)).filter(|(step, _)| step.is_visible());
                 pending.extend(held.map(|(step, inner)| (path.then(step), inner)));
                 found.push((path, object));
