@@ -91,7 +91,7 @@ impl<'a> Names<'a> {
                 let (name, ty) = param(index as usize);
                 (format!("*{name}"), Some(ty))
             }
-            (Root::Callee, &[Selector::Capture { index, mutable }, ref steps @ ..])
+            (Root::Callee, &[Selector::Capture { index, mutable, .. }, ref steps @ ..])
                 if (index as usize) < function.captures =>
             {
                 let (name, ty) = param(function.declared_params().len() + index as usize);

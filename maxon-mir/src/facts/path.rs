@@ -66,6 +66,9 @@ pub enum Selector {
         index: u32,
         /// Whether it is a mutable name.
         mutable: bool,
+        /// A hash of its type. A call may be of any closure of its shape, and this keeps the way into one closure's
+        /// capture from being followed into another's.
+        kind: u32,
     },
     /// The value or error of a promise.
     Outcome,

@@ -94,3 +94,36 @@ fn nesting_and_chains_beyond_the_limits() {
     is_too_deep(&program(&("if n > 0 'a'\n".repeat(5000) + "n = 1\n" + &"end 'a'\n".repeat(5000))));
     is_too_deep(&atoll(&("if n > 0 { ".repeat(5000) + &"}".repeat(5000))));
 }
+
+/// One record goes through twelve kinds of holder, each hidden behind `hidden`, so every call may be of any of them.
+fn through_holders(hidden: &str, hide: &str, read: &str) -> Project {
+    let holder = |it: usize| {
+        let (inner, made, got) = match it.checked_sub(4) {
+            Some(other) => (format!("H{other}"), format!("H{other}.of(item)"), "inner.get()"),
+            None => ("Item".into(), "item".into(), "inner"),
+        };
+        let fields = repeated(it % 5, |pad| format!("var pad{pad} as bool = true\n"));
+        format!(
+            "type H{it} implements Source\n{fields}var inner as {inner}\n\
+             static function of(item Item) returns Self\nreturn Self{{inner: {made}}}\nend\n\
+             function get() returns Item\nreturn {got}\nend\nend\n\
+             function wrap{it}(item Item) returns {hidden}\nlet holder = H{it}.of(item)\nreturn {hide}\nend\n"
+        )
+    };
+    let text = format!(
+        "public typealias Getter = function() returns Item\ninterface Source\nfunction get() returns Item\nend\n\
+         public type Item\nexport var code as ExitCode = 0\nstatic function make() returns Self\nreturn Self{{}}\nend\nend\n\
+         {}function read(it {hidden}) returns Item\nreturn {read}\nend\n\
+         function main() returns ExitCode\nvar item = Item.make()\nfor _ in 0 upto 2 'twice'\n{}end\n\
+         print(\"the end\")\nreturn item.code\nend\n",
+        repeated(12, holder),
+        repeated(12, |it| format!("item = read(wrap{it}(item))\n")),
+    );
+    Project::from_sources([("main.maxon", text)])
+}
+
+#[test]
+fn paths_through_unknown_callees_do_not_multiply_without_end() {
+    reaches_c(&through_holders("Getter", "function() gives holder.get()", "it()"), "the end");
+    reaches_c(&through_holders("Source", "holder", "it.get()"), "the end");
+}

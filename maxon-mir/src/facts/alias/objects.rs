@@ -5,6 +5,12 @@ use rustc_hash::FxHashMap;
 use crate::dataflow::SortedSet;
 use crate::facts::{Path, Root, Selector};
 
+/// An object is *deep* if it lies more steps than this below its root.
+const SHALLOW: u8 = 2;
+/// After this many deep objects, a function gets only ones for "anything below". Paths that the types would rule out,
+/// as through an interface with many conformers, could otherwise multiply at every call.
+const MOST_DEEP: usize = 512;
+
 /// An abstract record. It stands for one record at run time if it is singular, and otherwise for several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Object(u32);
@@ -22,6 +28,8 @@ pub struct Objects {
     has_vague: bool,
     /// The most steps from a root that are told apart.
     depth: usize,
+    /// How many objects are deep.
+    deep: usize,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +60,7 @@ impl Objects {
     /// An empty table, in which everything more than `depth` steps below a root is one object.
     pub fn with_depth(depth: usize) -> Objects {
         let (entries, roots, children) = Default::default();
-        Objects { entries, roots, children, has_vague: false, depth: depth.clamp(1, Path::DEEPEST) }
+        Objects { entries, roots, children, has_vague: false, deep: 0, depth: depth.clamp(1, Path::DEEPEST) }
     }
 
     /// Every object, each after its parent.
@@ -143,8 +151,13 @@ impl Objects {
         if matches!(outer.parent, Some((_, Selector::Below))) {
             return parent;
         }
-        let step = if usize::from(outer.depth) == self.depth { Selector::Below } else { step };
+        if let Some(&child) = self.children.get(&(parent, step)) {
+            return child;
+        }
+        let is_crowded = outer.depth >= SHALLOW && self.deep >= MOST_DEEP;
+        let step = if usize::from(outer.depth) == self.depth || is_crowded { Selector::Below } else { step };
         *self.children.entry((parent, step)).or_insert_with(|| {
+            self.deep += usize::from(outer.depth >= SHALLOW);
             self.has_vague |= step == Selector::Below;
             let child = Entry {
                 root: outer.root,

@@ -206,7 +206,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
                 self.aggregate(heap, at, args.iter().enumerate().map(|(index, arg)| (member(index), *arg)))
             }
             Rvalue::Array(args) => self.aggregate(heap, at, args.iter().map(|arg| (Selector::Element, *arg))),
-            Rvalue::Closure(_, captures) => self.closure(heap, operation, captures),
+            Rvalue::Closure(function, captures) => self.closure(heap, operation, function.id, captures),
             _ => self.made_at(at),
         };
         Results { value, ..Results::default() }

@@ -62,6 +62,9 @@ fn keep(folder: &Path, name: &str, program: &str) -> PathBuf {
 
 /// Runs each of `programs`, and counts their exit codes. `proved` has those of which every send is.
 fn run_all(programs: &[String], proved: &BTreeSet<String>, verify_facts: bool, exits: &mut BTreeMap<i32, u64>) {
+    if let Some(folder) = std::env::var_os("MAXON_TEST_KEEP") {
+        std::fs::write(Path::new(&folder).join("latest_batch.maxon"), source_of(programs)).unwrap();
+    }
     let optimised = check(programs, Options::default());
     // Programs that are right alone can still be refused together, since a call may reach any function of its shape.
     if !optimised.diagnostics().is_empty() && programs.len() > 1 {

@@ -3,11 +3,15 @@
 //! An immutable name never changes, so a closure simply holds its value. A mutable one is an object of its own, like
 //! a global, which every closure that captures it holds. An assignment on either side is a store into that object.
 
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
 use super::Transfer;
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Keeper, ObjectSet};
 use crate::facts::{Root, Selector};
-use crate::ir::{Argument, Id, LocalId, LocalKind, Location, Member, Operation};
+use crate::ir::{Argument, Function, FunctionId, Id, LocalId, LocalKind, Location, Member, Operation};
 
 /// The step under which a closure's assignments are stored a second time, for the enclosing function to find.
 const ASSIGNED_BY_CLOSURE: Selector = Selector::Unseen(Member { case: 0, index: 0 });
@@ -20,9 +24,15 @@ impl Transfer<'_, '_> {
     }
 
     /// Makes a function value.
-    pub(super) fn closure(&mut self, heap: &mut Heap, operation: Operation<'_>, captures: &[LocalId]) -> ObjectSet {
+    pub(super) fn closure(
+        &mut self,
+        heap: &mut Heap,
+        operation: Operation<'_>,
+        function: FunctionId,
+        captures: &[LocalId],
+    ) -> ObjectSet {
         let mut made = self.made_at(operation.at);
-        for (index, &local) in (0..).zip(captures) {
+        for (index, &local) in captures.iter().enumerate() {
             let (value, mutable) = (heap.value(local), !self.body.locals[local].kind.is_immutable());
             if value.is_empty() {
                 continue;
@@ -31,7 +41,7 @@ impl Transfer<'_, '_> {
             if mutable {
                 heap.link(&mut self.objects, &held, Selector::VALUE, &value);
             }
-            let step = Selector::Capture { index, mutable };
+            let step = step_to_capture(&self.program.functions[function], index, mutable);
             heap.clear(&self.objects, &made, step);
             heap.link(&mut self.objects, &made, step, &held);
             self.keep(heap, operation.at, Argument::plain(local, operation.span), (Keeper::Capture, &made), &value);
@@ -79,7 +89,7 @@ impl Transfer<'_, '_> {
     }
 
     fn capture_step(&self, capture: LocalId, mutable: bool) -> Selector {
-        Selector::Capture { index: (capture.index() - self.function.declared_params().len()) as u32, mutable }
+        step_to_capture(self.function, capture.index() - self.function.declared_params().len(), mutable)
     }
 
     /// Whether some closure that has captured a variable can still be called.
@@ -93,4 +103,9 @@ impl Transfer<'_, '_> {
                 || heap.links.lefts(holder).any(is_hidden)
         })
     }
+}
+
+fn step_to_capture(closure: &Function, index: usize, mutable: bool) -> Selector {
+    let ty = &closure.params[closure.declared_params().len() + index].ty;
+    Selector::Capture { index: index as u32, mutable, kind: FxBuildHasher.hash_one(ty) as u32 }
 }
