@@ -62,11 +62,12 @@ pub fn solve<A: Analysis>(body: &Body, analysis: &mut A) -> Solution<A::State> {
 
     while let Some(index) = if forward { pending.pop_first() } else { pending.pop_last() } {
         let block = BlockId::at(index);
-        let Some(mut state) = states[index].clone() else { continue };
-        in_order::<A>(body, block, |at| analysis.step(&mut state, at));
         let mut neighbours =
             if forward { body.blocks[block].terminator.kind.successors() } else { predecessors[index].clone() };
         neighbours.dedup();
+        // What flows out of a last block goes nowhere.
+        let Some(mut state) = states[index].as_ref().filter(|_| !neighbours.is_empty()).cloned() else { continue };
+        in_order::<A>(body, block, |at| analysis.step(&mut state, at));
         let copies = std::iter::repeat_n(state, neighbours.len());
         for (next, mut state) in neighbours.into_iter().zip(copies) {
             let (from, to) = if forward { (block, next) } else { (next, block) };
