@@ -148,11 +148,15 @@ impl Compilation {
         let verify = self.options.verify || cfg!(debug_assertions);
         let options = PrepareOptions { optimize: !self.options.debug, verify };
         let prepared = on_compiler_threads(|| {
-            if !self.options.verify_facts {
-                return maxon_mir::prepare(mir, facts, &options);
+            let checked = self.options.verify_facts.then(|| maxon_mir::with_fact_checks(mir, facts, &self.sources));
+            let mut changed = checked.or_else(|| self.options.coverage.then(|| mir.clone()));
+            if let Some(program) = changed.as_mut().filter(|_| self.options.coverage) {
+                crate::line_marks::add(program, &self.sources);
             }
-            let checked = maxon_mir::with_fact_checks(mir, facts, &self.sources);
-            maxon_mir::prepare(&checked, &Facts::of(&checked), &options)
+            match changed {
+                Some(program) => maxon_mir::prepare(&program, &Facts::of(&program), &options),
+                None => maxon_mir::prepare(mir, facts, &options),
+            }
         });
         prepared.map_err(|found| self.refusal(found))
     }

@@ -26,6 +26,7 @@ mod explain;
 mod fixes;
 mod frontend;
 mod library_entry;
+mod line_marks;
 #[cfg(feature = "lsp")]
 pub mod lsp;
 mod measurement;

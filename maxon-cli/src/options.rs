@@ -20,6 +20,8 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// Leave out optimisation, and let a debugger step through the source.
     pub debug: bool,
+    /// Keep some code for every line, as [`Compilation::build_covered`](crate::Compilation) needs. It takes `debug` too.
+    pub coverage: bool,
     /// The program's default reactor, if not `auto`.
     pub reactor: Option<String>,
     /// The program's default scheduler, if not `native`.

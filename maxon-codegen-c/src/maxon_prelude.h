@@ -61,6 +61,9 @@ MX_INLINE bool mx_same_dynamic(MxDynamic a, MxDynamic b) { return a.tag == b.tag
 #define MX_KEEP_FRAME() ((void)0)
 #endif
 
+/* Keeps a line in the counts of `maxon test --coverage`. */
+MX_INLINE void mx_line_reached(MxContext *cx) { (void)cx; }
+
 /* ---- Integers, which wrap ------------------------------------------------------------------ */
 
 #define mx_add(a, b) ((MxInt)((MxUint)(a) + (MxUint)(b)))

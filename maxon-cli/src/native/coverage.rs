@@ -30,15 +30,14 @@ pub struct Covered<'a> {
 pub type Coverage = BTreeMap<FileId, BTreeMap<u32, u64>>;
 
 impl Compilation {
-    /// Builds an executable that counts its lines, in `folder`, which is emptied first. It takes [`Options::debug`].
+    /// Builds an executable that counts its lines, in `folder`, which is emptied first.
     ///
     /// # Errors
-    /// As [`Compilation::build`], or if the C compiler has no `gcov` and the variable `GCOV` names none.
-    ///
-    /// [`Options::debug`]: crate::Options::debug
+    /// As [`Compilation::build`], if the options lack `debug` or `coverage`, or if the C compiler has no `gcov` and the
+    /// variable `GCOV` names none.
     pub fn build_covered(&self, toolchain: &Toolchain, folder: &Path) -> Result<Covered<'_>> {
-        if !self.options.debug {
-            return Err(Error::Usage("only a debug build can count its lines".into()));
+        if !self.options.debug || !self.options.coverage {
+            return Err(Error::Usage("counting lines takes the options `debug` and `coverage`".into()));
         }
         let program = self.executable_c()?;
         let job = Job::new(toolchain, &program, &self.options, self.extras()?)?;

@@ -137,12 +137,19 @@ public function sign(number Number) returns String
 	end 'negative'
 	var text = ""
 	for _ in 0 upto number 'each'
+		if number == 99 'never'
+			break // 0
+		end 'never'
 		text.append("+") // 5
 	end 'each'
 	if number == 0 'zero'
 		text = "none" // 1
 	end 'zero'
-	return text // 3
+	let width = match number 'size'
+		-1 gives 0 // 0
+		default gives 1 // 3
+	end 'size'
+	return text if width == 1 else "?"
 end 'sign'
 
 public function neverCalled()

@@ -125,8 +125,13 @@ impl Lowering<'_> {
 
     /// Lowers one branch, as far as handing its value to the join.
     pub fn branch_into(&mut self, join: Join, branch: ExprId) {
-        let value = self.expr(branch);
+        let (value, outer) = (self.expr(branch), self.builder.span);
+        // A constant has no code of its own, so this is all that a debugger or a count of lines sees of its branch.
+        if value.local().is_none() && value != Operand::Unit {
+            self.builder.span = self.input.body.exprs[branch].span;
+        }
         self.deliver(join, value);
+        self.builder.span = outer;
     }
 
     fn deliver(&mut self, join: Join, value: Operand) {

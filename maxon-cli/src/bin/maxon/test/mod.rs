@@ -73,8 +73,8 @@ fn all_pass(request: &Test, console: &Console) -> Result<bool> {
     if project.language() != Language::Maxon {
         return Err(Error::Usage("only a Maxon project has `test` declarations".into()));
     }
-    let mut options = Options { entry: Entry::Tests, ..request.settings.options()? };
-    options.debug |= request.coverage.is_some();
+    let (usual, coverage) = (request.settings.options()?, request.coverage.is_some());
+    let options = Options { entry: Entry::Tests, debug: usual.debug || coverage, coverage, ..usual };
     let all = declared(&project, &options)?;
     let selected: Vec<Case> = all.iter().filter(|case| case.matches(&request.filter)).cloned().collect();
     if request.list {
