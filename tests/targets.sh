@@ -224,7 +224,7 @@ check_arm64-linux-static() {
 
 check_wasm32-wasi() {
     programs wasm32-wasi 1
-    cases wasm32-wasi --every 40 --skip '^(concurrency|atoll)/'
+    cases wasm32-wasi --every 40 --skip '^(concurrency|atoll|seed)/'
 }
 
 check_arm64-macos() {

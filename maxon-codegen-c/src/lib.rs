@@ -4,7 +4,7 @@
 //! chooses only layouts, names, stack checks and the split into translation units.
 //!
 //! ```
-//! use maxon_mir::ir::{Builder, Code, Function, Operand, Program, TerminatorKind, Ty};
+//! use maxon_mir::ir::{Builder, Code, Function, Operand, Program, TerminatorKind, Ty, RuntimeFunction};
 //! use maxon_syntax::{SourceMap, Span};
 //!
 //! let mut body = Builder::new([], Span::default());
@@ -32,7 +32,7 @@ mod support;
 mod text;
 mod units;
 
-use maxon_mir::ir::Code;
+use maxon_mir::ir::{Code, RuntimeFunction};
 use maxon_mir::{Prepared, Program};
 use maxon_syntax::SourceMap;
 
@@ -91,7 +91,6 @@ pub struct CFile {
 }
 
 const HEADER: &str = "maxon_prelude.h";
-const TLS_ENGINE: &str = "mx_tls_engine";
 
 /// Writes a program that [`maxon_mir::prepare()`] has made. `sources` gives the lines that panics name.
 pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CProgram {
@@ -109,7 +108,10 @@ pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CPro
         header,
         units: units::write(input, &split),
         imports: program.functions.values().filter_map(import).collect(),
-        uses_tls: program.functions.values().any(|it| matches!(&it.code, Code::Runtime(it) if it.symbol == TLS_ENGINE)),
+        uses_tls: program
+            .functions
+            .values()
+            .any(|it| matches!(&it.code, Code::Runtime(it) if it.symbol == RuntimeFunction::TLS_ENGINE)),
         library: options.library.clone(),
     }
 }

@@ -203,3 +203,15 @@ pub struct RuntimeFunction {
     /// For a function that the program declares `extern`: the C function, around which the back end writes `symbol`.
     pub foreign: Option<maxon_syntax::ast::CFunction>,
 }
+
+/// The functions of the runtime that the compiler knows by their symbols.
+impl RuntimeFunction {
+    /// Copies a part of a string.
+    pub const SLICE: &str = "mx_string_slice";
+    /// Copies a part of a string that is one character.
+    pub const CHARACTER: &str = "mx_character_from_range";
+    /// Appends one string to another.
+    pub const APPEND: &str = "mx_string_append";
+    /// Is in the archive for TLS, which a program links only if it calls this.
+    pub const TLS_ENGINE: &str = "mx_tls_engine";
+}

@@ -6,7 +6,9 @@
 //! ```
 
 use super::rewrite_bodies;
-use crate::ir::{Block, Code, Id, LocalId, Operand, Part, Program, Rvalue, Statement, StatementKind, Storage};
+use crate::ir::{
+    Block, Code, Id, LocalId, Operand, Part, Program, RuntimeFunction, Rvalue, Statement, StatementKind, Storage,
+};
 
 pub(super) fn run(program: &mut Program, optimize: bool) {
     if !optimize {
@@ -31,7 +33,7 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
 fn appended(program: &Program, statement: &Statement) -> Option<(Operand, LocalId)> {
     let StatementKind::Assign(_, Rvalue::Call(call)) = &statement.kind else { return None };
     match &program.functions[call.function()?].code {
-        Code::Runtime(runtime) if runtime.symbol == "mx_string_append" => {
+        Code::Runtime(runtime) if runtime.symbol == RuntimeFunction::APPEND => {
             Some((call.args[0].value, call.args[1].value.local()?))
         }
         _ => None,

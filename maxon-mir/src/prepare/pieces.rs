@@ -8,11 +8,11 @@
 //! The piece is still a copy, so nothing is assumed about the text that it was cut from.
 
 use super::only_read::{Kept, Lifetime};
-use crate::ir::{Code, Intrinsic, Program, Rvalue, StatementKind};
+use crate::ir::{Code, Intrinsic, Program, RuntimeFunction, Rvalue, StatementKind};
 
 /// The functions of the runtime that cut a piece out of a string, each with the intrinsic that does so in the frame.
 const CUTTERS: [(&str, Intrinsic); 2] =
-    [("mx_string_slice", Intrinsic::BriefSlice), ("mx_character_from_range", Intrinsic::BriefCharacter)];
+    [(RuntimeFunction::SLICE, Intrinsic::BriefSlice), (RuntimeFunction::CHARACTER, Intrinsic::BriefCharacter)];
 
 pub(super) fn run(program: &mut Program, optimize: bool) {
     let cutter = |code: &Code| match code {
