@@ -105,7 +105,8 @@ impl<'a> Owners<'a> {
     }
 
     /// A variable that is not read again lets go of its record before a send, unless that would close a socket, cancel
-    /// a coroutine or stop a service early. `prepare/owners.rs` has that rule.
+    /// a coroutine or stop a service early. `prepare/owners.rs` has that rule. A `var` that a closure captures lies in
+    /// a cell, which keeps its value until it is assigned.
     fn lingering_owner(&self, sent: &Ty, part: &Part, viewers: &[LocalId]) -> Option<LocalId> {
         let (program, trace) = (self.program, &self.answer.trace);
         let lingers = |ty: &Ty| {
@@ -119,13 +120,16 @@ impl<'a> Owners<'a> {
         };
         let sites: Vec<_> = part.holders.iter().chain([part.object]).filter_map(site).collect();
         let holds_part = |object| site(object).is_some_and(|site| sites.contains(&site));
+        let is_captured = |local: LocalId| {
+            self.body.operations().any(|it| matches!(it.rvalue, Rvalue::Closure(_, all) if all.contains(&local)))
+        };
         let mut bindings = trace.bindings().map(|(_, binding)| binding);
         let found = bindings.find(|binding| {
             let local = &self.body.locals[binding.local];
             matches!(local.kind, LocalKind::Let | LocalKind::Var)
                 && !viewers.contains(&binding.local)
                 && binding.objects.iter().any(holds_part)
-                && lingers(&local.ty)
+                && (lingers(&local.ty) || (local.kind == LocalKind::Var && is_captured(binding.local)))
         });
         found.map(|binding| binding.local)
     }
