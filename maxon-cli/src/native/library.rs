@@ -53,7 +53,10 @@ pub(super) fn link(job: &Job<'_>, library: &Library, linkage: Linkage, folder: &
 
 /// Links all that the exports reach into one object, makes its other symbols local, and puts it in an archive.
 fn archive(job: &Job<'_>, library: &Library, draft: &Path) -> Result<()> {
-    let (object, symbols) = (draft.with_file_name(format!("{}.o", library.prefix())), library.symbols());
+    let (object, mut symbols) = (draft.with_file_name(format!("{}.o", library.prefix())), library.symbols());
+    // The unwinder is linked with the host, and under musl it needs these of `musl.c`. Both are weak.
+    symbols
+        .extend(["_dl_find_object", "mx_musl_wanted"].into_iter().filter(|_| job.platform.is_musl).map(String::from));
     let each = |option: &str| symbols.iter().map(|symbol| format!("{option}={symbol}")).collect::<Vec<_>>();
     // A shared library among the inputs is the host's to link.
     let inputs = job.inputs()?.into_iter().filter(|input| input.extension().is_none_or(|extension| extension != "so"));

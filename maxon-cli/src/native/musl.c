@@ -20,7 +20,8 @@
 
 /* It refers to these weakly and calls them regardless, so a static link has to be told to take them. */
 typedef void (*Code)(void);
-const Code mx_musl_wanted[] = {(Code)pthread_once, (Code)pthread_mutex_lock, (Code)pthread_mutex_unlock};
+__attribute__((weak)) const Code mx_musl_wanted[] = {(Code)pthread_once, (Code)pthread_mutex_lock,
+                                                     (Code)pthread_mutex_unlock};
 
 /* The start of glibc's `struct dl_find_object`. */
 struct Found {
