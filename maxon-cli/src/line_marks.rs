@@ -5,8 +5,8 @@
 use std::collections::BTreeSet;
 
 use maxon_mir::Program;
-use maxon_mir::ir::{Builder, Origin, Ty};
-use maxon_syntax::SourceMap;
+use maxon_mir::ir::{Body, Builder, Location, Origin, Ty};
+use maxon_syntax::{SourceMap, Span};
 
 use crate::test_entry::{call, runtime};
 
@@ -14,12 +14,10 @@ use crate::test_entry::{call, runtime};
 pub(crate) fn add(program: &mut Program, sources: &SourceMap) {
     let mark = runtime(program, "mx_line_reached", vec![], Ty::Unit);
     for function in program.functions.values_mut().filter(|function| function.origin == Origin::User) {
-        let (extent, mut lines) = (function.span, BTreeSet::new());
+        let extent = function.span;
         let Some(body) = function.body_mut() else { continue };
-        let own = body.locations().map(|at| (at, body.span_at(at))).filter(|&(_, span)| extent.contains(span));
-        let firsts: Vec<_> = own.filter(|&(_, span)| lines.insert(sources.line(span))).collect();
         // From the end, so that the earlier locations stay valid.
-        for (at, span) in firsts.into_iter().rev() {
+        for (at, span) in line_starts(body, extent, sources).into_iter().rev() {
             Builder::insert_before(body, at, |code| {
                 code.span = span;
                 call(code, mark, [], Ty::Unit);
@@ -27,4 +25,11 @@ pub(crate) fn add(program: &mut Program, sources: &SourceMap) {
         }
         body.sort_blocks();
     }
+}
+
+/// The first code of each line in a function whose source is `extent`.
+pub(crate) fn line_starts(body: &Body, extent: Span, sources: &SourceMap) -> Vec<(Location, Span)> {
+    let mut lines = BTreeSet::new();
+    let own = body.locations().map(|at| (at, body.span_at(at))).filter(|&(_, span)| extent.contains(span));
+    own.filter(|&(_, span)| lines.insert(sources.line(span))).collect()
 }

@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use maxon_mir::ir::{Body, Origin};
-use maxon_syntax::{FileId, Span};
+use maxon_mir::ir::Origin;
+use maxon_syntax::FileId;
 use rayon::prelude::*;
 
 use super::toolchain::{Job, Toolchain, command, quoted, words};
+use crate::line_marks::line_starts;
 use crate::{Compilation, Error, Result, on_compiler_threads};
 
 /// Services count on several threads at once.
@@ -85,7 +86,8 @@ impl Covered<'_> {
         }
         let mut coverage = Coverage::new();
         for (extent, body) in written {
-            let lines: Vec<u32> = spans(body).filter(|&it| extent.contains(it)).map(|it| sources.line(it)).collect();
+            let lines: Vec<u32> =
+                line_starts(body, extent, sources).iter().map(|&(_, span)| sources.line(span)).collect();
             let count = |line: &u32| counted.get(&extent.file)?.get(line).copied();
             // A function that nothing calls has no C, so only the MIR knows its lines.
             let in_absence = lines.iter().all(|line| count(line).is_none()).then_some(0);
@@ -103,10 +105,6 @@ impl Covered<'_> {
         };
         Err(Error::Usage(format!("`{}` {problem}\nset GCOV to the one for your C compiler", self.gcov.join(" "))))
     }
-}
-
-fn spans(body: &Body) -> impl Iterator<Item = Span> {
-    body.blocks.values().flat_map(|block| block.statements.iter().map(|it| it.span).chain([block.terminator.span]))
 }
 
 /// The format of the counts changes between versions, so the reader is the one that was installed with the compiler.

@@ -117,23 +117,27 @@ fn each_part<'a>(
     }
 }
 
-/// The initialiser of the `MxRoot` of a variable, field or element.
+/// The initialiser of the `MxRoot` of a variable.
 fn spell_root(c: &mut Speller<'_>, ty: &Ty, place: &str, name: Option<&str>) -> String {
     let name = name.map_or("NULL".into(), string_literal);
     match ty {
         Ty::Dynamic(_) => {
             // In an array's initialiser, tcc does not take a whole structure for an element.
-            let root = format!("{}(&{place}, {name})", c.need(Item::DynamicRoot));
+            let root = root_of_dynamic(c, place, &name);
             format!("{{{root}.slot, {root}.type, {name}}}")
         }
         _ => format!("{{&{place}, &{}, {name}}}", c.need(Item::Descriptor(ty.clone()))),
     }
 }
 
+fn root_of_dynamic(c: &mut Speller<'_>, place: &str, name: &str) -> String {
+    format!("{}(&{place}, {name})", c.need(Item::DynamicRoot))
+}
+
 fn edge(c: &mut Speller<'_>, ty: &Ty, place: &str, step: &str) -> Option<String> {
     match ty {
         _ if !is_walked(c, ty) => None,
-        Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, (MxRoot){});", spell_root(c, ty, place, Some(step)))),
+        Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, {});", root_of_dynamic(c, place, &string_literal(step)))),
         _ => Some(format!(
             "mx_walk_edge(walk, &{place}, &{}, {});",
             c.need(Item::Descriptor(ty.clone())),
