@@ -32,7 +32,7 @@ mod support;
 mod text;
 mod units;
 
-use maxon_mir::ir::{Code, RuntimeFunction};
+use maxon_mir::ir::{Code, RuntimeFunction, Ty};
 use maxon_mir::{Prepared, Program};
 use maxon_syntax::SourceMap;
 
@@ -97,7 +97,9 @@ pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CPro
     let program = prepared.program();
     let (names, stack) = (names::Names::of(program), stack::Plan::of(program));
     let split = units::split(program, sources, &names);
-    let input = Input { program, sources, options, names: &names, stack: &stack, is_one_unit: split.len() == 1 };
+    let (is_one_unit, traces_closures) =
+        (split.len() == 1, program.leftover_types().iter().any(|ty| matches!(ty, Ty::Function(_))));
+    let input = Input { program, sources, options, names: &names, stack: &stack, is_one_unit, traces_closures };
     let header = CFile { name: HEADER.into(), text: include_str!("maxon_prelude.h").into() };
     let import = |function: &maxon_mir::ir::Function| {
         let (foreign, file) = (function.foreign()?, sources.get(function.span.file)?);
@@ -125,4 +127,6 @@ struct Input<'a> {
     names: &'a names::Names,
     stack: &'a stack::Plan,
     is_one_unit: bool,
+    /// Whether the walk may have to look into a closure.
+    traces_closures: bool,
 }

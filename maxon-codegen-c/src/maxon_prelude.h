@@ -30,6 +30,7 @@ typedef struct MxClosure {
     int64_t count;
     MxCode code;
     void (*drop)(MxContext *cx, const struct MxClosure *closure);
+    void (*trace)(void *closure, MxWalk *walk); /* NULL unless the walk may meet it in a leftover */
 } MxClosure;
 
 /* A value held at an interface type. The tag 0 is no value. */
@@ -264,6 +265,10 @@ MxString *mx_brief_slice_call(MxContext *cx, struct MxBrief *room, MxString *sou
 /* A frame with an outcome starts with whether it failed, and then has the value or the error. */
 #define mx_failed(frame) (*(int64_t *)(frame) != 0)
 #define mx_outcome(T, frame) (*(T *)((int64_t *)(frame) + 1))
+
+static inline void mx_trace_closure(void *closure, MxWalk *walk) {
+    if (((const MxClosure *)closure)->trace != NULL) ((const MxClosure *)closure)->trace(closure, walk);
+}
 
 MX_INLINE void mx_walk_root(MxWalk *walk, MxRoot root) {
     if (root.slot != NULL) mx_walk_edge(walk, root.slot, root.type, root.name);

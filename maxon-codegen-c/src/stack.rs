@@ -96,7 +96,7 @@ fn frame_size(program: &Program, body: &Body) -> usize {
     copies += body.operations().filter(|operation| is_wide(&body.locals[operation.target].ty)).count();
     body.locations().for_each(|at| body.each_use_at(at, |&it| copies += usize::from(is_wide(&body.locals[it].ty))));
     let operations = body.operations().map(|operation| match operation.rvalue {
-        Rvalue::Closure(_, captures) => 2 * (24 + 8 * captures.len()),
+        Rvalue::Closure(_, captures) => 2 * (32 + 8 * captures.len()),
         Rvalue::OwningClosure(_, captures) => 16 * captures.len(),
         Rvalue::Send(message) | Rvalue::Request(message) => 32 + 64 * message.args.len(),
         Rvalue::Call(call) => 8 * call.args.len().saturating_sub(4),

@@ -796,6 +796,9 @@ MX_PURE bool mx_unicode_is_pictographic(MxContext *cx, int64_t codepoint);
 
 /* For `trace`: `slot` is the address of a field or an element, and `step` names it, as `.name` or `[]`. */
 void mx_walk_edge(MxWalk *walk, void *slot, const MxType *kind, const char *step);
+/* Until the result is released, a walk on this stack may take from the elements of the array `values` whatever it
+ * needs. The array must live as long, and its elements must never be read again. */
+MX_FRESH MxResource *mx_leftover(MxContext *cx, void *values, const MxType *kind);
 /* Exit 96 unless the roots' graphs may cross for this purpose. A graph that moves may hold a writable frozen object
  * only with `constants_proved`, which says that the receiver never writes one. `subject` names the handler, the
  * service or the global. In a supervised service a refusal returns, with `cx->unwinding` set. */

@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
             Rvalue::Unwrap(local) => format!("{}.as.{}", self.tight(*local), dynamic_member(ty)),
             Rvalue::Closure(function, captures) if captures.is_empty() => {
                 let initializer =
-                    format!(" = {{MX_IMMORTAL, (MxCode){}, NULL}}", self.c.need(Item::Thunk(function.id)));
+                    format!(" = {{MX_IMMORTAL, (MxCode){}, NULL, NULL}}", self.c.need(Item::Thunk(function.id)));
                 return Some(Expr::Loose(format!(
                     "&{}",
                     self.statics.constant("const MxClosure", "function", &initializer)

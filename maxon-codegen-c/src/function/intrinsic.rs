@@ -134,6 +134,10 @@ impl<'a> Writer<'a> {
             Intrinsic::Unwinding => {
                 format!("MX_UNLIKELY({})", self.raised.take().as_deref().unwrap_or("cx->unwinding"))
             }
+            Intrinsic::Leftover => {
+                let descriptor = self.c.need(Item::Descriptor(self.type_of(operands[0]).clone()));
+                format!("mx_leftover(cx, {}, &{descriptor})", self.value(operands[0]))
+            }
             Intrinsic::Unwound => self.c.empty(result),
             Intrinsic::PromiseToken => format!("mx_promise_token(cx, {})", self.values(operands)),
             Intrinsic::PromiseTransfer => format!("mx_promise_transfer(cx, {})", self.values(operands)),

@@ -142,7 +142,7 @@ impl Writer<'_> {
         let (tag, thunk) = (self.c.need(Item::Closure(function)), self.c.need(Item::Thunk(function)));
         let addresses = list(captures.iter().map(|&capture| self.address(Place::Local(capture))).collect::<Vec<_>>());
         let closure = self.statics.room(&tag);
-        self.line(format!("{closure} = (struct {tag}){{{{MX_IMMORTAL, (MxCode){thunk}, NULL}}, {addresses}}};"));
+        self.line(format!("{closure} = (struct {tag}){{{{MX_IMMORTAL, (MxCode){thunk}, NULL, NULL}}, {addresses}}};"));
         self.assign(target, &format!("&{closure}.mx_head"));
     }
 }

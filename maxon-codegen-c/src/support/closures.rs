@@ -2,7 +2,7 @@
 
 use maxon_mir::ir::FunctionId;
 
-use super::{Item, Sections};
+use super::{Item, Sections, walking};
 use crate::spelling::{Signature, Speller, call};
 use crate::text::declaration;
 
@@ -36,13 +36,22 @@ pub(super) fn constructor(c: &mut Speller<'_>, out: &mut Sections, name: &str, i
     let (tag, thunk) = (c.need(Item::Closure(id)), c.need(Item::Thunk(id)));
     let types = program.functions[id].params.iter().rev().map(|param| &param.ty);
     let counted = types.zip(captures.iter().rev()).filter(|(ty, _)| program.is_counted(ty));
-    let mut lines = vec![format!("struct {tag} *object = (void *)closure;")];
-    lines.extend(counted.map(|(ty, (_, name))| c.release(ty, &format!("object->{name}"))));
+    let counted = Vec::from_iter(counted.map(|(ty, (_, name))| (ty, format!("object->{name}"))));
+    let object = format!("struct {tag} *object = (void *)closure;");
+    let mut lines = vec![object.clone()];
+    lines.extend(counted.iter().map(|(ty, place)| c.release(ty, place)));
     lines.push("mx_free(cx, object, sizeof *object);".into());
     out.helper(&format!("static void drop_{tag}(MxContext *cx, const MxClosure *closure)"), lines);
 
+    let traced = if c.input.traces_closures { &counted[..] } else { &[] };
+    let edges = Vec::from_iter(traced.iter().filter_map(|(ty, place)| walking::edge(c, ty, place, "")));
+    let trace = if edges.is_empty() { "NULL".into() } else { format!("trace_{tag}") };
+    if !edges.is_empty() {
+        out.helper(&format!("static void {trace}(void *closure, MxWalk *walk)"), [vec![object], edges].concat());
+    }
+
     let mut lines = vec![format!("struct {tag} *mx_made = mx_alloc(cx, sizeof *mx_made);")];
-    lines.push(format!("mx_made->mx_head = (MxClosure){{1, (MxCode){thunk}, drop_{tag}}};"));
+    lines.push(format!("mx_made->mx_head = (MxClosure){{1, (MxCode){thunk}, drop_{tag}, {trace}}};"));
     lines.extend(captures.iter().map(|(_, name)| format!("mx_made->{name} = {name};")));
     lines.push("return &mx_made->mx_head;".into());
     let signature = Signature { params: captures, result: "const MxClosure *".into() };

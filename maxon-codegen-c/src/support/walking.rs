@@ -134,7 +134,7 @@ fn root_of_dynamic(c: &mut Speller<'_>, place: &str, name: &str) -> String {
     format!("{}(&{place}, {name})", c.need(Item::DynamicRoot))
 }
 
-fn edge(c: &mut Speller<'_>, ty: &Ty, place: &str, step: &str) -> Option<String> {
+pub(super) fn edge(c: &mut Speller<'_>, ty: &Ty, place: &str, step: &str) -> Option<String> {
     match ty {
         _ if !is_walked(c, ty) => None,
         Ty::Dynamic(_) => Some(format!("mx_walk_root(walk, {});", root_of_dynamic(c, place, &string_literal(step)))),
@@ -161,6 +161,9 @@ pub(super) fn descriptor(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty
 }
 
 fn trace(c: &mut Speller<'_>, out: &mut Sections, descriptor: &str, ty: &Ty) -> Option<String> {
+    if matches!(ty, Ty::Function(_)) {
+        return Some("mx_trace_closure".into());
+    }
     if is_leaf(c, ty) || !matches!(ty, Ty::Adt(..) | Ty::Array(_)) {
         return None;
     }

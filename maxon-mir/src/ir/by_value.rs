@@ -85,7 +85,30 @@ impl Program {
                 roots.extend(entry.into_iter().flat_map(|entry| signature(&self.functions[entry])));
             }
         }
-        self.types_within(roots)
+        let mut found = self.types_within(roots);
+        found.extend(self.leftover_types());
+        found
+    }
+
+    /// The types that the walk may meet in an [`Intrinsic::Leftover`], where it also looks into closures.
+    pub fn leftover_types(&self) -> FxHashSet<Ty> {
+        let (mut roots, mut captures) = (Vec::new(), Vec::new());
+        for body in self.functions.values().filter_map(Function::body) {
+            for operation in body.operations() {
+                match operation.rvalue {
+                    Rvalue::Intrinsic(Intrinsic::Leftover, kept) => roots.push(body.type_of(kept[0]).clone()),
+                    Rvalue::OwningClosure(_, args) => {
+                        captures.extend(args.iter().map(|it| body.type_of(it.value).clone()))
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mut found = self.types_within(roots);
+        if found.iter().any(|ty| matches!(ty, Ty::Function(_))) {
+            found.extend(self.types_within(captures));
+        }
+        found
     }
 
     /// The types whose values have to be pointers.

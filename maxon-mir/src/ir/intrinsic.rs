@@ -79,6 +79,9 @@ intrinsics! {
     Address = "address",
     /// does nothing, but its operands keep their records until it is reached. Prepared MIR only.
     KeepAlive = "keep_alive",
+    /// tells the walk that an array's elements are never read again, for as long as the resource that it gives lives.
+    /// Prepared MIR only.
+    Leftover = "leftover",
     FloatBits = "float.bits",
     FloatFromBits = "float.from_bits",
     Abs = "float.abs",

@@ -196,6 +196,8 @@ pub enum Mode {
     /// Moved to a service, which is proved to write none of the module-level `let`s' records that come with this
     /// message. Prepared MIR only.
     WithConstants,
+    /// With its count, to a function value whose parameter is owned. Prepared MIR only.
+    Owned,
     /// As the address of this place; the value is unused. Prepared MIR only.
     Address(Place),
 }
@@ -280,6 +282,14 @@ impl Rvalue {
         let (function, mut captures) = (self.function_value()?, Vec::new());
         self.each_use(|&local| captures.push(local));
         Some((function, captures))
+    }
+
+    /// The locals whose address it takes: for a closure in the frame, or as arguments.
+    pub fn addressed(&self) -> impl Iterator<Item = LocalId> {
+        let captures = if let Rvalue::Closure(_, captures) = self { &captures[..] } else { &[] };
+        let address =
+            |arg: &Argument| if let Mode::Address(Place::Local(local)) = arg.mode { Some(local) } else { None };
+        captures.iter().copied().chain(self.arguments().iter().filter_map(address))
     }
 
     /// The message that it sends.

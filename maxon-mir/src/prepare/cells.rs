@@ -4,108 +4,101 @@
 //! socket stays open, a coroutine goes on and a service lives. After this pass a cell is read by a load and
 //! written by a store, and every exit empties the cells that may be full.
 
+mod leftovers;
+mod needs;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use self::needs::{Need, Needs, Pointees};
+use super::crossings::Crossings;
 use super::rewrite_bodies;
-use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
+use crate::dataflow::{Analysis, SortedSet, solve};
+use crate::facts::CallGraph;
 use crate::ir::{
     Body, Function, Id, Local, LocalId, LocalKind, Location, Mode, Operand, Place, Program, Rvalue, Statement,
     StatementKind, Storage, TerminatorKind, Ty,
 };
 
+/// Whether the program can tell when a value of just this type is dropped.
+fn is_primitive(ty: &Ty) -> bool {
+    matches!(ty, Ty::Promise(_) | Ty::Handle(_) | Ty::Resource | Ty::SharedResource)
+}
+
+/// The same, or whether it could hide such a value.
+pub(super) fn may_be_observable(ty: &Ty) -> bool {
+    is_primitive(ty) || matches!(ty, Ty::Dynamic(_) | Ty::Function(_))
+}
+
 pub(super) fn run(program: &mut Program) {
-    let is_primitive = |ty: &Ty| matches!(ty, Ty::Promise(_) | Ty::Handle(_) | Ty::Resource | Ty::SharedResource);
     let in_dynamic = program.dynamic_types.iter().any(|dynamic| program.holds(&dynamic.ty, is_primitive));
     let is_or_hides = |ty: &Ty| is_primitive(ty) || (in_dynamic && matches!(ty, Ty::Dynamic(_)));
     let in_closure = program.functions.values().filter(|_| program.counts_functions).any(|function| {
         function.params[function.declared_params().len()..].iter().any(|it| program.holds(&it.ty, is_or_hides))
     });
+    let calls = program.is_parallel().then(|| CallGraph::of(program));
+    let crossings = calls.as_ref().map(|calls| (calls, Crossings::of(program, calls)));
     rewrite_bodies(program, |program, function, body| {
+        let is_observable =
+            |ty: &Ty| program.holds(ty, |ty| is_or_hides(ty) || (in_closure && matches!(ty, Ty::Function(_))));
         let mut known = FxHashMap::default();
         for local in body.locals.values_mut().filter(|local| matches!(local.kind, LocalKind::Let | LocalKind::Var)) {
-            let is_observable =
-                || program.holds(&local.ty, |ty| is_or_hides(ty) || (in_closure && matches!(ty, Ty::Function(_))));
-            if *known.entry(local.ty.clone()).or_insert_with(is_observable) {
+            if *known.entry(local.ty.clone()).or_insert_with(|| is_observable(&local.ty)) {
                 local.storage = Storage::Cell;
             }
         }
-        let captured = give_addresses(function, body);
-        let watched = watched_by_closures(program, function, body, &captured);
-        route_accesses(body, &|local, at| captured.contains(local) && watched.contains(&at));
+        give_addresses(function, body);
+        let pointees = Pointees::of(program, body);
+        if let Some((calls, crossings)) = &crossings {
+            leftovers::set_aside(program, (calls, crossings), is_observable, function, &pointees, body);
+        }
+        route_accesses(&pointees, body);
         empty_at_exits(program, body);
     });
 }
 
-/// Makes a cell of every local whose address is taken, and returns those that closures capture.
-fn give_addresses(function: &Function, body: &mut Body) -> SortedSet<LocalId> {
-    let (mut captured, mut addressed) = (Vec::new(), Vec::new());
-    for operation in body.operations() {
-        if let Rvalue::Closure(_, captures) = operation.rvalue {
-            captured.extend(captures);
-        }
-        addressed.extend(operation.rvalue.arguments().iter().filter_map(|arg| match arg.mode {
-            Mode::Address(Place::Local(local)) => Some(local),
-            _ => None,
-        }));
-    }
-    let mut captured: SortedSet<LocalId> = captured.into_iter().collect();
-    for local in addressed.into_iter().chain(captured.clone().iter()).collect::<SortedSet<_>>().iter() {
+/// Makes a cell of every local whose address is taken, for a call or a closure.
+fn give_addresses(function: &Function, body: &mut Body) {
+    let addressed: SortedSet<LocalId> = body.operations().flat_map(|operation| operation.rvalue.addressed()).collect();
+    for local in addressed.iter() {
         match body.locals[local].storage {
-            Storage::Value if local.index() < function.params.len() => _ = captured.insert(copy_parameter(body, local)),
+            Storage::Value if local.index() < function.params.len() => copy_parameter(body, local, Storage::Cell),
             Storage::Value => body.locals[local].storage = Storage::Cell,
             _ => {}
         }
     }
-    captured
 }
 
-/// Moves a by-value parameter's uses to a new cell.
-fn copy_parameter(body: &mut Body, param: LocalId) -> LocalId {
+/// Moves a by-value parameter's uses to a new variable.
+pub(super) fn copy_parameter(body: &mut Body, param: LocalId, storage: Storage) {
     let declared = body.locals[param].clone();
     let (span, entry) = (declared.span, body.entry());
-    let cell = body.locals.alloc(Local { kind: LocalKind::Var, storage: Storage::Cell, ..declared });
+    let cell = body.locals.alloc(Local { kind: LocalKind::Var, storage, ..declared });
     for block in body.blocks.values_mut() {
         block.each_local_mut(|local| *local = if *local == param { cell } else { *local });
     }
     body.blocks[entry].statements.insert(0, Statement::assign(cell, Rvalue::Use(param.into()), span));
-    cell
 }
 
-/// The locations at which a closure that points into this frame may still be called, if there is such a closure.
-fn watched_by_closures(
-    program: &Program,
-    function: &Function,
-    body: &Body,
-    captured: &SortedSet<LocalId>,
-) -> FxHashSet<Location> {
-    let mut watched = FxHashSet::default();
-    if captured.is_empty() {
-        return watched;
+/// The places at which a cell is ended or moved while something, such as a closure, may still read it.
+fn still_needed(pointees: &Pointees, body: &Body) -> FxHashSet<Location> {
+    let cells = SortedSet::from_iter(body.locals.iter().filter(|it| it.1.storage == Storage::Cell).map(|it| it.0));
+    let mut found = FxHashSet::default();
+    if !cells.is_empty() {
+        Needs::of(body, pointees, Need::Variable, &cells).replay(|at, needed| {
+            if let Some(&(StatementKind::End(cell) | StatementKind::Assign(_, Rvalue::Move(cell)))) = body.statement(at)
+            {
+                found.extend(needed.contains(cell).then_some(at));
+            }
+        });
     }
-    let may_hold = |(id, local): (LocalId, &Local)| {
-        id.index() >= function.params.len()
-            && program.holds(&local.ty, |ty| matches!(ty, Ty::Function(_) | Ty::Dynamic(_)))
-    };
-    let carriers: Vec<bool> = body.locals.iter().map(may_hold).collect();
-    let liveness = Liveness::of(body, |local| carriers[local.index()]);
-    for (block, _) in body.blocks.iter() {
-        let mut live = liveness.at_end(block);
-        for at in body.locations_in(block).rev() {
-            body.operation(at).into_iter().for_each(|operation| _ = live.remove(operation.target));
-            body.each_use_at(at, |&local| live.extend(carriers[local.index()].then_some(local)));
-            watched.extend((!live.is_empty()).then_some(at));
-        }
-    }
-    watched
+    found
 }
 
-/// `is_watched` says whether a closure may still read a local at some location.
-fn route_accesses(body: &mut Body, is_watched: &dyn Fn(LocalId, Location) -> bool) {
+fn route_accesses(pointees: &Pointees, body: &mut Body) {
     let storage: Vec<Storage> = body.locals.values().map(|local| local.storage).collect();
     let in_memory = |local: LocalId| storage.get(local.index()).is_some_and(|&storage| storage != Storage::Value);
-    let is_cell = |local: LocalId| storage[local.index()] == Storage::Cell;
-    let can_empty = |local: LocalId, at: Location| is_cell(local) && !is_watched(local, at);
-    let liveness = Liveness::of(body, is_cell);
+    let needed = still_needed(pointees, body);
+    let can_empty = |local: LocalId, at: Location| storage[local.index()] == Storage::Cell && !needed.contains(&at);
     let Body { locals, blocks } = body;
     for (id, block) in blocks.iter_mut() {
         let mut routed = Vec::with_capacity(block.statements.len());
@@ -122,8 +115,7 @@ fn route_accesses(body: &mut Body, is_watched: &dyn Fn(LocalId, Location) -> boo
                 StatementKind::End(local) if !can_empty(*local, at) => continue,
                 // The walk looks at cells where they are, since a copy would be one more owner.
                 StatementKind::Freeze(_) => {}
-                StatementKind::Assign(_, Rvalue::Move(local))
-                    if can_empty(*local, at) && liveness.dies_at(*local, at) => {}
+                StatementKind::Assign(_, Rvalue::Move(local)) if can_empty(*local, at) => {}
                 StatementKind::Assign(_, value) => {
                     if let Rvalue::Move(local) = *value {
                         *value = Rvalue::Use(local.into());
@@ -190,10 +182,10 @@ fn each_read(value: &mut Rvalue, mut visit: impl FnMut(&mut LocalId)) {
         .for_each(|(arg, mode)| arg.mode = mode);
 }
 
-/// The counted cells that may hold a value.
+/// Those of some cells that may hold a value.
 struct Filled<'a> {
-    program: &'a Program,
     body: &'a Body,
+    cells: &'a SortedSet<LocalId>,
 }
 
 impl Analysis for Filled<'_> {
@@ -208,21 +200,19 @@ impl Analysis for Filled<'_> {
     }
 
     fn step(&mut self, filled: &mut Self::State, at: Location) {
-        match self.body.statement(at) {
-            Some(&StatementKind::Store(Place::Local(cell), _)) => {
-                let local = &self.body.locals[cell];
-                if local.storage == Storage::Cell && self.program.is_counted(&local.ty) {
-                    filled.insert(cell);
-                }
-            }
-            Some(&(StatementKind::End(cell) | StatementKind::Assign(_, Rvalue::Move(cell)))) => _ = filled.remove(cell),
-            _ => {}
+        let statement = self.body.statement(at);
+        if let Some(&(StatementKind::End(cell) | StatementKind::Assign(_, Rvalue::Move(cell)))) = statement {
+            filled.remove(cell);
+        }
+        if let Some(&(StatementKind::Store(Place::Local(cell), _) | StatementKind::Assign(cell, _))) = statement {
+            filled.extend(self.cells.contains(cell).then_some(cell));
         }
     }
 }
 
 fn empty_at_exits(program: &Program, body: &mut Body) {
-    let mut analysis = Filled { program, body };
+    let counted = body.locals.iter().filter(|(_, it)| it.storage == Storage::Cell && program.is_counted(&it.ty));
+    let mut analysis = Filled { body, cells: &counted.map(|it| it.0).collect() };
     let mut exits = Vec::new();
     solve(body, &mut analysis).replay(body, &mut analysis, |_, filled, at| {
         if matches!(body.terminator(at), Some(TerminatorKind::Return(_) | TerminatorKind::Throw(_))) {

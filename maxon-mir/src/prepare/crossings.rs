@@ -77,6 +77,12 @@ impl Crossings {
         self.owners.contains(ty)
     }
 
+    /// The same, leaving out what only a promise holds. That belongs to a coroutine or a message.
+    pub fn may_own_in_sight(&self, program: &Program, ty: &Ty) -> bool {
+        let is_walked = |ty: &Ty| self.is_sent(ty) && program.is_mutable(ty) && !ty.is_text();
+        self.may_own(ty) && program.holds(ty, |ty| is_walked(ty) || matches!(ty, Ty::Dynamic(_) | Ty::Function(_)))
+    }
+
     /// Whether a value of this type may itself be part of what crosses.
     pub fn is_sent(&self, ty: &Ty) -> bool {
         self.sent.contains(ty)

@@ -6,7 +6,8 @@ use std::ptr::NonNull;
 use crate::green::Cx;
 use crate::green::services::supervision;
 use crate::platform::fatal::Exit;
-use crate::values::walk::{Purpose, Root, Slot, Type, Walk};
+use crate::system::resource::{Handle, handle};
+use crate::values::walk::{Leftover, Object, Purpose, Root, Slot, Type, Walk};
 use crate::values::{At, Site, Text};
 
 /// For `trace`: `slot` is the address of a field or an element, and `step` names it, as `.name` or `[]`.
@@ -14,6 +15,16 @@ use crate::values::{At, Site, Text};
 unsafe extern "C" fn mx_walk_edge(walk: &mut Walk, slot: NonNull<c_void>, kind: &'static Type, step: Text) {
     // SAFETY: the header's contract.
     walk.edge(unsafe { Slot::at(slot) }, kind, step);
+}
+
+/// Until the result is released, a walk on this stack may take from the elements of the array `values` whatever it
+/// needs. The array must live as long, and its elements must never be read again.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_leftover(cx: Cx, values: Object, kind: &'static Type) -> Handle<Leftover> {
+    let listed = handle(cx, Leftover::new(values, kind, cx.green.get().id(), &cx.leftovers));
+    // SAFETY: the header's contract, and a resource does not move.
+    unsafe { listed.enlist() };
+    listed
 }
 
 /// Exit 96 unless the roots' graphs may cross for this purpose. A graph that moves may hold a writable frozen object
@@ -33,7 +44,8 @@ unsafe extern "C" fn mx_walk(
     let roots = unsafe { std::slice::from_raw_parts(roots, count) };
     // A copy may drop the last handle of a service, so the worker's buffers are not left borrowed meanwhile.
     let mut walk = cx.worker().walk.take();
-    let verdict = walk.run(std::ptr::from_ref(cx).cast(), purpose, constants_proved, roots);
+    let leftovers = cx.leftovers.of(cx.green.get().id());
+    let verdict = walk.run(std::ptr::from_ref(cx).cast(), purpose, constants_proved, roots, leftovers);
     cx.worker().walk.replace(walk);
     if let Err(refusal) = verdict {
         let what = match purpose {

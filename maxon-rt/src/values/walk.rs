@@ -8,7 +8,9 @@
 //! - A graph that is lent is *frozen*: its counts become atomic, and that mark makes every later write to it stop the
 //!   program. The sender's *viewers*, such as the iterator of a loop over the graph, do not count as other owners.
 //! - A frozen object has readers on other green threads, so a graph that moves may hold one only if nobody writes it.
+//! - A variable that is never read again is no owner: see [`leftovers`].
 
+mod leftovers;
 mod report;
 
 use std::ffi::c_void;
@@ -17,6 +19,7 @@ use std::ptr::NonNull;
 use rustc_hash::FxHashMap;
 
 use super::{Count, ResourceHead, Text};
+pub use leftovers::{Leftover, Leftovers};
 pub use report::Refusal;
 use report::{Fault, Search};
 
@@ -114,6 +117,7 @@ enum Side {
     #[default]
     Graph,
     Viewer,
+    Leftover,
 }
 
 /// An object with several owners.
@@ -122,6 +126,16 @@ struct Contested {
     unseen_owners: i64,
     /// Whether the graph holds it. Otherwise only viewers do.
     is_in_graph: bool,
+}
+
+impl Contested {
+    fn new(kind: &'static Type, owners: i64) -> Contested {
+        Contested { kind, unseen_owners: owners, is_in_graph: false }
+    }
+
+    fn has_owner_outside(&self) -> bool {
+        self.is_in_graph && self.unseen_owners > 0
+    }
 }
 
 /// `MxWalk`. Each worker keeps one, for the sake of its buffers.
@@ -143,17 +157,18 @@ pub struct Walk {
 impl Walk {
     /// Checks the graph of `roots`. `cx` is passed on to the types' `unshare`.
     #[inline]
-    pub fn run(
+    pub fn run<'a>(
         &mut self,
         cx: *const c_void,
         purpose: Purpose,
         constants_proved: bool,
         roots: &[Root],
+        leftovers: impl Iterator<Item = &'a Leftover>,
     ) -> Result<(), Refusal> {
         (self.purpose, self.constants_proved) = (purpose, constants_proved);
         self.visit(roots, Side::Graph);
         if !self.contested.is_empty() || !self.copyable.is_empty() {
-            self.settle(cx, roots);
+            self.settle(cx, roots, leftovers);
         }
         self.fault.take().map_or(Ok(()), |fault| Err(self.explain(roots, fault)))
     }
@@ -165,6 +180,7 @@ impl Walk {
         match object.count().plain_owners() {
             _ if let Some(search) = &mut self.search => search.edge(object, kind, step),
             Some(1) if self.side == Side::Graph => self.admit(object, kind),
+            _ if self.side == Side::Leftover => self.leftover_edge(slot, object, kind),
             Some(1) => self.pending.push((object, kind, Side::Viewer)),
             Some(_) if self.purpose == Purpose::Global => self.admit(object, kind),
             owners => self.contest(slot, object, kind, owners),
@@ -210,9 +226,7 @@ impl Walk {
         let is_graph = self.side == Side::Graph;
         let entry = match (self.contested.get_mut(&object), owners) {
             (Some(entry), _) => entry,
-            (None, Some(unseen_owners)) => {
-                self.contested.entry(object).or_insert(Contested { kind, unseen_owners, is_in_graph: false })
-            }
+            (None, Some(owners)) => self.contested.entry(object).or_insert(Contested::new(kind, owners)),
             (None, None) => return self.meet_frozen(slot, object, kind),
         };
         entry.unseen_owners -= 1;
@@ -243,14 +257,15 @@ impl Walk {
 
     /// Accounts for the owners that the graph itself has not shown.
     #[cold]
-    fn settle(&mut self, cx: *const c_void, roots: &[Root]) {
+    fn settle<'a>(&mut self, cx: *const c_void, roots: &[Root], leftovers: impl Iterator<Item = &'a Leftover>) {
         self.visit(roots, Side::Viewer);
         // A copy shares its parts with the original, so those are copied in the next round.
         while !self.copyable.is_empty() {
             self.copy_shared(cx);
             self.spread();
         }
-        let outside = self.contested.iter().filter(|(_, it)| it.is_in_graph && it.unseen_owners > 0);
+        self.cut_loose(leftovers);
+        let outside = self.contested.iter().filter(|(_, it)| it.has_owner_outside());
         if let Some((&object, _)) = outside.min_by_key(|(_, it)| it.kind.name.bytes()) {
             self.fault.get_or_insert((object, Fault::SecondOwner));
         }

@@ -87,7 +87,7 @@ impl<'a> Owners<'a> {
         if send.kind != SendKind::Reply {
             let viewers = self.viewers(send);
             let live = part.names.iter().find(|name| !viewers.contains(name) || !part.holders.is_empty());
-            if let Some(local) = live.or_else(|| self.lingering_owner(ty, part, &viewers)) {
+            if let Some(local) = live.or_else(|| self.captured_owner(part, &viewers)) {
                 return Some(Reason::Named(local));
             }
         }
@@ -104,16 +104,10 @@ impl<'a> Owners<'a> {
         viewers.chain(Provenance::of(self.program, self.body).variable(send.value.into())).collect()
     }
 
-    /// A variable that is not read again lets go of its record before a send, unless that would close a socket, cancel
-    /// a coroutine or stop a service early. `prepare/owners.rs` has that rule. A `var` that a closure captures lies in
-    /// a cell, which keeps its value until it is assigned.
-    fn lingering_owner(&self, sent: &Ty, part: &Part, viewers: &[LocalId]) -> Option<LocalId> {
-        let (program, trace) = (self.program, &self.answer.trace);
-        let lingers = |ty: &Ty| {
-            let has_handle = |ty: &Ty| matches!(ty, Ty::Handle(_) | Ty::SharedResource | Ty::Dynamic(_));
-            let must_last = |ty: &Ty| matches!(ty, Ty::Promise(_) | Ty::Resource | Ty::Function(_) | Ty::Param(_));
-            program.holds(ty, must_last) || (program.holds(ty, has_handle) && !program.holds(sent, |held| held == ty))
-        };
+    /// A `var` that a closure captures keeps its value for as long as the closure may be called. The alias analysis
+    /// follows only the value that it had when the closure was made.
+    fn captured_owner(&self, part: &Part, viewers: &[LocalId]) -> Option<LocalId> {
+        let trace = &self.answer.trace;
         let site = |object: Object| match trace.objects.root(object) {
             Root::Site { at, number, .. } => Some((at, number)),
             _ => None,
@@ -125,11 +119,10 @@ impl<'a> Owners<'a> {
         };
         let mut bindings = trace.bindings().map(|(_, binding)| binding);
         let found = bindings.find(|binding| {
-            let local = &self.body.locals[binding.local];
-            matches!(local.kind, LocalKind::Let | LocalKind::Var)
+            self.body.locals[binding.local].kind == LocalKind::Var
                 && !viewers.contains(&binding.local)
                 && binding.objects.iter().any(holds_part)
-                && (lingers(&local.ty) || (local.kind == LocalKind::Var && is_captured(binding.local)))
+                && is_captured(binding.local)
         });
         found.map(|binding| binding.local)
     }

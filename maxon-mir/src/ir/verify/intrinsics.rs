@@ -47,6 +47,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::Identical => (&[Any, Same], Bool),
         I::Address => (&[Any], Int),
         I::KeepAlive => (&[], Void),
+        I::Leftover => (&[Array], Any),
         I::FloatBits | I::Trunc => (&[Float], Int),
         I::FloatFromBits => (&[Int], Float),
         I::Abs | I::Sqrt | I::Floor | I::Ceil | I::Round | I::Sin | I::Cos | I::Tan | I::Atan => (&[Float], Float),
@@ -73,7 +74,7 @@ fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
         I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
-        I::BriefSlice | I::BriefCharacter => Some(Phase::Prepared),
+        I::BriefSlice | I::BriefCharacter | I::Leftover => Some(Phase::Prepared),
         I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => {
             Some(Phase::Prepared)
         }

@@ -119,6 +119,7 @@ impl BodyVerifier<'_> {
         match mode {
             Mode::Address(_) => require(matches!(of, Rvalue::Call(_)), "an address that goes to no call"),
             Mode::Lent => require(of.message().is_some(), "a loan that goes to no service"),
+            Mode::Owned => self.only_in(Phase::Prepared, "`owned`"),
             Mode::WithConstants => self.only_in(Phase::Prepared, "`with_constants`"),
             Mode::Plain | Mode::UnownedText | Mode::Converted | Mode::Surrendered => Ok(()),
         }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::facts::{CallGraph, CallKind, Effects};
-use crate::ir::{Body, Code, LocalId, Location, Mode, Place, Program, Rvalue, StatementKind, Storage, Ty};
+use crate::ir::{Body, Code, LocalId, Location, Place, Program, Rvalue, StatementKind, Storage, Ty};
 use petgraph::visit::EdgeRef;
 
 /// A function that overwrites more kinds than this is taken to overwrite all.
@@ -97,17 +97,7 @@ fn overwritten_by(program: &Program, code: &Code) -> Option<FxHashSet<Slot>> {
 
 impl<'a> Slots<'a> {
     pub fn of(program: &'a Program, body: &'a Body) -> Slots<'a> {
-        let mut addressed = FxHashSet::default();
-        for operation in body.operations() {
-            if let Rvalue::Closure(_, captures) = operation.rvalue {
-                addressed.extend(captures);
-            }
-            for arg in operation.rvalue.arguments() {
-                if let Mode::Address(Place::Local(local)) = arg.mode {
-                    addressed.insert(local);
-                }
-            }
-        }
+        let addressed = body.operations().flat_map(|operation| operation.rvalue.addressed()).collect();
         Slots { program, body, addressed }
     }
 

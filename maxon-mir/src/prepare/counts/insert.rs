@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 use super::borrows::{Holding, Ownership};
 use crate::dataflow::Liveness;
 use crate::ir::{
-    Block, BlockId, Body, Id, Intrinsic, Local, LocalId, Location, Operand, Passing, Program, Rvalue, Statement,
+    Block, BlockId, Body, Id, Intrinsic, Local, LocalId, Location, Mode, Operand, Passing, Program, Rvalue, Statement,
     StatementKind, TerminatorKind,
 };
 
@@ -88,8 +88,10 @@ impl Steps<'_> {
                     }
                     Rvalue::Call(call) => {
                         let params = call.function().map_or(&[][..], |callee| &self.program.functions[callee].params);
-                        let taken = call.args.iter().zip(params).filter(|(_, param)| param.passing == Passing::Owned);
-                        taken.map(|(arg, _)| arg.value).collect()
+                        let is_owned = |index: usize| params.get(index).is_some_and(|it| it.passing == Passing::Owned);
+                        let taken =
+                            call.args.iter().enumerate().filter(|it| it.1.mode == Mode::Owned || is_owned(it.0));
+                        taken.map(|(_, arg)| arg.value).collect()
                     }
                     other => other.arguments().iter().map(|arg| arg.value).collect(),
                 },

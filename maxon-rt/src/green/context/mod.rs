@@ -27,6 +27,7 @@ use super::thread::visit::{self, Visit};
 use super::{Runtime, Worker};
 use crate::fibers::Fiber;
 use crate::values::Heap;
+use crate::values::walk::Leftovers;
 
 /// The calling fiber.
 pub type Cx = &'static Context;
@@ -46,6 +47,8 @@ pub struct Context {
     pub(crate) scope: Cell<Option<NonNull<Scope>>>,
     /// What the fiber is parked for.
     pub(crate) wait: Cell<Option<Wait>>,
+    /// The variables on this stack that are no owners for a walk.
+    pub(crate) leftovers: Leftovers,
     /// The result of its I/O operation.
     pub(crate) io_result: AtomicI64,
     /// What the latest C call of its own job left. An inline call has another.
@@ -114,6 +117,7 @@ impl Context {
             visit: Cell::new(None),
             scope: Cell::new(None),
             wait: Cell::new(None),
+            leftovers: Leftovers::default(),
             io_result: AtomicI64::new(0),
             c_errno: Cell::new(0),
             job: Cell::new(None),

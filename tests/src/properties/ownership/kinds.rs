@@ -27,6 +27,7 @@ pub const KINDS: &[Kind] = &[
     kind("Queue", "Queue from [item]", "try holder.first() otherwise Item.of(0)", "holder.prepend(item)"),
     kind("Table", "[\"a\": item]", "firstPair(holder).1", "holder.upsert(\"a\", value: item)"),
     kind("Pair", "(\"pair\", item)", "holder.1", "holder.1 = item"),
+    kind("Desk", "Desk.of(item)", "holder.item", "holder.item = item"),
     kind("Slot", "Slot.full(item)", "inSlot(holder)", "fill(holder, other: item)"),
     kind(
         "Thins",

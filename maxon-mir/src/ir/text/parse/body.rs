@@ -311,6 +311,7 @@ impl<'a> BodyReader<'a> {
             "converted" => Some(Mode::Converted),
             "surrender" => Some(Mode::Surrendered),
             "lend" => Some(Mode::Lent),
+            "owned" => Some(Mode::Owned),
             "with_constants" => Some(Mode::WithConstants),
             _ => None,
         });

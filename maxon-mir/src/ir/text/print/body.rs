@@ -172,6 +172,7 @@ impl BodyPrinter<'_> {
             Mode::Converted => "converted ",
             Mode::Surrendered => "surrender ",
             Mode::Lent => "lend ",
+            Mode::Owned => "owned ",
             Mode::WithConstants => "with_constants ",
         };
         format!("{word}{}", self.operand(arg.value))
