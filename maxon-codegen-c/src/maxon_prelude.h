@@ -148,37 +148,30 @@ MX_INLINE void mx_append_as_before(MxContext *cx, MxString *string, MxString *pa
     mx_string_append_range(cx, string, part, 0, part == string ? before : part->length);
 }
 
-/* Not inlined, since gcc would use a slow `rep movs` for a length that it knows to be small. */
-static MX_NOINLINE MX_UNUSED void mx_copy(void *target, const void *source, size_t length) {
-    mx_memcpy(target, source, length);
-}
+/* Equal ASCII characters are nearly always one object. */
+MX_INLINE bool mx_character_equals(MxContext *cx, MxString *a, MxString *b) { return a == b || mx_string_equals(cx, a, b); }
 
-/* Room in a frame for text that is only read. It counts as immortal, but has a capacity, so a clone copies it. */
-struct MxBrief {
-    MxString string;
-    uint8_t bytes[64];
-};
-
-MX_INLINE MxString *mx_brief_slice(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end) {
-    MxUint length = (MxUint)(end - start);
-    if (length <= 16 && start + 16 <= source->length) mx_memcpy(room->bytes, source->bytes + start, 16);
-    else if (MX_LIKELY(length <= sizeof room->bytes)) mx_copy(room->bytes, source->bytes + start, length);
-    else return mx_string_slice(cx, source, start, end);
-    room->string = (MxString){MX_IMMORTAL, (int64_t)length, sizeof room->bytes, room->bytes};
-    return &room->string;
-}
-
-MX_INLINE MxString *mx_brief_character(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end) {
-    if (MX_UNLIKELY(end - start != 1)) return mx_brief_slice(cx, room, source, start, end);
-    room->bytes[0] = source->bytes[start];
-    room->string = (MxString){MX_IMMORTAL, 1, sizeof room->bytes, room->bytes};
-    return &room->string;
+/* Makes `view` a part of `source`, for reading. It counts as immortal, but has a capacity, so a clone copies it. That
+ * is MX_NO_WORD if fewer than eight bytes can be read at its start. */
+MX_INLINE MxString *mx_view(MxString *view, const MxString *source, MxInt start, MxInt end) {
+    view->count = MX_IMMORTAL;
+    view->length = end - start;
+    view->capacity = start + 8 <= (source->length > source->capacity ? source->length : source->capacity) ? 8 : MX_NO_WORD;
+    view->bytes = source->bytes + start;
+    return view;
 }
 
 /* ---- Arrays. Only `mx_has` checks an index, and nothing steps a count. -------------------- */
 
 #define mx_has(array, index) MX_LIKELY((MxUint)(index) < (MxUint)(array)->length)
 #define mx_at(T, array, index) (((T *)(array)->data)[index])
+
+/* A small object may straddle two lines of the cache. */
+#if MX_GNU
+#define mx_prefetch(object) (__builtin_prefetch(object), __builtin_prefetch((const void *)((uintptr_t)(object) + 39)))
+#else
+#define mx_prefetch(object) ((void)(object))
+#endif
 
 /* Adds `count` uninitialised elements, and returns the first. */
 MX_INLINE void *mx_array_extend(MxContext *cx, MxArray *array, MxInt count, size_t size) {
@@ -233,19 +226,19 @@ MX_INLINE void mx_array_append(MxContext *cx, MxArray *array, MxArray *source, M
     mx_memcpy(room, (char *)source->data + (size_t)start * size, (size_t)(end - start) * size);
 }
 
-#define mx_swap(T, array, i, j) \
+#define mx_exchange(T, array, i, other, j) \
     do { \
-        T *mx_items = (T *)(array)->data; \
-        T mx_held = mx_items[i]; \
-        mx_items[i] = mx_items[j]; \
-        mx_items[j] = mx_held; \
+        T *mx_one = &mx_at(T, array, i); \
+        T *mx_other = &mx_at(T, other, j); \
+        T mx_held = *mx_one; \
+        *mx_one = *mx_other; \
+        *mx_other = mx_held; \
     } while (0)
 
 /* ---- The same as calls, where a large program can afford one ------------------------------- */
 
 MxArray *mx_array_new_call(MxContext *cx);
 void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length);
-MxString *mx_brief_slice_call(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end);
 
 /* One unit of such a program has them. */
 #ifdef MX_DEFINE_CALLS
@@ -253,10 +246,6 @@ MxArray *mx_array_new_call(MxContext *cx) { return mx_array_new(cx); }
 
 void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
     mx_string_append_bytes(cx, string, bytes, length);
-}
-
-MxString *mx_brief_slice_call(MxContext *cx, struct MxBrief *room, MxString *source, MxInt start, MxInt end) {
-    return mx_brief_slice(cx, room, source, start, end);
 }
 #endif
 

@@ -100,7 +100,7 @@ fn frame_size(program: &Program, body: &Body) -> usize {
         Rvalue::OwningClosure(_, captures) => 16 * captures.len(),
         Rvalue::Send(message) | Rvalue::Request(message) => 32 + 64 * message.args.len(),
         Rvalue::Call(call) => 8 * call.args.len().saturating_sub(4),
-        Rvalue::Intrinsic(Intrinsic::BriefSlice | Intrinsic::BriefCharacter, _) => 192,
+        Rvalue::Intrinsic(Intrinsic::StringView, _) => 128,
         Rvalue::Spawn(_) => 64,
         Rvalue::Start(..) | Rvalue::Await(_) | Rvalue::Join(_) => 32,
         _ => 0,

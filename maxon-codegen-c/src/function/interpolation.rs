@@ -5,8 +5,9 @@ use maxon_mir::ir::{Format, LocalId, Operand, Part, Radix, Ty};
 use super::Writer;
 use crate::text::{list, string_literal};
 
-/// The room that an interpolation sets aside for a number.
+/// The room that an interpolation sets aside for a number, and for a float that is written in full.
 const NUMBER_ROOM: usize = 12;
+const FLOAT_ROOM: usize = 20;
 
 impl Writer<'_> {
     pub fn interpolate(&mut self, target: LocalId, parts: &[Part]) {
@@ -19,6 +20,9 @@ impl Writer<'_> {
                 Part::Text(bytes) => fixed += bytes.len(),
                 Part::Value(text, _) if self.type_of(*text).is_text() => {
                     lengths += &format!(" + {}->length", self.tight(*text));
+                }
+                Part::Value(number, Format { places: None, .. }) if *self.type_of(*number) == Ty::Float => {
+                    fixed += FLOAT_ROOM;
                 }
                 Part::Value(..) | Part::Onto(_) => fixed += NUMBER_ROOM,
             }

@@ -5,7 +5,7 @@ use maxon_mir::ir::{Intrinsic, LocalId, Operand, Rvalue, Ty, Width};
 use super::Writer;
 use super::expression::Expr;
 use crate::spelling::Speller;
-use crate::support::Item;
+use crate::support::{Item, layout};
 use crate::text::{braced, declaration, list, string_literal};
 
 /// The C function that takes just an intrinsic's operands, if there is one.
@@ -100,16 +100,12 @@ impl<'a> Writer<'a> {
                 [text, literal] | [literal, text] if self.is_short_literal(literal) => {
                     format!("mx_string_is({})", self.values(&[text, literal]))
                 }
+                [text, _] if *self.type_of(text) == Ty::Character => {
+                    format!("mx_character_equals(cx, {})", self.values(operands))
+                }
                 _ => format!("mx_string_equals(cx, {})", self.values(operands)),
             },
-            Intrinsic::BriefSlice | Intrinsic::BriefCharacter => {
-                let function = match intrinsic {
-                    Intrinsic::BriefCharacter => "mx_brief_character",
-                    _ if self.is_compact => "mx_brief_slice_call",
-                    _ => "mx_brief_slice",
-                };
-                format!("{function}(cx, &{}, {})", self.statics.room("MxBrief"), self.values(operands))
-            }
+            Intrinsic::StringView => format!("mx_view(&{}, {})", self.statics.room("MxString"), self.values(operands)),
             Intrinsic::Identical => {
                 let [left, right] = [0, 1].map(|index| self.tight(operands[index]));
                 return Some(Expr::Loose(match self.type_of(operands[0]) {
@@ -152,6 +148,13 @@ impl<'a> Writer<'a> {
         let statement = match intrinsic {
             Intrinsic::KeepAlive => {
                 operands.iter().map(|&operand| format!("(void){};", self.tight(operand))).collect::<Vec<_>>().join(" ")
+            }
+            Intrinsic::ArrayPrefetch => {
+                let element = self.element_type(operands[0]);
+                let item = format!("mx_at({}, {})", self.c.ty(element), self.values(operands));
+                let pointers = layout::pointers(&mut self.c, element, &item);
+                let fetches = pointers.iter().map(|pointer| format!("mx_prefetch({pointer});"));
+                fetches.reduce(|all, next| all + &next).unwrap_or(format!("(void)&{item};"))
             }
             Intrinsic::CheckIndex => {
                 let (index, site) = (self.tight(operands[0]), self.statics.site(self.span));
@@ -205,7 +208,8 @@ impl<'a> Writer<'a> {
             }
             Intrinsic::ArrayTruncate => format!("{array}->length = {};", rest[0]),
             Intrinsic::ArrayExtendZeroed => format!("mx_array_extend_zeroed(cx, {all}, sizeof({ty}));"),
-            Intrinsic::ArraySwap => format!("mx_swap({ty}, {all});"),
+            Intrinsic::ArraySwap => format!("mx_exchange({ty}, {array}, {}, {array}, {});", rest[0], rest[1]),
+            Intrinsic::ArrayExchange => format!("mx_exchange({ty}, {all});"),
             Intrinsic::ArrayAppendRange => {
                 if is_counted {
                     let item = format!("mx_at({ty}, {}, mx_index)", rest[0]);
@@ -219,7 +223,9 @@ impl<'a> Writer<'a> {
         };
         self.line(statement);
         let stored = match intrinsic {
-            Intrinsic::ArraySet | Intrinsic::ArrayInsert => vec![(rest[0].clone(), "1".into())],
+            Intrinsic::ArraySet | Intrinsic::ArrayInsert | Intrinsic::ArrayExchange => {
+                vec![(rest[0].clone(), "1".into())]
+            }
             Intrinsic::ArraySwap => rest.iter().map(|index| (index.clone(), "1".into())).collect(),
             Intrinsic::ArrayPush => vec![(format!("{array}->length - 1"), "1".into())],
             Intrinsic::ArrayAppendRange => vec![("0".into(), format!("{array}->length"))],

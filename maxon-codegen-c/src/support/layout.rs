@@ -58,6 +58,22 @@ pub(crate) fn field(c: &mut Speller<'_>, id: AdtId, member: Member, object: &str
     }
 }
 
+/// The pointers to counted objects that `value` is or has. Those in a union are left out.
+pub(crate) fn pointers(c: &mut Speller<'_>, ty: &Ty, value: &str) -> Vec<String> {
+    match *ty {
+        _ if c.is_counted(ty) && !c.is_composite(ty) => vec![value.into()],
+        Ty::Adt(id, _) if c.input.program.adts[id].kind == AdtKind::Record => {
+            let members = c.input.program.members(ty);
+            let inside = |(member, part): (Member, Ty)| {
+                let field = field(c, id, member, value);
+                pointers(c, &part, &field)
+            };
+            members.into_iter().flat_map(inside).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 fn as_word(ty: &Ty, value: &str) -> String {
     match ty {
         Ty::Int(_) | Ty::Unit | Ty::Bool => value.into(),

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::FunctionView;
 use crate::facts::alias::{Event, Object};
-use crate::ir::{Call, Callee, Id, Intrinsic, LocalId, LocalKind, Operand, Receiver, Rvalue, Ty};
+use crate::ir::{Call, Callee, Id, Intrinsic, LocalId, LocalKind, Operand, Place, Receiver, Rvalue, Ty};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let body = view.body;
@@ -66,6 +66,15 @@ fn needs_var(view: &FunctionView<'_>) -> FxHashSet<LocalId> {
                 );
             }
             _ => {}
+        }
+    }
+    // The payloads of a `let` cannot be written. Inner matches come later, and pass the need on to outer ones.
+    for operation in Vec::from_iter(view.body.operations()).into_iter().rev() {
+        if let Rvalue::Load(Place::Field(union, _)) = *operation.rvalue
+            && view.body.locals[operation.target].kind == LocalKind::WritableBinding
+            && needed.contains(&operation.target)
+        {
+            needed.extend(provenance.locals(union.into()));
         }
     }
     needed

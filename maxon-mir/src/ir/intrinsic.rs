@@ -53,6 +53,11 @@ intrinsics! {
     /// panics if the element at an index, or else the last one, is such a zero. Prepared MIR only.
     CheckFilled = "check.filled",
     ArraySwap = "array.swap",
+    /// swaps an element with one of another array, or of the same. It takes each array with its index. The analyses take
+    /// it that the two have the same elements.
+    ArrayExchange = "array.exchange",
+    /// starts to bring into the cache what the element at an index points to.
+    ArrayPrefetch = "array.prefetch",
     /// takes the array, a source that may be the same array, and the source's start and end.
     ArrayAppendRange = "array.append_range",
     /// counts bytes.
@@ -60,11 +65,9 @@ intrinsics! {
     StringByte = "string.byte",
     /// compares the bytes of two strings or characters.
     StringEquals = "string.equals",
-    /// copies the bytes of a string between two offsets. A short copy lies in the frame, and is good until the statement
-    /// runs again. Prepared MIR only.
-    BriefSlice = "string.brief_slice",
-    /// is the same for a character. Prepared MIR only.
-    BriefCharacter = "string.brief_character",
+    /// gives the bytes of a string between two offsets, as a string or a character that points into it. That lies in the
+    /// frame, and is good until the statement runs again or the string changes. Prepared MIR only.
+    StringView = "string.view",
     /// gives its operand at another type of the same representation.
     Retype = "retype",
     /// gives its operand, and promises the analyses that no other holder is left. Source MIR only.
@@ -145,7 +148,13 @@ impl Intrinsic {
 
     /// Whether an element can leave the array that is its first operand.
     pub fn removes_elements(self) -> bool {
-        matches!(self, Intrinsic::ArraySet | Intrinsic::ArrayRemove | Intrinsic::ArrayPop | Intrinsic::ArrayTruncate)
+        use Intrinsic::{ArrayExchange, ArrayPop, ArrayRemove, ArraySet, ArrayTruncate};
+        matches!(self, ArraySet | ArrayRemove | ArrayPop | ArrayTruncate | ArrayExchange)
+    }
+
+    /// Whether it does nothing with a string but read it, and gives none.
+    pub fn only_reads_text(self) -> bool {
+        matches!(self, Intrinsic::StringLength | Intrinsic::StringByte | Intrinsic::StringEquals | Intrinsic::KeepAlive)
     }
 
     /// The position of the operand that becomes an element of the array.
@@ -174,6 +183,7 @@ impl Intrinsic {
             && !matches!(
                 self,
                 Intrinsic::KeepAlive
+                    | Intrinsic::ArrayPrefetch
                     | Intrinsic::Supervise
                     | Intrinsic::Raise
                     | Intrinsic::Unwinding
@@ -213,6 +223,8 @@ impl RuntimeFunction {
     pub const SLICE: &str = "mx_string_slice";
     /// Copies a part of a string that is one character.
     pub const CHARACTER: &str = "mx_character_from_range";
+    /// Copies a whole string.
+    pub const CLONE: &str = "mx_string_clone";
     /// Appends one string to another.
     pub const APPEND: &str = "mx_string_append";
     /// Is in the archive for TLS, which a program links only if it calls this.

@@ -5,11 +5,15 @@
 //!
 //! What the C compiler is given has to stay in proportion to the source. So a function that does enough work for a
 //! call not to matter is not copied to very many places, nor into a caller that is long already, outside its loops.
+//!
+//! [Searches](super::searches) are held back until a second sweep, so that one which is repeated can still be seen to be.
 
 use maxon_syntax::Span;
+use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::searches::{self, Conduct};
 use super::{scalarize, simplify, unreached};
 use crate::facts::{CallGraph, Effects};
 use crate::ir::{
@@ -50,23 +54,30 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
     let is_pinned = |id: FunctionId| effects[id.index()].waits || effects[id.index()].sends;
     let call_counts = call_counts(program);
     let mut policies = vec![Policy::Never; program.functions.len()];
-    for layer in layers {
-        let members =
-            layer.iter().flat_map(|component| component.iter().map(|&node| (node, calls.is_recursive(component))));
-        let take = |(node, is_recursive)| {
-            let id = calls.function(node)?;
-            Some((id, is_recursive, std::mem::take(program.functions[id].body_mut()?)))
-        };
-        let mut jobs: Vec<(FunctionId, bool, Body)> = members.filter_map(take).collect();
+    let mut conducts = Vec::from_iter(program.functions.values().map(Conduct::of_declared));
+    let calls_search = |body: &Body, conducts: &[Conduct]| {
+        let mut callees = body.operations().filter_map(|operation| operation.rvalue.call()?.function());
+        callees.any(|callee| conducts[callee.index()] == Conduct::Searches)
+    };
+    for layer in &layers {
+        let mut jobs = take_bodies(program, &calls, layer, |_| true);
         jobs.par_iter_mut().for_each(|(id, is_recursive, body)| {
-            let params = program.functions[*id].params.len();
-            inline_by_policy(program, &policies, body);
-            simplify::run(body, params, optimize);
+            let function = &program.functions[*id];
+            let is_held_back = |callee: FunctionId| conducts[callee.index()] == Conduct::Searches;
+            inline_by_policy(
+                program,
+                |callee| if is_held_back(callee) { Policy::Never } else { policies[callee.index()] },
+                body,
+            );
+            simplify::run(body, function.params.len(), optimize);
             if optimize && *is_recursive && !is_pinned(*id) {
-                unfold(&program.functions[*id], *id, body);
+                unfold(function, *id, body);
             }
-            while optimize && scalarize::run(program, body) {
-                simplify::run(body, params, optimize);
+            if optimize {
+                take_records_apart(program, function, body);
+            }
+            if calls_search(body, &conducts) {
+                searches::reuse(body, &conducts);
             }
         });
         for (id, is_recursive, body) in jobs {
@@ -75,10 +86,49 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
             let calls = call_counts.get(&function.span).copied().unwrap_or(0);
             policies[id.index()] =
                 if stays_a_call { Policy::Never } else { policy(function.origin, &body, calls, optimize) };
+            if optimize && policies[id.index()] != Policy::Always {
+                conducts[id.index()] = Conduct::of(function, &body, &conducts);
+            }
             function.code = Code::Body(body);
         }
     }
+    for layer in &layers {
+        let mut jobs = take_bodies(program, &calls, layer, |body| calls_search(body, &conducts));
+        jobs.par_iter_mut().for_each(|(id, _, body)| {
+            let is_search = |callee: FunctionId| conducts[callee.index()] == Conduct::Searches;
+            inline_by_policy(
+                program,
+                |callee| if is_search(callee) { policies[callee.index()] } else { Policy::Never },
+                body,
+            );
+            simplify::run(body, program.functions[*id].params.len(), optimize);
+            take_records_apart(program, &program.functions[*id], body);
+        });
+        jobs.into_iter().for_each(|(id, _, body)| program.functions[id].code = Code::Body(body));
+    }
     unreached::remove(program);
+}
+
+/// Takes the `wanted` bodies of one layer of the call graph out of the program, each with whether it is recursive.
+fn take_bodies(
+    program: &mut Program,
+    calls: &CallGraph,
+    layer: &[Vec<NodeIndex>],
+    wanted: impl Fn(&Body) -> bool,
+) -> Vec<(FunctionId, bool, Body)> {
+    let members =
+        layer.iter().flat_map(|component| component.iter().map(|&node| (node, calls.is_recursive(component))));
+    let take = |(node, is_recursive)| {
+        let id = calls.function(node)?;
+        Some((id, is_recursive, std::mem::take(program.functions[id].body_mut().filter(|body| wanted(body))?)))
+    };
+    members.filter_map(take).collect()
+}
+
+fn take_records_apart(program: &Program, function: &Function, body: &mut Body) {
+    while scalarize::run(program, body) {
+        simplify::run(body, function.params.len(), true);
+    }
 }
 
 /// How many calls there are of the instances of each declaration, by its position.
@@ -122,15 +172,16 @@ fn policy(origin: Origin, body: &Body, calls: usize, optimize: bool) -> Policy {
     }
 }
 
-fn inline_by_policy(program: &Program, policies: &[Policy], body: &mut Body) {
+fn inline_by_policy(program: &Program, policy: impl Fn(FunctionId) -> Policy, body: &mut Body) {
     let mut size = body.size();
-    inline_calls(body, |id, in_loop| {
-        let wanted = match policies[id.index()] {
+    inline_calls(body, |id, Surroundings { in_loop, before_panic }| {
+        let wanted = match policy(id) {
+            Policy::Always => true,
+            _ if before_panic => false,
             Policy::Never => false,
             Policy::InLoops => in_loop && size < FULL,
             Policy::InLoopsOrShortCallers => size < if in_loop { FULL } else { LONG },
             Policy::Anywhere => size < FULL,
-            Policy::Always => true,
         };
         size += program.functions[id].body().filter(|_| wanted)?.size();
         Some(&program.functions[id])
@@ -158,12 +209,20 @@ fn unfold(function: &Function, id: FunctionId, body: &mut Body) {
     }
 }
 
-/// Inlines the function that `choose` gives for a callee, which is told whether the call may be in a loop.
-fn inline_calls<'a>(body: &mut Body, mut choose: impl FnMut(FunctionId, bool) -> Option<&'a Function>) {
+/// What tells how often a call may run.
+#[derive(Clone, Copy)]
+struct Surroundings {
+    in_loop: bool,
+    before_panic: bool,
+}
+
+/// Inlines the function that `choose` gives for a callee.
+fn inline_calls<'a>(body: &mut Body, mut choose: impl FnMut(FunctionId, Surroundings) -> Option<&'a Function>) {
     for (index, in_loop) in body.blocks_in_loops().into_iter().enumerate() {
+        let before_panic = matches!(body.blocks[BlockId::at(index)].terminator.kind, TerminatorKind::Panic(_));
         let mut chosen = |operation: &Rvalue| {
             let Rvalue::Call(call) = operation else { return None };
-            Some((choose(call.function()?, in_loop)?, call.clone()))
+            Some((choose(call.function()?, Surroundings { in_loop, before_panic })?, call.clone()))
         };
         let mut current = BlockId::at(index);
         let placeholder = Block::ending(TerminatorKind::Unreachable, Span::default());

@@ -2,25 +2,23 @@
 //!
 //! Each pass rewrites the whole program and keeps it well formed. The order is that of [`PASSES`].
 
-mod appends;
 mod boxes;
 mod cells;
 mod counts;
 mod crossings;
 mod frozen;
 mod inline;
-mod literals;
 mod mono;
-mod only_read;
 mod owners;
-mod pieces;
 mod polls;
 mod references;
 mod requests;
 mod scalarize;
+mod searches;
 mod sharing;
 mod simplify;
 mod sites;
+mod text;
 mod unreached;
 mod unwinding;
 mod vacancies;
@@ -30,6 +28,7 @@ use rayon::prelude::*;
 
 #[cfg(feature = "lower")]
 pub(crate) use self::mono::again::KnownInstances;
+use self::text::{appends, literals, pieces};
 use crate::facts::Facts;
 use crate::ir::{Body, Code, Function, Phase, Prepared, Program, verify};
 
@@ -62,7 +61,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("inline", |program, options| inline::run(program, options.optimize)),
     ("values", |program, options| program.by_value = program.types_by_value(|_| options.optimize)),
     ("frozen", |program, _| frozen::run(program)),
-    ("literals", |program, _| literals::run(program)),
+    ("literals", |program, options| literals::run(program, options.optimize)),
     ("pieces", |program, options| pieces::run(program, options.optimize)),
     ("appends", |program, options| appends::run(program, options.optimize)),
     ("unwinding", |program, _| unwinding::run(program)),

@@ -73,7 +73,7 @@ fn is_search(body: &Body, members: &[BlockId]) -> bool {
 
 fn is_quick(value: &Rvalue) -> bool {
     match value {
-        Rvalue::Intrinsic(Intrinsic::ArraySet | Intrinsic::ArraySwap, _) => true,
+        Rvalue::Intrinsic(Intrinsic::ArraySet | Intrinsic::ArraySwap | Intrinsic::ArrayExchange, _) => true,
         Rvalue::Intrinsic(intrinsic, _) => intrinsic.is_pure(),
         _ => {
             matches!(value, Rvalue::Use(_) | Rvalue::Load(_) | Rvalue::Unary(..) | Rvalue::Binary(..) | Rvalue::Tag(_))

@@ -77,17 +77,49 @@ MX_INLINE void mx_string_release(MxContext *cx, MxString *string) {
     if (mx_release(string)) mx_string_destroy(cx, string);
 }
 
+/* The first eight bytes, the earliest lowest, with zeros for any that are missing. Most strings are told apart by
+ * these, and reading them needs no branch on the length, which would often be mispredicted. */
+MX_INLINE int64_t mx_string_front(MxContext *cx, MxString *string) {
+    static const uint64_t masks[] = {0, 0xFF, 0xFFFF, 0xFFFFFF, 0xFFFFFFFF, 0xFFFFFFFFFF, 0xFFFFFFFFFFFF, UINT64_MAX >> 8, UINT64_MAX};
+    uint64_t word;
+    if (MX_UNLIKELY(string->capacity == MX_NO_WORD)) return mx_string_front_slow(cx, string->bytes, string->length);
+    mx_memcpy(&word, string->bytes, 8);
+    return (int64_t)(word & masks[string->length < 8 ? string->length : 8]);
+}
+
 /* Not forced inline: a long `match` would repeat all of it in every arm. */
 static inline bool mx_string_equals(MxContext *cx, MxString *a, MxString *b) {
-    (void)cx;
     size_t length = (size_t)a->length;
-    const uint8_t *x = a->bytes, *y = b->bytes;
-    if (a->length != b->length) return false;
-    if (length == 1) return x[0] == y[0];
-    /* Two compares of a fixed size, which may overlap, need no call. */
-    if (length >= 8 && length <= 16) return !(mx_memcmp(x, y, 8) || mx_memcmp(x + length - 8, y + length - 8, 8));
-    if (length >= 4 && length <= 8) return !(mx_memcmp(x, y, 4) || mx_memcmp(x + length - 4, y + length - 4, 4));
-    return mx_memcmp(x, y, length) == 0;
+    if ((a->length != b->length) | (mx_string_front(cx, a) != mx_string_front(cx, b))) return false;
+    if (length <= 8) return true;
+    if (length <= 16) return mx_memcmp(a->bytes + length - 8, b->bytes + length - 8, 8) == 0;
+    return mx_memcmp(a->bytes + 8, b->bytes + 8, length - 8) == 0;
+}
+
+/* A word with its bytes in the opposite order. */
+MX_INLINE uint64_t mx_reversed(uint64_t word) {
+#if MX_GNU
+    return __builtin_bswap64(word);
+#else
+    uint64_t reversed = 0;
+    for (int shift = 0; shift < 64; shift += 8) reversed = reversed << 8 | (word >> shift & 255);
+    return reversed;
+#endif
+}
+
+/* Below, at or above 0, by bytes. Where the first words are equal and one string ends there, the lengths decide. */
+static inline int64_t mx_string_compare(MxContext *cx, MxString *a, MxString *b) {
+    uint64_t x = mx_reversed((uint64_t)mx_string_front(cx, a)), y = mx_reversed((uint64_t)mx_string_front(cx, b));
+    int64_t shorter = a->length < b->length ? a->length : b->length;
+    if (MX_UNLIKELY(((x ^ y) | (shorter <= 8)) == 0)) return mx_string_compare_slow(cx, a, b);
+    return 2 * ((x > y) - (x < y)) + (a->length > b->length) - (a->length < b->length);
+}
+
+/* The first match that starts at or after `from`, or -1. */
+MX_INLINE int64_t mx_string_find(MxContext *cx, MxString *string, MxString *needle, int64_t from) {
+    if (needle->length != 1 || (uint64_t)from > (uint64_t)string->length) return mx_string_find_slow(cx, string, needle, from);
+    const uint8_t *found = (const uint8_t *)mx_memchr(string->bytes + from, needle->bytes[0], (size_t)(string->length - from));
+    return found == NULL ? -1 : found - string->bytes;
 }
 
 /* Whether `needle` lies at `offset`. False, not a fault, if it would lie outside the string. */
@@ -113,9 +145,10 @@ MX_INLINE void mx_string_append_byte(MxContext *cx, MxString *string, int64_t by
 
 /* The end of the cluster that starts at `offset`, which is below the length. */
 MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t offset) {
+    if (MX_UNLIKELY(offset + 1 >= string->length)) return offset + 1;
     uint8_t byte = string->bytes[offset];
-    bool plain = byte < 128 && byte != '\r' && (offset + 1 == string->length || string->bytes[offset + 1] < 128);
-    return MX_LIKELY(plain) ? offset + 1 : mx_grapheme_after_slow(cx, string, offset);
+    if (MX_LIKELY((byte | string->bytes[offset + 1]) < 128 && byte != '\r')) return offset + 1;
+    return mx_grapheme_after_slow(cx, string, offset);
 }
 
 /* The Character made of the bytes from `start` up to `end`. Immortal if it is one ASCII byte. */

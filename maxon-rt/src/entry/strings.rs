@@ -1,6 +1,6 @@
 //! Strings: making, changing and searching them.
 
-use std::ffi::c_char;
+use std::ffi::{c_char, c_void};
 use std::ptr::NonNull;
 
 use crate::green::Cx;
@@ -61,9 +61,9 @@ extern "C" fn mx_string_slice(cx: Cx, string: &Str, start: i64, end: i64) -> Own
     string.slice(cx.heap(), start as usize..end as usize)
 }
 
-/// The first match that starts at or after `from`, or -1. Pure.
+/// For `mx_string_find`, unless the needle is one byte. Pure.
 #[unsafe(no_mangle)]
-extern "C" fn mx_string_find(_: Cx, string: &Str, needle: &Str, from: i64) -> i64 {
+extern "C" fn mx_string_find_slow(_: Cx, string: &Str, needle: &Str, from: i64) -> i64 {
     search::find(string, needle, from as usize)
 }
 
@@ -73,10 +73,18 @@ extern "C" fn mx_string_find_last(_: Cx, string: &Str, needle: &Str, end: i64) -
     search::find_last(string, needle, end as usize)
 }
 
-/// -1, 0 or 1, by bytes. Pure.
+/// For `mx_string_compare`, where both are long and start alike. Pure.
 #[unsafe(no_mangle)]
-extern "C" fn mx_string_compare(_: Cx, a: &Str, b: &Str) -> i64 {
+extern "C" fn mx_string_compare_slow(_: Cx, a: &Str, b: &Str) -> i64 {
     search::compare(a.bytes(), b.bytes()) as i64
+}
+
+/// For `mx_string_front`, where less than a word can be read. Pure.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_string_front_slow(_: Cx, bytes: NonNull<c_void>, length: i64) -> i64 {
+    // SAFETY: the header's contract.
+    let bytes = unsafe { std::slice::from_raw_parts(bytes.cast::<u8>().as_ptr(), length as usize) };
+    bytes.iter().rfold(0, |word, &byte| word << 8 | i64::from(byte))
 }
 
 /// Pure.
@@ -88,13 +96,13 @@ extern "C" fn mx_string_is_ascii(_: Cx, string: &Str) -> bool {
 /// A copy with the ASCII letters changed.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_to_lower(cx: Cx, string: &Str) -> Owned<Str> {
-    string.changed_copy(cx.heap(), <[u8]>::make_ascii_lowercase)
+    string.with_case_changed(cx.heap(), b'A')
 }
 
 /// A copy with the ASCII letters changed.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_to_upper(cx: Cx, string: &Str) -> Owned<Str> {
-    string.changed_copy(cx.heap(), <[u8]>::make_ascii_uppercase)
+    string.with_case_changed(cx.heap(), b'a')
 }
 
 /// From an array of one-byte elements.

@@ -49,15 +49,18 @@
 #define mx_memmove __builtin_memmove
 #define mx_memset __builtin_memset
 #define mx_memcmp __builtin_memcmp
+#define mx_memchr __builtin_memchr
 #else
 void *memcpy(void *, const void *, size_t);
 void *memmove(void *, const void *, size_t);
 void *memset(void *, int, size_t);
 int memcmp(const void *, const void *, size_t);
+void *memchr(const void *, int, size_t);
 #define mx_memcpy memcpy
 #define mx_memmove memmove
 #define mx_memset memset
 #define mx_memcmp memcmp
+#define mx_memchr memchr
 #endif
 
 /* ---- Context ------------------------------------------------------------------------------- */
@@ -119,8 +122,8 @@ typedef struct MxArray {
 
 /* ---- Strings and characters ---------------------------------------------------------------- */
 
-/* UTF-8, not validated. `bytes` lies just behind the record, or in a buffer of its own, or, with
- * capacity 0, in static text. A Character has the same layout. */
+/* UTF-8, not validated. `bytes` lies just behind the record, or in a buffer of its own, or in static
+ * text. As many can be read as its length or its capacity says. A Character has the same layout. */
 typedef struct MxString {
     int64_t count;
     int64_t length;
@@ -128,8 +131,11 @@ typedef struct MxString {
     uint8_t *bytes;
 } MxString;
 
+/* The capacity of the only strings at whose start fewer than eight bytes can be read: views near the end of another. */
+#define MX_NO_WORD 1
+
 /* `static MxString s = MX_STRING_STATIC("text", 4);` is immortal, and must never be appended to. */
-#define MX_STRING_STATIC(text, length) {MX_IMMORTAL, (length), 0, (uint8_t *)(text)}
+#define MX_STRING_STATIC(text, length) {MX_IMMORTAL, (length), (length) < 8 ? 8 : 0, (uint8_t *)(text "\0\0\0\0\0\0\0")}
 
 /* The immortal one-byte Characters. */
 extern MxString mx_ascii_characters[128];

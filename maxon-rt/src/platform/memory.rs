@@ -23,6 +23,21 @@ pub fn advise_huge_pages(start: NonNull<u8>, size: usize, wanted: bool) {
     }
 }
 
+/// Asks for huge pages for a block. The advice covers all pages that it touches: a mapping that differed in part would
+/// become two, and `realloc` could then no longer move it without copying.
+///
+/// # Safety
+/// The block has come from `malloc`.
+#[cfg_attr(not(target_os = "linux"), expect(unused_variables))]
+pub unsafe fn advise_huge_block(block: NonNull<u8>) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the caller's promise, and the start of the block's first page is mapped too.
+    unsafe {
+        let before = block.addr().get() % libc::sysconf(libc::_SC_PAGESIZE) as usize;
+        advise_huge_pages(block.sub(before), before + libc::malloc_usable_size(block.as_ptr().cast()), true);
+    }
+}
+
 /// Starts to bring memory into the cache, where the processor can be asked to. Any address will do.
 #[inline]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]

@@ -28,6 +28,8 @@ pub mod memory {
 
     pub fn advise_huge_pages(_start: NonNull<u8>, _size: usize, _wanted: bool) {}
 
+    pub unsafe fn advise_huge_block(_block: NonNull<u8>) {}
+
     pub fn trim_malloc() {}
 
     pub fn keep_malloc_warm() {}

@@ -52,7 +52,7 @@ impl Buffer {
     }
 
     /// Removes the first line, and returns it without its terminator. At the end of the input it needs none.
-    #[inline]
+    #[inline(always)]
     pub fn take_line(&mut self, has_ended: bool) -> Option<&[u8]> {
         match self.line_length() {
             Some(length) => Some(without_terminator(self.take(length))),

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::{Duration, SystemTime};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+use base64::Engine;
 use hmac::digest::KeyInit;
 use hmac::{Hmac, Mac};
 use sha2::{Digest, Sha256, Sha512};
@@ -39,13 +39,25 @@ pub fn are_equal(a: &[u8], b: &[u8]) -> bool {
     a.ct_eq(b).into()
 }
 
+/// The standard alphabet with padding, on the processor's vector instructions where the crate has code for them.
+fn base64() -> &'static impl Engine {
+    cfg_select! {
+        any(target_arch = "x86_64", target_arch = "aarch64") => {
+            use base64::engine::{Simd, general_purpose::PAD};
+            static ENGINE: std::sync::LazyLock<Simd> = std::sync::LazyLock::new(|| Simd::standard(PAD));
+            &*ENGINE
+        }
+        _ => &base64::prelude::BASE64_STANDARD,
+    }
+}
+
 pub fn to_base64(heap: &Heap, bytes: &[u8]) -> Owned<Str> {
-    Str::create(heap, BASE64_STANDARD.encode(bytes).as_bytes())
+    Str::create(heap, base64().encode(bytes).as_bytes())
 }
 
 /// Empty if the text is not exactly what `to_base64` would write.
 pub fn from_base64(heap: &Heap, text: &[u8]) -> Owned<Array<u8>> {
-    Array::create(heap, &BASE64_STANDARD.decode(text).unwrap_or_default())
+    Array::create(heap, &base64().decode(text).unwrap_or_default())
 }
 
 pub fn rfc3339_millis(heap: &Heap, unix_nanos: u64) -> Owned<Str> {

@@ -63,7 +63,7 @@ impl Array<u8> {
     #[inline]
     pub unsafe fn grow(&self, heap: &Heap, total: usize, size: usize) {
         if total > self.capacity.get() {
-            let least = (32 / size.max(1)).max(4);
+            let least = if size == 1 { 32 } else { 4 };
             // SAFETY: the caller's promise.
             unsafe { self.reserve(heap, total.max(self.capacity.get() * 2).max(least), size) };
         }
@@ -73,7 +73,7 @@ impl Array<u8> {
     ///
     /// # Safety
     /// As for `grow`.
-    #[inline]
+    #[inline(always)]
     pub unsafe fn reserve(&self, heap: &Heap, total: usize, size: usize) {
         let capacity = self.capacity.get();
         if total <= capacity {

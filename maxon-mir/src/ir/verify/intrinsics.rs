@@ -35,13 +35,16 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::ArrayPush => (&[Array, Element], Void),
         I::ArrayPop => (&[Array], Element),
         I::CheckFilled if operands == 1 => (&[Array], Void),
-        I::ArrayReserve | I::ArrayTruncate | I::ArrayExtendZeroed | I::CheckFilled => (&[Array, Int], Void),
+        I::ArrayReserve | I::ArrayTruncate | I::ArrayExtendZeroed | I::ArrayPrefetch | I::CheckFilled => {
+            (&[Array, Int], Void)
+        }
+        I::ArrayExchange => (&[Array, Int, Same, Int], Void),
         I::ArraySwap => (&[Array, Int, Int], Void),
         I::ArrayAppendRange => (&[Array, Same, Int, Int], Void),
         I::StringLength => (&[Text], Int),
         I::StringByte => (&[Text, Int], Int),
         I::StringEquals => (&[Text, Text], Bool),
-        I::BriefSlice | I::BriefCharacter => (&[Text, Int, Int], Text),
+        I::StringView => (&[Text, Int, Int], Text),
         I::Retype | I::Snapshot => (&[Text], Text),
         I::Detach | I::Clone => (&[Any], Same),
         I::Identical => (&[Any, Same], Bool),
@@ -74,7 +77,7 @@ fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
         I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
-        I::BriefSlice | I::BriefCharacter | I::Leftover => Some(Phase::Prepared),
+        I::StringView | I::Leftover => Some(Phase::Prepared),
         I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => {
             Some(Phase::Prepared)
         }

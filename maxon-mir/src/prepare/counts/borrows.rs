@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use super::clobbers::{Clobbers, Slot, Slots};
 use crate::dataflow::{Liveness, SortedSet};
 use crate::ir::{
-    Body, Function, Id, Intrinsic, LocalId, Operation, Passing, Place, Program, Rvalue, StatementKind, Storage,
+    Body, Definitions, Function, Id, Intrinsic, LocalId, Operation, Passing, Place, Program, Rvalue, StatementKind,
+    Storage,
 };
 use crate::prepare::crossings::Crossings;
 
@@ -59,11 +60,15 @@ pub(super) fn infer(
         |local: LocalId| function.params.get(local.index()).is_some_and(|param| param.passing != Passing::Owned);
     let plain_liveness = Liveness::of(body, is_counted);
 
+    let all_definitions = body.definitions();
     let mut watched: Vec<SmallVec<[Slot; 1]>> = vec![SmallVec::new(); body.locals.len()];
     let holding = |(index, definitions): (usize, &SmallVec<[_; 1]>)| {
         let local = LocalId::at(index);
         if !is_counted(local) {
             return Holding::Nothing;
+        }
+        if let Some(viewed) = viewed_through(body, &all_definitions, local) {
+            return Holding::Borrowed(Some(viewed));
         }
         let mut holding =
             if index < function.params.len() && !is_lasting(local) { Holding::Owned } else { Holding::Borrowed(None) };
@@ -82,7 +87,7 @@ pub(super) fn infer(
         }
         holding
     };
-    let mut ownership = Ownership(body.definitions().iter().enumerate().map(holding).collect());
+    let mut ownership = Ownership(all_definitions.iter().enumerate().map(holding).collect());
     for statement in body.statements() {
         if let StatementKind::Freeze(loan) = &statement.kind {
             loan.roots
@@ -95,6 +100,20 @@ pub(super) fn infer(
         ownership.0[local.index()] = Holding::Owned;
     }
     ownership
+}
+
+/// If a local is a view of a string, or a copy of one, the local that it has that from. A view has no count that it
+/// could step, so it borrows whatever happens, and the string's own local takes a count where one is needed.
+fn viewed_through(body: &Body, definitions: &Definitions, local: LocalId) -> Option<LocalId> {
+    let source = |local: LocalId| match body.sole_definition(definitions, local)? {
+        Rvalue::Use(copied) => Some((copied.local()?, false)),
+        Rvalue::Intrinsic(Intrinsic::Retype, copied) => Some((copied[0].local()?, false)),
+        Rvalue::Intrinsic(Intrinsic::StringView, viewed) => Some((viewed[0].local()?, true)),
+        _ => None,
+    };
+    let nearest = source(local).filter(|_| body.locals[local].ty.is_text())?;
+    let mut sources = std::iter::successors(Some(nearest), |&(next, _)| source(next)).take(body.locals.len());
+    sources.any(|(_, is_viewed)| is_viewed).then_some(nearest.0)
 }
 
 /// The local that an operation reads through and the slot that it reads, if it makes nothing new.
@@ -145,7 +164,10 @@ fn endangered(
             if let Some(operation) = operation {
                 note(&live, &|slot| clobbers.during(program, body, operation.rvalue, slot));
             }
-            if crossings.is_at(program, clobbers.calls(), body, at) {
+            // The walk of a loan may put a copy in place of any string or constant record.
+            if let Some(StatementKind::Freeze(_)) = body.statement(at) {
+                found.extend(live.iter());
+            } else if crossings.is_at(program, clobbers.calls(), body, at) {
                 let base_may_own =
                     |&local: &LocalId| ownership.chain(local).skip(1).any(|it| crossings.may_own(&body.locals[it].ty));
                 found.extend(live.iter().filter(base_may_own));

@@ -20,6 +20,7 @@ pub use self::wait::Wait;
 use super::descriptors::{Callback, TaskType};
 use super::tasks::parallel::Scope;
 use super::tasks::task::Task;
+use super::tasks::waiters::Standing;
 use super::thread::Green;
 use super::thread::queue::{Kind, Node};
 use super::thread::turn::{self, Job};
@@ -56,8 +57,8 @@ pub struct Context {
     job: Cell<Option<Job>>,
     /// Its place among the parked fibers of a supervised service.
     pub(super) parked_index: Cell<u32>,
-    /// Whether it is waiting its turn in a line of `Waiters`.
-    pub(super) is_in_line: Cell<bool>,
+    /// How it stands in a line of `Waiters`.
+    pub(super) standing: Cell<Standing>,
 }
 
 /// The green thread in which a fiber has a job. That keeps the record alive, and an idle fiber's is never asked for.
@@ -122,7 +123,7 @@ impl Context {
             c_errno: Cell::new(0),
             job: Cell::new(None),
             parked_index: Cell::new(0),
-            is_in_line: Cell::new(false),
+            standing: Cell::new(Standing::Woken),
         }
     }
 

@@ -10,35 +10,58 @@ use crate::green::{Cancelled, Cx, Wait};
 #[derive(Default)]
 pub struct Waiters(RefCell<VecDeque<Cx>>);
 
+/// How a fiber stands in the line that it has last joined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Waiting,
+    Woken,
+    /// Woken, by a sibling that has also done for it what it was waiting to do.
+    Served,
+}
+
 impl Waiters {
     /// Joins the line, at its front if `again`, and parks until it is this fiber's turn. A waiter that is cancelled
     /// passes its turn on.
     #[inline]
     pub fn wait(&self, cx: Cx, wait: Wait, again: bool) -> Result<(), Cancelled> {
         cx.check_cancelled()?;
-        cx.is_in_line.set(true);
-        if again {
-            self.0.borrow_mut().push_front(cx)
-        } else {
-            self.0.borrow_mut().push_back(cx)
-        }
-        while cx.is_in_line.get() && !cx.is_cancelled() {
-            cx.park_in_place(Parked::Sharing, wait);
-        }
-        if cx.is_in_line.get() {
-            self.leave(cx);
-        } else if cx.is_cancelled() {
+        if self.stand(cx, wait, again).is_none() && cx.is_cancelled() {
             self.wake_one(cx);
         }
         cx.check_cancelled()
     }
 
+    /// Joins the line, and parks until it is woken, and says whether it has been served. If a cancel comes first, gives
+    /// the place that it has left.
+    #[inline]
+    pub fn await_service(&self, cx: Cx, wait: Wait) -> Result<bool, usize> {
+        self.stand(cx, wait, false).map_or_else(|| Ok(cx.standing.get() == Standing::Served), Err)
+    }
+
+    /// Gives the fiber's place, if a cancel has made it leave.
+    #[inline(always)]
+    fn stand(&self, cx: Cx, wait: Wait, in_front: bool) -> Option<usize> {
+        cx.standing.set(Standing::Waiting);
+        if in_front {
+            self.0.borrow_mut().push_front(cx)
+        } else {
+            self.0.borrow_mut().push_back(cx)
+        }
+        while cx.standing.get() == Standing::Waiting {
+            if cx.is_cancelled() {
+                return self.leave(cx);
+            }
+            cx.park_in_place(Parked::Sharing, wait);
+        }
+        None
+    }
+
     /// Parks once, in line. For a wait with a condition of its own, which a cancel does not end.
     pub fn park(&self, cx: Cx, wait: Wait) {
-        cx.is_in_line.set(true);
+        cx.standing.set(Standing::Waiting);
         self.0.borrow_mut().push_back(cx);
         cx.park(wait);
-        if cx.is_in_line.get() {
+        if cx.standing.get() == Standing::Waiting {
             self.leave(cx);
         }
     }
@@ -46,10 +69,22 @@ impl Waiters {
     /// False if nobody was waiting.
     #[inline]
     pub fn wake_one(&self, cx: Cx) -> bool {
-        let Some(first) = self.0.borrow_mut().pop_front() else { return false };
-        first.is_in_line.set(false);
+        self.call_first(cx, |_| Standing::Woken).is_some()
+    }
+
+    /// Wakes the first in line. It counts as served unless it has been cancelled, and this says which.
+    #[inline]
+    pub fn serve_first(&self, cx: Cx) -> bool {
+        self.call_first(cx, |first| if first.is_cancelled() { Standing::Woken } else { Standing::Served })
+            == Some(Standing::Served)
+    }
+
+    #[inline(always)]
+    fn call_first(&self, cx: Cx, standing: impl FnOnce(Cx) -> Standing) -> Option<Standing> {
+        let first = self.0.borrow_mut().pop_front()?;
+        first.standing.set(standing(first));
         cx.wake_sibling(first);
-        true
+        Some(first.standing.get())
     }
 
     pub fn wake_all(&self, cx: Cx) {
@@ -58,9 +93,10 @@ impl Waiters {
 
     /// Many that are cancelled together leave in the order in which they came, or in the reverse, so the search goes
     /// inwards from both ends.
-    fn leave(&self, cx: Cx) {
+    #[cold]
+    fn leave(&self, cx: Cx) -> Option<usize> {
         let mut line = self.0.borrow_mut();
         let mut inwards = (0..line.len()).flat_map(|step| [step, line.len() - 1 - step]);
-        inwards.find(|&index| std::ptr::eq(line[index], cx)).map(|index| line.remove(index));
+        inwards.find(|&index| std::ptr::eq(line[index], cx)).inspect(|&index| _ = line.remove(index))
     }
 }

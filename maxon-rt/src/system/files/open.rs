@@ -113,6 +113,18 @@ impl OpenFile {
 
     #[inline]
     pub fn read_line(&self, cx: Cx) -> Owned<Str> {
+        if !self.is_at_start.get()
+            && let Some(line) = self.input.borrow_mut().take_line(false)
+        {
+            self.status.set(Status::Ok);
+            return Str::create(cx.heap(), line);
+        }
+        self.read_first_or_further(cx)
+    }
+
+    /// Reads the first line, or one that is not yet whole in the buffer.
+    #[cold]
+    fn read_first_or_further(&self, cx: Cx) -> Owned<Str> {
         let has_line = |input: &mut Buffer| input.line_length().is_some();
         let read = || {
             while !has_line(&mut self.input.borrow_mut()) && self.fill(cx, has_line)? {}

@@ -6,8 +6,9 @@
 //!       <------------->  Bin  <------------------->  pool  <---------------------> pages ------------> the system
 //! ```
 //!
-//! A block is freed into the bin of whichever worker frees it. A bin holds at most two batches, so memory that one
-//! worker allocates and another frees flows back through the pool. Blocks beyond [`SMALL_MAX`] come from `malloc`.
+//! A block is freed into the bin of whichever worker frees it. A bin holds at most a batch, and has a spare one beside
+//! it, so memory that one worker allocates and another frees flows back through the pool.
+//! Blocks beyond [`SMALL_MAX`] come from `malloc`.
 //! The leak check needs no counter on the fast path: a bin's `room` says how many blocks it holds.
 
 pub mod pages;
@@ -20,7 +21,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use self::pool::Batch;
-use crate::platform::fatal;
+use crate::platform::{fatal, memory};
 
 /// `MX_SMALL_MAX`: blocks up to this size come from per-worker free lists, in steps of 8 bytes.
 pub const SMALL_MAX: usize = 512;
@@ -32,6 +33,8 @@ const RECORD_CLASS: usize = 0;
 const BATCH_BYTES: usize = 8192;
 /// Freeing so many bytes counts as the end of a burst.
 const BURST: usize = 2 << 20;
+/// A block of this size gets huge pages, which spare it most page faults and misses of the address cache.
+const HUGE: usize = 4 << 20;
 
 static ON_SYSTEM_FREE: OnceLock<fn(usize)> = OnceLock::new();
 
@@ -59,7 +62,9 @@ pub(crate) struct Bin {
 #[repr(C)]
 pub struct Heap {
     pub(crate) bins: [Bin; CLASSES],
-    /// Blocks that came into this heap, less those that it gave back.
+    /// For each bin, a whole batch or none. A full bin becomes this, so it never has to be split.
+    spares: [Cell<Link>; CLASSES],
+    /// Blocks that came into this heap's bins or from `malloc`, less those that went back.
     balance: Cell<i64>,
     /// Whether every block but a record comes from `malloc`, for the sake of memory checkers.
     system: bool,
@@ -75,6 +80,7 @@ impl Heap {
     pub fn new(system: bool) -> Heap {
         Heap {
             bins: std::array::from_fn(|class| Bin { head: Cell::new(None), room: Cell::new(capacity(class, system)) }),
+            spares: std::array::from_fn(|_| Cell::new(None)),
             balance: Cell::new(0),
             system,
             spilled: Cell::new(0),
@@ -86,12 +92,13 @@ impl Heap {
     /// `size` uninitialised bytes, at least 1, aligned to 8.
     #[inline]
     pub fn alloc(&self, size: usize) -> NonNull<u8> {
-        if size <= SMALL_MAX
-            && let Some(block) = self.pop(size.div_ceil(8))
-        {
-            return block;
-        }
-        self.alloc_slow(size)
+        self.try_alloc(size).unwrap_or_else(|| self.alloc_slow(size))
+    }
+
+    /// The same, if a block is at hand. A caller that has another way for the rest needs no frame of its own.
+    #[inline]
+    pub fn try_alloc(&self, size: usize) -> Option<NonNull<u8>> {
+        if size <= SMALL_MAX { self.pop(class_of(size)) } else { None }
     }
 
     /// Moves a value to the heap.
@@ -115,8 +122,8 @@ impl Heap {
     pub unsafe fn free(&self, block: NonNull<u8>, size: usize) {
         // SAFETY: the caller's promise; the class follows from the size as it did in `alloc`.
         unsafe {
-            if size <= SMALL_MAX && self.bins[size.div_ceil(8)].room.get() != 0 {
-                self.push(size.div_ceil(8), block);
+            if size <= SMALL_MAX && self.bins[class_of(size)].room.get() != 0 {
+                self.push(class_of(size), block);
             } else {
                 self.free_slow(block, size);
             }
@@ -127,16 +134,22 @@ impl Heap {
     ///
     /// # Safety
     /// As for `free(block, old)`, and `kept` is no more than either size.
+    #[inline]
     pub unsafe fn resize(&self, block: NonNull<u8>, old: usize, new: usize, kept: usize) -> NonNull<u8> {
         if old > SMALL_MAX && new > SMALL_MAX {
             self.count_large(new.wrapping_sub(old));
             // SAFETY: a block this large came from `malloc`.
-            return checked(unsafe { libc::realloc(block.as_ptr().cast(), new) }, new);
+            return large(unsafe { libc::realloc(block.as_ptr().cast(), new) }, new);
         }
         let moved = self.alloc(new);
         // SAFETY: both blocks hold `kept` bytes, and the caller gives up the old one.
         unsafe {
-            moved.copy_from_nonoverlapping(block, kept);
+            // A small array doubles from one of these sizes, and a move of a fixed size needs no call.
+            match kept {
+                32 => moved.copy_from_nonoverlapping(block, 32),
+                64 => moved.copy_from_nonoverlapping(block, 64),
+                _ => moved.copy_from_nonoverlapping(block, kept),
+            }
             self.free(block, old);
         }
         moved
@@ -189,12 +202,12 @@ impl Heap {
     #[inline(never)]
     pub fn alloc_slow(&self, size: usize) -> NonNull<u8> {
         if size <= SMALL_MAX && !self.system {
-            return self.refill(size.div_ceil(8));
+            return self.refill(class_of(size));
         }
         self.balance.set(self.balance.get() + 1);
         self.count_large(size);
         // SAFETY: `malloc` takes any size.
-        checked(unsafe { libc::malloc(size) }, size)
+        large(unsafe { libc::malloc(size) }, size)
     }
 
     /// # Safety
@@ -202,9 +215,9 @@ impl Heap {
     #[inline(never)]
     pub unsafe fn free_slow(&self, block: NonNull<u8>, size: usize) {
         if size <= SMALL_MAX && !self.system {
-            self.spill(size.div_ceil(8));
+            self.spill(class_of(size));
             // SAFETY: the caller's promise, and there is room now.
-            return unsafe { self.push(size.div_ceil(8), block) };
+            return unsafe { self.push(class_of(size), block) };
         }
         ON_SYSTEM_FREE.get().inspect(|forget| forget(block.addr().get()));
         self.balance.set(self.balance.get() - 1);
@@ -226,7 +239,8 @@ impl Heap {
     /// Puts a batch in an empty bin and takes its first block.
     #[cold]
     fn refill(&self, class: usize) -> NonNull<u8> {
-        let (bin, Batch { first, length }) = (&self.bins[class], pool::take(class));
+        let (bin, Batch { first, length }) =
+            (&self.bins[class], self.take_spare(class).unwrap_or_else(|| pool::take(class)));
         // SAFETY: a batch is a list of free blocks.
         bin.head.set(unsafe { first.as_ref().next });
         bin.room.set(bin.room.get() - (length - 1));
@@ -234,22 +248,21 @@ impl Heap {
         first.cast()
     }
 
-    /// Gives the older half of a full bin to the pool.
+    fn take_spare(&self, class: usize) -> Option<Batch> {
+        self.spares[class].take().map(|first| Batch { first, length: batch_length(class) })
+    }
+
+    /// Makes a full bin the spare batch, and gives the last one to the pool.
     #[cold]
     fn spill(&self, class: usize) {
         let (bin, length) = (&self.bins[class], batch_length(class));
-        // SAFETY: a full bin lists two batches' worth of free blocks, so every link followed here is there.
-        let older = unsafe {
-            let mut last = bin.head.get().unwrap_unchecked();
-            for _ in 1..length {
-                last = last.as_ref().next.unwrap_unchecked();
-            }
-            last.as_mut().next.take().unwrap_unchecked()
-        };
+        if let Some(older) = self.take_spare(class) {
+            self.spilled.update(|bytes| bytes + length * block_size(class));
+            pool::give(class, older);
+        }
+        self.spares[class].set(bin.head.take());
         bin.room.set(length);
         self.balance.set(self.balance.get() - length as i64);
-        self.spilled.update(|bytes| bytes + length * block_size(class));
-        pool::give(class, Batch { first: older, length });
     }
 
     /// For a worker that is going idle. After a burst, the few blocks in its bins may each be all that keeps a page
@@ -271,7 +284,10 @@ impl Heap {
             let capacity = capacity(class, self.system);
             let length = capacity - bin.room.replace(capacity);
             self.balance.update(|balance| balance - length as i64);
-            pages::settle(class, bin.head.take().map(|first| Batch { first, length }));
+            pages::settle(
+                class,
+                bin.head.take().map(|first| Batch { first, length }).into_iter().chain(self.take_spare(class)),
+            );
         }
     }
 }
@@ -288,6 +304,13 @@ pub fn all_records<T>() -> Vec<NonNull<T>> {
     pages::blocks_of(RECORD_CLASS).into_iter().map(NonNull::cast).collect()
 }
 
+/// For a size up to [`SMALL_MAX`].
+#[inline(always)]
+#[expect(clippy::manual_div_ceil, reason = "that allows for an overflow, which costs three more instructions")]
+fn class_of(size: usize) -> usize {
+    (size + 7) / 8
+}
+
 fn block_size(class: usize) -> usize {
     if class == RECORD_CLASS { RECORD_SIZE } else { class * 8 }
 }
@@ -297,11 +320,17 @@ fn batch_length(class: usize) -> usize {
 }
 
 fn capacity(class: usize, system: bool) -> usize {
-    if system && class != RECORD_CLASS { 0 } else { 2 * batch_length(class) }
+    if system && class != RECORD_CLASS { 0 } else { batch_length(class) }
 }
 
-fn checked(block: *mut libc::c_void, size: usize) -> NonNull<u8> {
-    NonNull::new(block.cast()).unwrap_or_else(|| fatal::out_of_memory(size))
+/// A block that `malloc` has given, or has failed to.
+fn large(block: *mut libc::c_void, size: usize) -> NonNull<u8> {
+    let block = NonNull::new(block.cast()).unwrap_or_else(|| fatal::out_of_memory(size));
+    if size >= HUGE {
+        // SAFETY: the block has come from `malloc`.
+        unsafe { memory::advise_huge_block(block) };
+    }
+    block
 }
 
 #[cfg(test)]

@@ -78,8 +78,11 @@ pub fn append_float_format(heap: &Heap, string: &Str, value: f64, width: usize, 
 
 #[inline]
 pub fn parse_float(text: &Str) -> f64 {
-    let is_decimal = text.bytes().iter().all(|byte| byte.is_ascii_digit() || b"+-.eE".contains(byte));
-    str::from_utf8(text.bytes()).ok().filter(|_| is_decimal).and_then(|text| text.parse().ok()).unwrap_or(f64::NAN)
+    // The parser also takes `inf` and `NaN`. Neither ends as a number does.
+    let is_decimal = matches!(text.bytes().last(), Some(b'0'..=b'9' | b'.')) && text.bytes().is_ascii();
+    // SAFETY: ASCII is UTF-8.
+    let decimal = is_decimal.then(|| unsafe { str::from_utf8_unchecked(text.bytes()) });
+    decimal.and_then(|text| text.parse().ok()).unwrap_or(f64::NAN)
 }
 
 /// The digits of `bits` in the base, a power of two, that has these `digits`.
@@ -155,6 +158,9 @@ fn float_text(value: f64, places: Option<usize>) -> String {
 }
 
 fn append_padded(heap: &Heap, string: &Str, number: &[u8], width: usize, zeros: bool) {
+    if number.len() >= width {
+        return string.append(heap, number);
+    }
     let (sign, digits) = number.split_at(usize::from(zeros && number.starts_with(b"-")));
     string.append(heap, sign);
     for _ in number.len()..width {

@@ -1,9 +1,9 @@
 //! What keeps work on long text linear: slices that share their bytes, and a memo of the character count.
 //!
 //! A program that consumes text from the front takes `rest.slice(next, endIndex: rest.endIndex())` once for each line.
-//! The first such slice copies its bytes into a [`Buffer`], and later ones point into that. A slice of less than half of
-//! its buffer gets a new one, so the copies add up to twice the text, and no slice keeps alive more than twice its own
-//! size. Making a slice never changes the original, which other threads may be reading.
+//! The first such slice copies its bytes into a [`Buffer`], and later ones point into that. A slice of less than a quarter
+//! of its buffer gets a new one, so the copies add up to little more than the text, and no slice keeps alive more than four
+//! times its own size. Making a slice never changes the original, which other threads may be reading.
 
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicUsize, Ordering};

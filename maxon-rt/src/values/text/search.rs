@@ -11,10 +11,7 @@ const SHORT: usize = 128;
 
 #[inline]
 pub fn find(string: &Str, needle: &Str, from: usize) -> i64 {
-    let found = string.bytes().get(from..).and_then(|rest| match needle.bytes() {
-        &[byte] => find_byte(rest, byte),
-        needle => find_bytes(rest, needle),
-    });
+    let found = string.bytes().get(from..).and_then(|rest| find_bytes(rest, needle.bytes()));
     found.map_or(-1, |offset| (from + offset) as i64)
 }
 
@@ -26,7 +23,7 @@ pub fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
     (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())
 }
 
-#[inline(never)]
+#[inline]
 fn find_bytes(text: &[u8], needle: &[u8]) -> Option<usize> {
     let (Some(&first), ..=SHORT) = (needle.first(), text.len()) else { return memmem::find(text, needle) };
     let (starts, mut at) = (&text[..(text.len() + 1).checked_sub(needle.len())?], 0);
@@ -49,28 +46,14 @@ pub fn find_last(string: &Str, needle: &Str, end: usize) -> i64 {
     found.map_or(-1, |offset| offset as i64)
 }
 
-/// Most strings differ within eight bytes, and comparing those as one number needs no call.
+/// Compares a word at a time, since most strings are too short for a call to pay.
 #[inline]
 pub fn compare(a: &[u8], b: &[u8]) -> Ordering {
-    match (front(a), front(b)) {
-        (x, y) if x != y => x.cmp(&y),
-        _ if a.len() <= 8 || b.len() <= 8 => a.len().cmp(&b.len()),
-        _ => a[8..].cmp(&b[8..]),
-    }
-}
-
-/// The first eight bytes, the earliest highest, with zeros for any that are missing. The pieces may overlap.
-#[inline]
-fn front(bytes: &[u8]) -> u64 {
-    let at = |offset: usize, piece: u64, size: usize| piece << (64 - 8 * (offset + size));
-    match (bytes.first_chunk(), bytes.first_chunk().zip(bytes.last_chunk()), bytes.len()) {
-        (Some(&eight), ..) => u64::from_be_bytes(eight),
-        (_, Some((&first, &last)), length) => {
-            at(0, u32::from_be_bytes(first).into(), 4) | at(length - 4, u32::from_be_bytes(last).into(), 4)
-        }
-        (.., 0) => 0,
-        (.., length) => [0, length / 2, length - 1].iter().fold(0, |all, &it| all | at(it, bytes[it].into(), 1)),
-    }
+    let shorter = a.len().min(b.len());
+    let Some(last) = shorter.checked_sub(8).filter(|_| shorter <= 64) else { return a.cmp(b) };
+    let word = |bytes: &[u8], at: usize| bytes[at..].first_chunk().map(|&word| u64::from_be_bytes(word));
+    let mut pairs = (0..last).step_by(8).chain([last]).map(|at| (word(a, at), word(b, at)));
+    pairs.find(|(x, y)| x != y).map_or_else(|| a.len().cmp(&b.len()), |(x, y)| x.cmp(&y))
 }
 
 #[cfg(test)]

@@ -12,6 +12,7 @@
 //! slice's record does; [`super::long`] says what both are for.
 
 use std::cell::Cell;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -32,7 +33,10 @@ pub struct Str {
 unsafe impl Sync for Str {}
 
 const HEADER: usize = size_of::<Str>();
-const SMALLEST: usize = HEADER + 8;
+const WORD: usize = 8;
+/// The longest text that `copy_short` takes.
+const SHORT: usize = 4 * WORD;
+const SMALLEST: usize = HEADER + WORD;
 /// The least room that a string is given to grow into.
 const FIRST_ROOM: usize = 24;
 /// The most text that fits in one block with its record. More than this is *long*.
@@ -47,8 +51,9 @@ struct Slice {
     memo: Memo,
 }
 
-static ASCII_TEXT: [u8; 128] = {
-    let mut text = [0; 128];
+/// A word can be read at each character.
+static ASCII_TEXT: [u8; 128 + WORD] = {
+    let mut text = [0; 128 + WORD];
     let mut byte = 0;
     while byte < 128 {
         text[byte] = byte as u8;
@@ -70,17 +75,22 @@ static ASCII: [Str; 128] = {
 
 impl Str {
     /// A fresh empty string.
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(heap: &Heap, capacity: usize) -> Owned<Str> {
         if capacity > LONGEST_INLINE {
-            let string = Str::outside(heap, NonNull::dangling(), 0);
-            string.grow(heap, capacity);
-            return string;
+            return Str::with_buffer(heap, capacity);
         }
-        let size = (HEADER + capacity).next_multiple_of(8).max(SMALLEST);
+        let size = (HEADER + capacity.max(1) + WORD - 1) & !(WORD - 1);
         let record = heap.alloc(size);
         // SAFETY: the block has `size` bytes: a header and what follows it.
         unsafe { Str::write(record, record.add(HEADER), 0, size - HEADER) }
+    }
+
+    #[inline(never)]
+    fn with_buffer(heap: &Heap, capacity: usize) -> Owned<Str> {
+        let string = Str::outside(heap, NonNull::dangling(), 0);
+        string.grow(heap, capacity);
+        string
     }
 
     /// A fresh copy of `bytes`.
@@ -114,8 +124,12 @@ impl Str {
     /// A fresh string with the same text.
     #[inline]
     pub fn duplicate(&self, heap: &Heap) -> Owned<Str> {
+        if self.length.get() <= SHORT { self.slice(heap, 0..self.length.get()) } else { self.duplicate_longer(heap) }
+    }
+
+    #[inline(never)]
+    fn duplicate_longer(&self, heap: &Heap) -> Owned<Str> {
         match self.capacity.get() {
-            _ if self.length.get() <= FIRST_ROOM => Str::create(heap, self.bytes()),
             0 if self.as_slice().is_some() => self.slice(heap, 0..self.length.get()),
             0 => Str::outside(heap, self.bytes.get(), self.length.get()),
             _ => Str::create(heap, self.bytes()),
@@ -125,11 +139,37 @@ impl Str {
     /// A fresh string with a part of the text.
     #[inline(always)]
     pub fn slice(&self, heap: &Heap, range: Range<usize>) -> Owned<Str> {
+        let (start, length, readable) = (range.start, range.end.wrapping_sub(range.start), self.readable());
+        let capacity = (length.wrapping_sub(1) & (SHORT - WORD)) + WORD;
+        if length.wrapping_sub(1) < SHORT
+            && range.end <= self.length.get()
+            && readable >= WORD
+            && let Some(record) = heap.try_alloc(HEADER + capacity)
+        {
+            // Where less than a word is left, the move starts early. What it spills lands in the head, which comes after.
+            let early = (start + WORD).saturating_sub(readable);
+            // SAFETY: the block has a head and `capacity` bytes, and the source has a word from where the move starts.
+            unsafe {
+                copy_short(self.bytes.get().add(start - early), record.add(HEADER - early), length);
+                return Str::write(record, record.add(HEADER), length, capacity);
+            }
+        }
+        self.any_slice(heap, range)
+    }
+
+    #[inline(never)]
+    fn any_slice(&self, heap: &Heap, range: Range<usize>) -> Owned<Str> {
         if range.len() > LONGEST_INLINE {
             self.long_slice(heap, range)
         } else {
             Str::create(heap, &self.bytes()[range])
         }
+    }
+
+    /// How many bytes can be read, though those beyond the length may be anything.
+    #[inline(always)]
+    fn readable(&self) -> usize {
+        self.length.get().max(self.capacity.get())
     }
 
     #[inline(never)]
@@ -138,7 +178,7 @@ impl Str {
         // SAFETY: a slice owns its buffer.
         let shared = self.as_slice().map(|slice| (slice.buffer, unsafe { slice.buffer.as_ref() }));
         let (buffer, bytes) = match shared {
-            Some((pointer, buffer)) if 2 * part.len() >= buffer.length => {
+            Some((pointer, buffer)) if 4 * part.len() >= buffer.length => {
                 buffer.retain();
                 (pointer, NonNull::from(part).cast())
             }
@@ -205,12 +245,27 @@ impl Str {
         unsafe { ((*record).block_size == size_of::<Slice>()).then(|| &*record) }
     }
 
-    /// A fresh copy, whose bytes `change` has been over.
+    /// A fresh copy in which the 26 ASCII letters from `first` on have the other case.
     #[inline]
-    pub fn changed_copy(&self, heap: &Heap, change: impl FnOnce(&mut [u8])) -> Owned<Str> {
-        let copy = Str::create(heap, self.bytes());
-        // SAFETY: nothing else refers to a fresh string's bytes.
-        change(unsafe { std::slice::from_raw_parts_mut(copy.bytes.get().as_ptr(), copy.length.get()) });
+    pub fn with_case_changed(&self, heap: &Heap, first: u8) -> Owned<Str> {
+        // A word at a time. A sum carries into the high bit of each byte that has reached a bound.
+        let each = |byte: u8| u64::from_ne_bytes([byte; WORD]);
+        let change = |word: u64| {
+            let has_reached = |bound: u8| (word & each(0x7F)) + each(0x80 - bound);
+            word ^ ((has_reached(first) & !has_reached(first + 26) & !word & each(0x80)) >> 2)
+        };
+        let (words, rest) = self.bytes().as_chunks();
+        let last = match self.bytes().last_chunk() {
+            Some(&last) => u64::from_le_bytes(last).unbounded_shr(8 * (WORD - rest.len()) as u32),
+            None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+        };
+        let copy = Str::with_capacity(heap, (words.len() + 1) * WORD);
+        // SAFETY: the string is fresh, and has room for so many words.
+        let put =
+            |index: usize, word: u64| unsafe { copy.bytes.get().cast().add(index).write(change(word).to_le_bytes()) };
+        words.iter().enumerate().for_each(|(index, &word)| put(index, u64::from_le_bytes(word)));
+        put(words.len(), last);
+        copy.length.set(self.length.get());
         copy
     }
 
@@ -259,6 +314,18 @@ impl Str {
     /// Appends a part of `other`, which may be this very string.
     #[inline(always)]
     pub fn append_range(&self, heap: &Heap, other: &Str, range: Range<usize>) {
+        let (length, added) = (self.length.get(), range.end.wrapping_sub(range.start));
+        let moved = added.max(WORD);
+        if added <= SHORT && range.start + moved <= other.readable() && length + moved <= self.capacity.get() {
+            // SAFETY: so many bytes can be read and written, as has just been seen.
+            unsafe { copy_short(other.bytes.get().add(range.start), self.bytes.get().add(length), added) };
+            return self.length.set(length + added);
+        }
+        self.append_any_range(heap, other, range);
+    }
+
+    #[inline(never)]
+    fn append_any_range(&self, heap: &Heap, other: &Str, range: Range<usize>) {
         self.reserve(heap, self.length.get() + range.len());
         self.append(heap, &other.bytes()[range]);
     }
@@ -356,14 +423,30 @@ impl Str {
     }
 
     const fn ascii(byte: usize) -> Str {
-        let bytes = Cell::new(NonNull::from_ref(&ASCII_TEXT[byte]));
-        Str { count: Count::immortal(), length: Length::new(1), capacity: Length::new(0), bytes }
+        let bytes = Cell::new(NonNull::from_ref(ASCII_TEXT.split_at(byte).1).cast());
+        Str { count: Count::immortal(), length: Length::new(1), capacity: Length::new(WORD), bytes }
     }
 }
 
 /// The size of the block of a string's own buffer.
 fn buffer_size(capacity: usize) -> usize {
     if capacity > LONGEST_INLINE { capacity + size_of::<Memo>() } else { capacity }
+}
+
+/// Copies up to [`SHORT`] bytes as four words, which may overlap. It has no branch on the length, which the processor
+/// would often mispredict. It reads all before it writes any.
+///
+/// # Safety
+/// `length` bytes can be read and written, and at least a word.
+#[inline(always)]
+unsafe fn copy_short(source: NonNull<u8>, target: NonNull<u8>, length: usize) {
+    let last = length.saturating_sub(WORD);
+    // SAFETY: the caller's promise.
+    unsafe {
+        let words = [0, WORD.min(last), (2 * WORD).min(last), last]
+            .map(|at| (at, source.add(at).cast::<MaybeUninit<u64>>().read_unaligned()));
+        words.into_iter().for_each(|(at, word)| target.add(at).cast().write_unaligned(word));
+    }
 }
 
 /// Most pieces of text are short, and two moves of a fixed size, which may overlap, copy those without a call.
@@ -387,6 +470,7 @@ unsafe fn copy(bytes: &[u8], target: NonNull<u8>) {
             8..16 => both_ends(8),
             16..=32 => both_ends(16),
             33..=64 => both_ends(32),
+            65..=128 => both_ends(64),
             _ => target.copy_from_nonoverlapping(source, length),
         }
     }

@@ -148,10 +148,16 @@ static LONE_LENGTHS: [u8; 256] = {
 #[inline(always)]
 fn lone_by_lead_bytes(bytes: &[u8]) -> Option<usize> {
     let start: &[u8; LONGEST_CODEPOINT] = bytes.first_chunk()?;
-    let length = usize::from(LONE_LENGTHS[usize::from(start[0])]) % LONGEST_CODEPOINT;
-    let continues = |at: usize| (at >= length) | (start[at] & 0xC0 == 0x80);
-    // What follows need not be valid: a stray byte is a cluster of its own.
-    ((length > 0) & continues(1) & continues(2) & (LONE_LENGTHS[usize::from(start[length])] > 0)).then_some(length)
+    let lone_length = |at: usize| LONE_LENGTHS[usize::from(start[at])];
+    let continues = |at: usize| start[at] & 0xC0 == 0x80;
+    // What follows need not be valid: a stray byte is a cluster of its own. Each length has its own branch, so that the
+    // processor can go on to the next character before it has looked this one up.
+    match lone_length(0) {
+        2 if continues(1) && lone_length(2) > 0 => Some(2),
+        3 if continues(1) && continues(2) && lone_length(3) > 0 => Some(3),
+        1 if lone_length(1) > 0 => Some(1),
+        _ => None,
+    }
 }
 
 #[inline(never)]

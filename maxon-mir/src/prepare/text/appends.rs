@@ -5,12 +5,12 @@
 //! %2 = call append(report, %1)      →      %2 = interpolate(onto report, "row ", n)
 //! ```
 
-use super::rewrite_bodies;
 use crate::ir::{
     Block, Code, Id, LocalId, Operand, Part, Program, RuntimeFunction, Rvalue, Statement, StatementKind, Storage,
 };
+use crate::prepare::rewrite_bodies;
 
-pub(super) fn run(program: &mut Program, optimize: bool) {
+pub(in crate::prepare) fn run(program: &mut Program, optimize: bool) {
     if !optimize {
         return;
     }

@@ -1,27 +1,20 @@
 //! Finds the text that is only ever read: nothing writes it, stores it or returns it, in its own function or in any
-//! that it is passed to. Such text needs no record on the heap.
+//! that it is passed to. Such text needs no record on the heap, but can lie in the frame until the statement that made
+//! it runs again.
 
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, Walker};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::{Body, Code, FunctionId, Id, Intrinsic, LocalId, Location, Program, Rvalue, TerminatorKind};
+use crate::ir::{Body, Code, FunctionId, Id, Intrinsic, LocalId, Location, Program, Rvalue};
 
 type Variable = (FunctionId, LocalId);
-
-/// For how long the record that stands in for one on the heap is good.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Lifetime {
-    Static,
-    /// It lies in the frame, and is overwritten when the statement that made it runs again.
-    Brief,
-}
 
 /// The variables whose text does need a record on the heap.
 pub(super) struct Kept(FxHashSet<Variable>);
 
 impl Kept {
-    pub fn of(program: &Program, lifetime: Lifetime) -> Kept {
+    pub fn of(program: &Program) -> Kept {
         // An edge says that if its source needs a record of its own, so does its target.
         let mut graph = DiGraph::<Option<Variable>, ()>::new();
         let needed = graph.add_node(None);
@@ -35,7 +28,7 @@ impl Kept {
                         return;
                     }
                     let used = node(&mut graph, (id, local));
-                    let causes = flows_into(program, lifetime, (id, local), body, at);
+                    let causes = flows_into(program, (id, local), body, at);
                     let causes =
                         causes.map_or(vec![needed], |all| all.into_iter().map(|it| node(&mut graph, it)).collect());
                     causes.into_iter().for_each(|cause| _ = graph.add_edge(cause, used, ()));
@@ -43,7 +36,7 @@ impl Kept {
             }
             // A variable that is assigned only once is assigned again after its source is, before it is next read.
             // Any other may still hold the text of a loop's last pass.
-            let definitions = if lifetime == Lifetime::Brief { body.definitions() } else { Vec::new() };
+            let definitions = body.definitions();
             for (index, assignments) in definitions.iter().enumerate() {
                 let local = LocalId::at(index);
                 if body.locals[local].ty.is_text() && assignments.len() + usize::from(index < function.params.len()) > 1
@@ -62,33 +55,18 @@ impl Kept {
 }
 
 /// The variables that a use passes `text` on to, or `None` if the use may write it or let it go elsewhere.
-fn flows_into(
-    program: &Program,
-    lifetime: Lifetime,
-    (id, text): Variable,
-    body: &Body,
-    at: Location,
-) -> Option<Vec<Variable>> {
-    let is_static = lifetime == Lifetime::Static;
-    let Some(operation) = body.operation(at) else {
-        return (is_static && matches!(body.terminator(at), Some(TerminatorKind::Panic(_)))).then(Vec::new);
-    };
+fn flows_into(program: &Program, (id, text): Variable, body: &Body, at: Location) -> Option<Vec<Variable>> {
+    let operation = body.operation(at)?;
     match operation.rvalue {
         Rvalue::Use(_) | Rvalue::Intrinsic(Intrinsic::Retype, _) => Some(vec![(id, operation.target)]),
         Rvalue::Interpolate(_) | Rvalue::Clone(_) => Some(Vec::new()),
-        Rvalue::Intrinsic(Intrinsic::StringLength | Intrinsic::StringByte | Intrinsic::StringEquals, _) => {
-            Some(Vec::new())
-        }
+        Rvalue::Intrinsic(intrinsic, _) if intrinsic.only_reads_text() => Some(Vec::new()),
         Rvalue::Call(call) => {
             let callee = call.function()?;
             let mut positions = (0..call.args.len()).filter(|&index| call.args[index].value == text.into());
             match &program.functions[callee].code {
                 // Another thread or the kernel may read the bytes, while a waiting coroutine's stack is elsewhere.
-                Code::Runtime(runtime)
-                    if !is_static && (runtime.waits || runtime.effect || runtime.foreign.is_some()) =>
-                {
-                    None
-                }
+                Code::Runtime(runtime) if runtime.waits || runtime.effect || runtime.foreign.is_some() => None,
                 Code::Runtime(runtime) => (!positions.any(|index| runtime.writes.contains(&index))).then(Vec::new),
                 _ => Some(positions.map(|index| (callee, LocalId::at(index))).collect())
                     .filter(|all: &Vec<_>| !all.is_empty()),
