@@ -141,17 +141,6 @@ fn exactly_one_waker_queues_a_parked_fiber() {
     }
 }
 
-#[test]
-fn a_sibling_and_a_stranger_queue_a_parked_fiber_once() {
-    loom::model(|| {
-        let parker = Arc::new(Parker::default());
-        assert!(parker.park(Parked::Sharing));
-        let other = Arc::clone(&parker);
-        let stranger = thread::spawn(move || other.wake().is_some());
-        assert_ne!(parker.wake_sibling(), stranger.join().unwrap());
-    });
-}
-
 struct Promise {
     outcome: Outcome,
     result: UnsafeCell<u32>,

@@ -7,6 +7,7 @@ mod cells;
 mod counts;
 mod crossings;
 mod frozen;
+mod handles;
 mod inline;
 mod mono;
 mod owners;
@@ -59,6 +60,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("owners", |program, _| owners::run(program)),
     ("cells", |program, _| cells::run(program)),
     ("inline", |program, options| inline::run(program, options.optimize)),
+    ("handles", |program, options| handles::run(program, options.optimize)),
     ("values", |program, options| program.by_value = program.types_by_value(|_| options.optimize)),
     ("frozen", |program, _| frozen::run(program)),
     ("literals", |program, options| literals::run(program, options.optimize)),

@@ -61,6 +61,11 @@ pub(super) fn infer(
     let plain_liveness = Liveness::of(body, is_counted);
 
     let all_definitions = body.definitions();
+    // Such a local has no count to take over, unless it turns out to be in danger.
+    let is_only_read_from_slot = |local: LocalId| {
+        let value = body.sole_definition(&all_definitions, local);
+        matches!(value, Some(Rvalue::Load(_) | Rvalue::Intrinsic(Intrinsic::ArrayGet, _)))
+    };
     let mut watched: Vec<SmallVec<[Slot; 1]>> = vec![SmallVec::new(); body.locals.len()];
     let holding = |(index, definitions): (usize, &SmallVec<[_; 1]>)| {
         let local = LocalId::at(index);
@@ -76,7 +81,9 @@ pub(super) fn infer(
             let Some((base, slot)) = read_by(&slots, body, operation) else { return Holding::Owned };
             if let Some(base) = base.filter(|&base| is_counted(base) && !is_lasting(base)) {
                 // With several assignments, the base might not have a value on every path to a use.
-                let takes_over = slot == Some(Slot::Private(base)) && plain_liveness.dies_at(base, operation.at);
+                let takes_over = slot == Some(Slot::Private(base))
+                    && plain_liveness.dies_at(base, operation.at)
+                    && !is_only_read_from_slot(base);
                 if definitions.len() > 1 || takes_over {
                     return Holding::Owned;
                 }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use crate::facts::{CallGraph, CallKind, Effects};
-use crate::ir::{Body, Code, LocalId, Location, Place, Program, Rvalue, StatementKind, Storage, Ty};
+use crate::ir::{Body, Code, Function, LocalId, Location, Place, Program, Rvalue, StatementKind, Storage, Ty};
 use petgraph::visit::EdgeRef;
 
 /// A function that overwrites more kinds than this is taken to overwrite all.
@@ -20,10 +20,12 @@ pub(super) enum Slot {
     Private(LocalId),
 }
 
-/// What each node of the call graph may overwrite; `None` for anything.
+/// What each node of the call graph may overwrite; `None` for anything that the program does.
 pub(super) struct Clobbers {
     calls: CallGraph,
     slots: Vec<Option<FxHashSet<Slot>>>,
+    /// What some function of the program overwrites.
+    anywhere: FxHashSet<Slot>,
 }
 
 /// The slots of one body.
@@ -57,7 +59,8 @@ impl Clobbers {
             all = all.filter(|all| all.len() <= MOST_SLOTS);
             component.iter().for_each(|node| slots[node.index()].clone_from(&all));
         }
-        Clobbers { calls, slots }
+        let bodies = program.functions.values().filter_map(Function::body);
+        Clobbers { calls, slots, anywhere: bodies.flat_map(|body| overwritten_in(program, body)).collect() }
     }
 
     /// The call graph that this is about.
@@ -68,7 +71,7 @@ impl Clobbers {
     /// Whether other code that runs during the operation may overwrite such a slot.
     pub fn during(&self, program: &Program, body: &Body, operation: &Rvalue, slot: &Slot) -> bool {
         match operation {
-            _ if matches!(slot, Slot::Private(_)) => false,
+            _ if !self.anywhere.contains(slot) => false,
             Rvalue::Call(call) => self.slots[self.calls.callee(program, body, call).index()]
                 .as_ref()
                 .is_none_or(|slots| slots.contains(slot)),
@@ -81,18 +84,19 @@ impl Clobbers {
 fn overwritten_by(program: &Program, code: &Code) -> Option<FxHashSet<Slot>> {
     match code {
         Code::Body(body) if body.operations().any(|operation| Effects::of_operation(operation.rvalue).waits) => None,
-        Code::Body(body) => {
-            let slots = Slots::of(program, body);
-            Some(
-                body.locations()
-                    .filter_map(|at| slots.overwritten_at(at))
-                    .filter(|slot| !matches!(slot, Slot::Private(_)))
-                    .collect(),
-            )
-        }
+        Code::Body(body) => Some(overwritten_in(program, body)),
         Code::Runtime(runtime) if runtime.waits => None,
         _ => Some(FxHashSet::default()),
     }
+}
+
+/// The slots that a body's own statements overwrite, and that other functions can reach.
+fn overwritten_in(program: &Program, body: &Body) -> FxHashSet<Slot> {
+    let slots = Slots::of(program, body);
+    body.locations()
+        .filter_map(|at| slots.overwritten_at(at))
+        .filter(|slot| !matches!(slot, Slot::Private(_)))
+        .collect()
 }
 
 impl<'a> Slots<'a> {

@@ -36,12 +36,6 @@ impl Parker {
         }
     }
 
-    /// For the holder of the fiber's green thread, which has nothing to publish. True if it must queue the fiber.
-    #[inline]
-    pub fn wake_sibling(&self) -> bool {
-        self.0.compare_exchange(Parked::Sharing as u8, RUNNING, AcqRel, Acquire).is_ok()
-    }
-
     /// `Some` if the caller must queue the fiber.
     #[inline]
     pub fn wake(&self) -> Option<Parked> {

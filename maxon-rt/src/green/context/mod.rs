@@ -13,7 +13,7 @@ mod wait;
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicI64;
+use std::sync::atomic::{AtomicI64, AtomicUsize};
 
 pub use self::cancel::Cancelled;
 pub use self::wait::Wait;
@@ -38,6 +38,8 @@ pub type Cx = &'static Context;
 pub struct Context {
     pub(crate) fiber: Fiber<Worker>,
     pub(crate) node: Node,
+    /// The address of a fiber that was woken a little after this one, and will soon want to be in the cache. A hint.
+    pub(super) woken_later: AtomicUsize,
     /// Whose code is running. An inline call changes it.
     pub(crate) green: Workplace,
     /// `None` for the owner of a green thread: `main`, a plain handler or a parallel task.
@@ -57,6 +59,8 @@ pub struct Context {
     job: Cell<Option<Job>>,
     /// Its place among the parked fibers of a supervised service.
     pub(super) parked_index: Cell<u32>,
+    /// The id of its green thread while it is parked for a sibling, and otherwise 0.
+    awaited_thread: AtomicUsize,
     /// How it stands in a line of `Waiters`.
     pub(super) standing: Cell<Standing>,
 }
@@ -113,6 +117,7 @@ impl Context {
         Context {
             fiber: Fiber::new(worker),
             node: Node::new(Kind::Fiber),
+            woken_later: AtomicUsize::new(0),
             green: Workplace(Cell::new(NonNull::dangling())),
             coroutine: Cell::new(None),
             visit: Cell::new(None),
@@ -123,6 +128,7 @@ impl Context {
             c_errno: Cell::new(0),
             job: Cell::new(None),
             parked_index: Cell::new(0),
+            awaited_thread: AtomicUsize::new(0),
             standing: Cell::new(Standing::Woken),
         }
     }

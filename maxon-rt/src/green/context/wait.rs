@@ -1,6 +1,7 @@
 //! Parking, waking and yielding. Every park may end for no reason, so each wait loops on its own condition.
 
 use std::fmt;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Context, Cx, Pause};
 use crate::fibers::protocol::parker::Parked;
@@ -9,6 +10,7 @@ use crate::green::reports::trace;
 use crate::green::services::supervision;
 use crate::green::thread::Held;
 use crate::green::thread::queue::Queued;
+use crate::platform::memory::prefetch;
 use crate::seams::scheduler::{Place, Turn};
 use crate::values::{At, Site, Text};
 
@@ -53,35 +55,47 @@ impl Context {
     }
 
     pub(crate) fn park_as(&self, how: Parked, wait: Wait) {
-        self.park_in_place(how, wait);
-    }
-
-    /// The same with no frame of its own. After a switch of stacks, the processor mispredicts the return from each.
-    #[inline(always)]
-    pub(crate) fn park_in_place(&self, how: Parked, wait: Wait) {
         // A holding fiber is marked parked by its worker, once it is off the stack.
         if how == Parked::Holding || self.fiber.parker.park(how) {
-            let outside = i64::from(matches!(wait, Wait::Outside(_)));
-            let holds_exit =
-                i64::from(how == Parked::Holding || self.with_coroutine(|task| task.kind.overlaps) != Some(false));
-            let count = |sign: i64| {
-                self.worker().counts.outside_waits.add(sign * outside);
-                self.worker().counts.exit_holds.add(sign * holds_exit);
-            };
-            trace::event(self, "wait", &wait);
-            self.wait.set(Some(wait));
-            count(1);
-            if how == Parked::Holding {
-                self.pause(Pause::Holding);
-            } else if self.green.get().supervised.get() {
-                supervision::pause_parked(self);
-            } else {
-                self.pause(Pause::Parked);
-            }
-            count(-1);
-            self.wait.set(None);
+            self.stay_parked(how, wait);
         }
         self.fiber.parker.resume();
+    }
+
+    /// Parks for something that only this green thread can bring about, and that it follows with [`Context::wake_sibling`].
+    /// Neither side then needs an atomic operation. This has no frame of its own: after a switch of stacks, the
+    /// processor mispredicts the return from each.
+    #[inline(always)]
+    pub(crate) fn park_for_sibling(&self, wait: Wait) {
+        // A handler that runs as a coroutine can be cancelled by its caller.
+        if self.with_coroutine(|task| task.kind.overlaps) == Some(true) {
+            return self.park(wait);
+        }
+        self.awaited_thread.store(self.green.get().id(), Relaxed);
+        self.stay_parked(Parked::Sharing, wait);
+    }
+
+    #[inline(always)]
+    fn stay_parked(&self, how: Parked, wait: Wait) {
+        let outside = i64::from(matches!(wait, Wait::Outside(_)));
+        let holds_exit =
+            i64::from(how == Parked::Holding || self.with_coroutine(|task| task.kind.overlaps) != Some(false));
+        let count = |sign: i64| {
+            self.worker().counts.outside_waits.add(sign * outside);
+            self.worker().counts.exit_holds.add(sign * holds_exit);
+        };
+        self.wait.set(Some(wait));
+        trace::wait(self);
+        count(1);
+        if how == Parked::Holding {
+            self.pause(Pause::Holding);
+        } else if self.green.get().supervised.get() {
+            supervision::pause_parked(self);
+        } else {
+            self.pause(Pause::Parked);
+        }
+        count(-1);
+        self.wait.set(None);
     }
 
     /// Ends the fiber's park, or its next one. From any thread: `from` is the caller's worker, if it is one.
@@ -92,17 +106,25 @@ impl Context {
         }
     }
 
-    /// As `wake`, for a fiber that is probably in this one's green thread, and then need not go through the inbox.
-    #[inline]
+    /// As `wake`, for any fiber that may be parked for a sibling.
+    #[inline(always)]
     pub(crate) fn wake_sibling(&self, sibling: Cx) {
-        if sibling.green.as_ptr() == self.green.as_ptr() && sibling.fiber.parker.wake_sibling() {
-            let green = self.green.get();
+        let green = self.green.get();
+        if sibling.awaited_thread.load(Relaxed) == green.id() {
+            sibling.awaited_thread.store(0, Relaxed);
             green.absorb_wakes();
-            // SAFETY: the parker has chosen us to queue it, and it is not running, since we hold its green thread.
+            // SAFETY: it is parked in the green thread that we hold, and nobody else queues it from such a park.
             green.sort(unsafe { Queued::of_fiber(sibling) });
         } else {
             sibling.wake(Some(self.worker()), Place::Next);
         }
+    }
+
+    /// Starts to bring into the cache what `wake` touches.
+    #[inline]
+    pub(crate) fn prefetch_for_wake(&self) {
+        prefetch(&raw const self.fiber.parker, 1);
+        prefetch(&raw const self.node, size_of_val(&self.node) + 3 * size_of::<usize>());
     }
 
     /// As `wake`, but leaves it to the caller to schedule the fiber's green thread, if that is needed.

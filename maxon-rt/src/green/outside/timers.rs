@@ -4,11 +4,10 @@
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use crate::green::{Cancelled, Cx, Wait, Worker, runtime};
 use crate::platform::clock::{MILLISECOND, NEVER};
-use crate::platform::memory::prefetch;
 use crate::platform::sync::Lock;
 use crate::seams::scheduler::Place;
 
@@ -31,8 +30,12 @@ impl Bucket {
     fn fire(self, from: Option<&Worker>) {
         const LOOKAHEAD: usize = 8;
         for (index, (_, fiber)) in self.timers.iter().enumerate() {
-            self.timers.get(index + LOOKAHEAD).and_then(|timer| timer.1).inspect(|later| prefetch(*later, 64));
-            fiber.inspect(|fiber| fiber.wake(from, Place::Back));
+            let later = self.timers.get(index + LOOKAHEAD).and_then(|timer| timer.1);
+            later.inspect(|later| later.prefetch_for_wake());
+            if let Some(fiber) = fiber {
+                later.inspect(|later| fiber.woken_later.store(later.address(), Relaxed));
+                fiber.wake(from, Place::Back);
+            }
         }
     }
 

@@ -4,7 +4,7 @@
 //! The latest events are kept in memory, and written as the program ends.
 
 use std::collections::VecDeque;
-use std::fmt::{Arguments, Display, Write as _};
+use std::fmt::{self, Arguments, Display, Write as _};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Mutex;
@@ -107,4 +107,10 @@ fn record(worker: &Worker, phase: &str, name: Arguments<'_>, green: usize) {
 fn escape(text: &str) -> String {
     let escape = |c: char| if c < ' ' || c == '"' || c == '\\' { format!("\\u{:04x}", c as u32) } else { c.into() };
     text.chars().map(escape).collect()
+}
+
+/// For a fiber that has just noted what it waits for. Reading that only here keeps it out of memory on the usual path.
+#[inline]
+pub fn wait(cx: &Context) {
+    event(cx, "wait", &fmt::from_fn(|out| cx.wait.get().map_or(Ok(()), |wait| write!(out, "{wait}"))));
 }

@@ -19,7 +19,6 @@ use crate::green::thread::queue::Kind;
 use crate::green::{Context, Cx, Pause};
 use crate::platform::fatal::{self, Exit};
 use crate::platform::output;
-use crate::seams::scheduler::Place;
 
 #[derive(Default)]
 pub struct Supervision {
@@ -77,7 +76,7 @@ fn end_life(cx: Cx, green: &Green) {
     green.ending.set(true);
     for &fiber in green.extras().supervision.parked.borrow().iter() {
         // SAFETY: `pause_parked` stored this address.
-        unsafe { Context::at(fiber) }.wake(Some(cx.worker()), Place::Next);
+        cx.wake_sibling(unsafe { Context::at(fiber) });
     }
 }
 

@@ -24,7 +24,6 @@ use crate::green::descriptors::TaskType;
 use crate::green::reports::panic::Panic;
 use crate::green::thread::queue::{Kind, Node, Queued};
 use crate::green::{Context, Cx, Wait, Worker};
-use crate::seams::scheduler::Place;
 use crate::values::Site;
 
 #[repr(C)]
@@ -67,7 +66,7 @@ impl Task {
         self.node.cancelled.store(true, SeqCst);
         if let fiber @ 1.. = self.runner.load(SeqCst) {
             // SAFETY: `run_as_coroutine` stored this address.
-            unsafe { Context::at(fiber) }.wake(Some(cx.worker()), Place::Next);
+            cx.wake_sibling(unsafe { Context::at(fiber) });
         }
     }
 }

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use crate::fibers::protocol::parker::Parked;
 use crate::green::{Cancelled, Cx, Wait};
 
 /// It stays on one green thread.
@@ -51,7 +50,7 @@ impl Waiters {
             if cx.is_cancelled() {
                 return self.leave(cx);
             }
-            cx.park_in_place(Parked::Sharing, wait);
+            cx.park_for_sibling(wait);
         }
         None
     }

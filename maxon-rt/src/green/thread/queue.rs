@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::mem::offset_of;
 use std::ptr::NonNull;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use crate::fibers::protocol::inbox::{Inbox, Link};
 use crate::green::{Context, Cx};
@@ -147,13 +147,19 @@ impl Queue {
         self.last.set(self.last.get().or(Some(link)));
     }
 
-    /// Readies the cache for the next three fibers. Each stage reads what an earlier call has fetched.
+    /// Readies the cache for the next three fibers. Each stage reads what an earlier call has fetched. Following
+    /// the links alone would wait for memory at each fiber, so one further on is fetched too, where a timer has named it.
     #[inline]
     pub fn prefetch(&self) {
         // SAFETY: every node in the queue is alive.
         unsafe {
             let Some(first) = self.first.get() else { return };
-            fiber(first).inspect(|it| it.fiber.prefetch_inner_frames());
+            if let Some(it) = fiber(first) {
+                it.fiber.prefetch_inner_frames();
+                if let later @ 1.. = it.woken_later.load(Relaxed) {
+                    prefetch(std::ptr::without_provenance::<Context>(later), size_of::<Context>());
+                }
+            }
             let Some(second) = first.as_ref().0.get() else { return };
             if let Some(it) = fiber(second) {
                 it.fiber.prefetch_frames();

@@ -95,6 +95,8 @@ fn start(worker: &'static Worker, turn: Turn) -> Option<Held> {
 /// Returns the green thread that is still held, and its place, if it has to go behind the others.
 #[inline]
 fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> {
+    // For the dump's sake. Fibers that hand over to each other share one reading of the clock, until the next tick.
+    let mut now = None;
     loop {
         let Some(fiber) = next_fiber(worker, &green) else {
             green = green.rest(worker)?;
@@ -109,7 +111,10 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
         green = unsafe { Held::from_raw(fiber.green.as_ptr()) };
         match pause {
             Pause::Done => worker.fibers.give(worker, &green, fiber),
-            Pause::Parked => fiber.fiber.parked_at.set(clock::coarse()),
+            Pause::Parked => {
+                now = now.filter(|_| !green.ready.is_empty());
+                fiber.fiber.parked_at.set(*now.get_or_insert_with(clock::coarse));
+            }
             Pause::Deferred | Pause::Yielded => {
                 green.absorb();
                 // SAFETY: the fiber has just stopped running.
@@ -138,9 +143,12 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
                 woken.into_iter().for_each(|caller| caller.schedule(Some(worker), Place::Next));
             }
         }
-        // Steady I/O refills a green thread as fast as it runs, so it would keep the worker for whole time slices.
-        if worker.tick() && worker.runtime().driver.check(worker) && worker.has_work() {
-            return Some((green, Place::Back));
+        if worker.tick() {
+            now = None;
+            // Steady I/O refills a green thread as fast as it runs, so it would keep the worker for whole time slices.
+            if worker.runtime().driver.check(worker) && worker.has_work() {
+                return Some((green, Place::Back));
+            }
         }
     }
 }
