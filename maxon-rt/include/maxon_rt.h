@@ -194,12 +194,13 @@ typedef struct MxBlock {
 
 /* ---- Arrays -------------------------------------------------------------------------------- */
 
-/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. */
+/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. It has a type of its own,
+ * so that a C compiler need not read it again after each store of a pointer. */
 typedef struct MxArray {
     int64_t count;
     int64_t length;
     int64_t capacity;
-    void *data;
+    struct MxElements *data;
 } MxArray;
 
 /* ---- Strings and characters ---------------------------------------------------------------- */
@@ -518,6 +519,8 @@ int64_t mx_scavenge(MxContext *cx);
 void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
 /* Makes room for exactly `total` elements of `size` bytes, unless there is more already. */
 void mx_array_reserve(MxContext *cx, MxArray *array, int64_t total, size_t size);
+/* Sorts the elements from `start` up to `end` of an array of 64-bit integers, in ascending order. */
+void mx_sort_integers(MxContext *cx, MxArray *array, int64_t start, int64_t end);
 
 /* ---- Numbers as text. `flags` are `MX_FORMAT_` bits; with no base among them an integer is decimal. */
 
@@ -793,6 +796,8 @@ void mx_string_append_codepoint(MxContext *cx, MxString *string, int64_t codepoi
 MX_FRESH MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint);
 /* For `mx_grapheme_after`, beyond ASCII. */
 MX_PURE int64_t mx_grapheme_after_slow(MxContext *cx, MxString *string, int64_t offset);
+/* For `mx_plain_until`: so many bytes from `offset` on are each a cluster. There may be more. */
+MX_PURE int64_t mx_plain_length(MxContext *cx, MxString *string, int64_t offset);
 /* The start of the cluster that ends at `offset`, which is above 0. */
 MX_PURE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset);
 /* How many clusters lie from `start` up to `end`. */
@@ -880,7 +885,7 @@ MX_INLINE MxArray *mx_array_new(MxContext *cx) {
     array->count = 1;
     array->length = 0;
     array->capacity = 0;
-    array->data = cx;
+    array->data = (struct MxElements *)(void *)cx;
     return array;
 }
 
@@ -961,6 +966,25 @@ MX_INLINE void mx_string_append_bytes(MxContext *cx, MxString *string, const cha
 MX_INLINE void mx_string_append_byte(MxContext *cx, MxString *string, int64_t byte) {
     char text = (char)byte;
     mx_string_append_bytes(cx, string, &text, 1);
+}
+
+MX_INLINE void mx_string_append_character(MxContext *cx, MxString *string, MxString *character) {
+    if (MX_LIKELY(character->length == 1)) mx_string_append_byte(cx, string, character->bytes[0]);
+    else mx_string_append(cx, string, character);
+}
+
+/* For the library, to say which way a test mostly goes. */
+MX_INLINE bool mx_usually(MxContext *cx, bool condition) {
+    (void)cx;
+    return MX_LIKELY(condition);
+}
+
+/* An offset up to which each byte from `offset` on is known to be a cluster. It looks ahead only if that may pay. */
+MX_INLINE int64_t mx_plain_until(MxContext *cx, MxString *string, int64_t offset) {
+    uint64_t words[2];
+    if (string->length - offset < 24) return offset;
+    mx_memcpy(words, string->bytes + offset, 16);
+    return ((words[0] | words[1]) & 0x8080808080808080) != 0 ? offset : offset + mx_plain_length(cx, string, offset);
 }
 
 /* The end of the cluster that starts at `offset`, which is below the length. */

@@ -39,7 +39,7 @@ impl Writer<'_> {
             this.line(format!("MxString *mx_onto = {string};\nMxInt mx_before = mx_onto->length;\n(void)mx_before;"));
             for part in parts {
                 match *part {
-                    Part::Value(text, _) if this.type_of(text).is_text() => {
+                    Part::Value(text, _) if *this.type_of(text) == Ty::String => {
                         let text = this.value(text);
                         this.line(format!("mx_append_as_before(cx, mx_onto, {text}, mx_before);"));
                     }
@@ -78,7 +78,8 @@ fn appender(ty: &Ty, format: Format) -> (&'static str, String) {
     let flags = flags.into_iter().flatten().map(String::from).reduce(|all, flag| format!("{all} | {flag}"));
     let (width, flags) = (format.width.to_string(), flags.unwrap_or("0".into()));
     match (ty, format == Format::default()) {
-        (Ty::String | Ty::Character, _) => ("", String::new()),
+        (Ty::String, _) => ("", String::new()),
+        (Ty::Character, _) => ("_character", String::new()),
         (Ty::Bool, _) => ("_bool", String::new()),
         (Ty::Float, true) => ("_float", String::new()),
         (Ty::Float, false) => {

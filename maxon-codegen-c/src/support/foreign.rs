@@ -96,7 +96,7 @@ fn caller(name: &str, foreign: &CFunction, result: &str) -> Vec<String> {
         before.extend(copy.map(|copy| format!("MxString *copy{at} = {copy}(cx, a{at});")));
         let value = match ty {
             _ if copy.is_some() => format!("copy{at}->bytes"),
-            CType::Bytes | CType::VarBytes => format!("a{at}->data"),
+            CType::Bytes | CType::VarBytes => format!("(void *)a{at}->data"),
             CType::Pointer => format!("(uintptr_t)a{at}"),
             CType::VarPointer => format!("(uintptr_t)*a{at}"),
             _ => format!("a{at}"),

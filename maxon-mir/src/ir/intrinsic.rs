@@ -58,6 +58,8 @@ intrinsics! {
     ArrayExchange = "array.exchange",
     /// starts to bring into the cache what the element at an index points to.
     ArrayPrefetch = "array.prefetch",
+    /// says whether the elements are integers of 64 bits, and not a type that is stored as one. Source MIR only.
+    ArrayOfIntegers = "array.of_integers",
     /// takes the array, a source that may be the same array, and the source's start and end.
     ArrayAppendRange = "array.append_range",
     /// counts bytes.

@@ -200,14 +200,21 @@ impl Lowering<'_> {
                 let counter = self.builder.compute(Ty::INT, Rvalue::Use(start));
                 let end = self.expr(end);
                 let end = self.snapshot(end);
+                // A loop up to and including the greatest integer must not step past it, so it tests before it steps.
+                let guard = |this: &mut Self, op| {
+                    let within = this.builder.binary(op, counter, end);
+                    this.builder.guard(within, exit);
+                };
+                if inclusive {
+                    guard(self, BinaryOp::LessEqual);
+                }
                 self.builder.enter(head);
-                let within =
-                    self.builder.binary(if inclusive { BinaryOp::LessEqual } else { BinaryOp::Less }, counter, end);
-                self.builder.guard(within, exit);
+                if !inclusive {
+                    guard(self, BinaryOp::Less);
+                }
                 pass(self, Some((variable, Rvalue::Use(counter.into()))));
-                if inclusive && !matches!(end, Operand::Int(last) if last < i64::MAX) {
-                    let can_step = self.builder.binary(BinaryOp::Less, counter, Operand::Int(i64::MAX));
-                    self.builder.guard(can_step, exit);
+                if inclusive {
+                    guard(self, BinaryOp::Less);
                 }
                 step(self, counter);
             }

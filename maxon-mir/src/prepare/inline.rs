@@ -11,10 +11,10 @@
 use maxon_syntax::Span;
 use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::searches::{self, Conduct};
-use super::{scalarize, simplify, unreached};
+use super::{direct_calls, scalarize, simplify, unreached};
 use crate::facts::{CallGraph, Effects};
 use crate::ir::{
     Block, BlockId, Body, Call, Code, Function, FunctionId, Id, Intrinsic, Local, LocalId, Mode, Operand, Origin,
@@ -70,6 +70,16 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
                 body,
             );
             simplify::run(body, function.params.len(), optimize);
+            let closures = if optimize { direct_calls::run(body, function.params.len()) } else { FxHashSet::default() };
+            if !closures.is_empty() {
+                let is_due = |callee| closures.contains(&callee) && !is_held_back(callee);
+                inline_by_policy(
+                    program,
+                    |callee| if is_due(callee) { policies[callee.index()] } else { Policy::Never },
+                    body,
+                );
+                simplify::run(body, function.params.len(), optimize);
+            }
             if optimize && *is_recursive && !is_pinned(*id) {
                 unfold(function, *id, body);
             }

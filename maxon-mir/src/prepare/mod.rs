@@ -6,6 +6,7 @@ mod boxes;
 mod cells;
 mod counts;
 mod crossings;
+mod direct_calls;
 mod frozen;
 mod handles;
 mod inline;
@@ -63,8 +64,8 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("handles", |program, options| handles::run(program, options.optimize)),
     ("values", |program, options| program.by_value = program.types_by_value(|_| options.optimize)),
     ("frozen", |program, _| frozen::run(program)),
-    ("literals", |program, options| literals::run(program, options.optimize)),
     ("pieces", |program, options| pieces::run(program, options.optimize)),
+    ("literals", |program, options| literals::run(program, options.optimize)),
     ("appends", |program, options| appends::run(program, options.optimize)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),

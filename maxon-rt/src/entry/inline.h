@@ -60,7 +60,7 @@ MX_INLINE MxArray *mx_array_new(MxContext *cx) {
     array->count = 1;
     array->length = 0;
     array->capacity = 0;
-    array->data = cx;
+    array->data = (struct MxElements *)(void *)cx;
     return array;
 }
 
@@ -141,6 +141,25 @@ MX_INLINE void mx_string_append_bytes(MxContext *cx, MxString *string, const cha
 MX_INLINE void mx_string_append_byte(MxContext *cx, MxString *string, int64_t byte) {
     char text = (char)byte;
     mx_string_append_bytes(cx, string, &text, 1);
+}
+
+MX_INLINE void mx_string_append_character(MxContext *cx, MxString *string, MxString *character) {
+    if (MX_LIKELY(character->length == 1)) mx_string_append_byte(cx, string, character->bytes[0]);
+    else mx_string_append(cx, string, character);
+}
+
+/* For the library, to say which way a test mostly goes. */
+MX_INLINE bool mx_usually(MxContext *cx, bool condition) {
+    (void)cx;
+    return MX_LIKELY(condition);
+}
+
+/* An offset up to which each byte from `offset` on is known to be a cluster. It looks ahead only if that may pay. */
+MX_INLINE int64_t mx_plain_until(MxContext *cx, MxString *string, int64_t offset) {
+    uint64_t words[2];
+    if (string->length - offset < 24) return offset;
+    mx_memcpy(words, string->bytes + offset, 16);
+    return ((words[0] | words[1]) & 0x8080808080808080) != 0 ? offset : offset + mx_plain_length(cx, string, offset);
 }
 
 /* The end of the cluster that starts at `offset`, which is below the length. */

@@ -42,3 +42,10 @@ unsafe extern "C" fn mx_array_reserve(cx: Cx, array: &Array<u8>, total: i64, siz
     // SAFETY: the header's contract.
     unsafe { array.reserve(cx.heap(), values::size(total), size) }
 }
+
+/// Sorts the elements from `start` up to `end` of an array of 64-bit integers, in ascending order.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_sort_integers(_: Cx, array: &Array<i64>, start: i64, end: i64) {
+    // SAFETY: nothing else reads the array during a call that does not wait.
+    unsafe { array.sort(start as usize..end as usize) }
+}

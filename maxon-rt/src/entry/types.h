@@ -112,12 +112,13 @@ typedef struct MxBlock {
 
 /* ---- Arrays -------------------------------------------------------------------------------- */
 
-/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. */
+/* Generated code reads, writes, retains and releases the elements. `data` is never NULL. It has a type of its own,
+ * so that a C compiler need not read it again after each store of a pointer. */
 typedef struct MxArray {
     int64_t count;
     int64_t length;
     int64_t capacity;
-    void *data;
+    struct MxElements *data;
 } MxArray;
 
 /* ---- Strings and characters ---------------------------------------------------------------- */

@@ -33,6 +33,12 @@ extern "C" fn mx_grapheme_after_slow(_: Cx, string: &Str, offset: i64) -> i64 {
     offset + unicode::first_cluster(&string.bytes()[offset as usize..]) as i64
 }
 
+/// For `mx_plain_until`: so many bytes from `offset` on are each a cluster. There may be more. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_plain_length(_: Cx, string: &Str, offset: i64) -> i64 {
+    unicode::plain_length(&string.bytes()[offset as usize..]) as i64
+}
+
 /// The start of the cluster that ends at `offset`, which is above 0. Pure.
 #[unsafe(no_mangle)]
 extern "C" fn mx_grapheme_before(_: Cx, string: &Str, offset: i64) -> i64 {

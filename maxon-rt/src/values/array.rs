@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::ops::Range;
 use std::ptr::NonNull;
 
 use super::{Count, Heap, Length, Owned};
@@ -52,6 +53,17 @@ impl<T> Array<T> {
     pub fn elements(&self) -> &[T] {
         // SAFETY: `data` is never NULL and holds `length` elements, of the type that the header gives.
         unsafe { std::slice::from_raw_parts(self.data.get().cast().as_ptr(), self.length.get()) }
+    }
+}
+
+impl Array<i64> {
+    /// # Safety
+    /// No reference to the elements is in use.
+    pub unsafe fn sort(&self, range: Range<usize>) {
+        // SAFETY: as for `elements`, and the caller's promise.
+        let elements: &mut [i64] =
+            unsafe { std::slice::from_raw_parts_mut(self.data.get().cast().as_ptr(), self.length.get()) };
+        elements[range].sort_unstable();
     }
 }
 

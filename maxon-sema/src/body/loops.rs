@@ -107,9 +107,19 @@ impl Checker<'_, '_> {
         };
         if source.throws != Some(Type::adt(self.decls.known.iteration_error, [])) {
             let source = self.unhandled(source);
+            let source = self.one_piece_at_a_time(source).unwrap_or(source);
             return self.loop_over(binder, source, body, span);
         }
         self.unless_empty(source, span, |this, source| this.loop_over(binder, source, body, span))
+    }
+
+    /// For a loop over `text.split(delimiter)`, an iterator over the same pieces, which needs no array of them.
+    fn one_piece_at_a_time(&mut self, source: ExprId) -> Option<ExprId> {
+        let (string, ExprKind::Call(call)) = (self.decls.known.string, &self.exprs[source].kind) else { return None };
+        let split = self.library_function(string, member::SPLIT)?;
+        let args = Vec::from_iter(call.args.iter().map(|arg| arg.value));
+        matches!(call.callee, hir::Callee::Function(called, _) if called == split)
+            .then(|| self.library_call(string, member::PIECES, &[], &args, self.span(source)))
     }
 
     /// Runs what `then` makes of an operation's value, unless the operation throws.

@@ -246,6 +246,14 @@ impl<'d, 'a> Checker<'d, 'a> {
             .min_by_key(|candidate| candidate.rank)
     }
 
+    pub(super) fn library_function(&self, adt: AdtId, name: &'a str) -> Option<hir::FunctionId> {
+        let entries = self.decls.members(adt.into(), name);
+        match entries.iter().find(|it| self.decls.is_library(it.span.file))? {
+            &Entry { item: Item::Function(id), .. } => Some(id),
+            _ => None,
+        }
+    }
+
     /// A call to a member of the library that the language relies on. It cannot throw.
     pub(super) fn library_call(
         &mut self,
@@ -255,10 +263,7 @@ impl<'d, 'a> Checker<'d, 'a> {
         args: &[ExprId],
         span: Span,
     ) -> ExprId {
-        let entries = self.decls.members(adt.into(), name);
-        let Some(&Entry { item: Item::Function(id), .. }) =
-            entries.iter().find(|it| self.decls.is_library(it.span.file))
-        else {
+        let Some(id) = self.library_function(adt, name) else {
             return self.fail(error(
                 Code::UNKNOWN_FUNCTION,
                 span,

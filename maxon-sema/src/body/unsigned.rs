@@ -16,7 +16,9 @@ use rustc_hash::FxHashMap;
 
 use super::Checker;
 use crate::decl::{Bounds, member};
-use crate::hir::{Base, BinaryOp, Callee, Conversion, ExprId, ExprKind, LocalId, LoopKind, Operands, Part, Type};
+use crate::hir::{
+    Base, BinaryOp, Callee, Conversion, ExprId, ExprKind, LocalId, LocalKind, LoopKind, Operands, Part, Type,
+};
 use crate::types::Constant;
 
 /// What is known of the sign of an integer.
@@ -43,7 +45,16 @@ impl Checker<'_, '_> {
     pub(super) fn honour_u64_max(&mut self) {
         let values = self.values_of_vars();
         let join = |all: &Vec<ExprId>| all.iter().map(|&it| self.sign(it, &SignsOfVars::default())).max();
-        let vars: SignsOfVars = values.iter().filter_map(|(&local, all)| Some((local, join(all)?))).collect();
+        let mut vars: SignsOfVars = values.iter().filter_map(|(&local, all)| Some((local, join(all)?))).collect();
+        // In source order, so that one `let` can be made from another.
+        for expr in self.exprs.values() {
+            if let ExprKind::Let(local, Some(value)) = expr.kind
+                && self.locals.arena[local].kind == LocalKind::Let
+                && self.sign(value, &vars) == Sign::NaturalOrLargest
+            {
+                vars.insert(local, Sign::NaturalOrLargest);
+            }
+        }
         for id in self.exprs.iter().map(|(id, _)| id).collect::<Vec<_>>() {
             let mut kind = self.exprs[id].kind.clone();
             self.adjust(&mut kind, &vars);
@@ -106,7 +117,10 @@ impl Checker<'_, '_> {
     }
 
     fn sign(&self, id: ExprId, vars: &SignsOfVars) -> Sign {
+        let any_of =
+            |branches: &[ExprId]| branches.iter().map(|&it| self.sign(it, vars)).max().unwrap_or(Sign::Unknown);
         match (&self.exprs[id].kind, self.constant(id), self.bounds(id)) {
+            _ if *self.ty(id) == Type::Never => Sign::Natural,
             _ if !matches!(self.ty(id), Type::Int(_)) => Sign::Unknown,
             (_, _, Some(Bounds::Bits(_))) | (_, Some(Constant::Int(..0)), _) => Sign::Unknown,
             (_, Some(Constant::Int(value)), _) if value > i64::MAX.into() => Sign::NaturalOrLargest,
@@ -119,6 +133,12 @@ impl Checker<'_, '_> {
                     Sign::Natural
                 }
             }
+            (ExprKind::Convert(Conversion::Rename, inner) | ExprKind::Block(_, Some(inner)), ..) => {
+                self.sign(*inner, vars)
+            }
+            (ExprKind::If(_, then, Some(otherwise)), ..) => any_of(&[*then, *otherwise]),
+            (ExprKind::Try(attempt), ..) => any_of(&[attempt.body, attempt.handler]),
+            (ExprKind::Match(matched), ..) => any_of(&Vec::from_iter(matched.arms.iter().map(|arm| arm.body))),
             _ => Sign::Unknown,
         }
     }

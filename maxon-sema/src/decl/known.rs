@@ -99,6 +99,8 @@ pub(crate) mod member {
     pub const CREATE_ITERATOR: &str = "createIterator";
     pub const CURRENT: &str = "current";
     pub const ADVANCE: &str = "advance";
+    pub const SPLIT: &str = "split";
+    pub const PIECES: &str = "__pieces";
 
     // The pair that looks a key up twice, on any type that has both.
     pub const CONTAINS: &str = "contains";

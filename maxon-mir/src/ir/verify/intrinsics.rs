@@ -29,6 +29,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
     match intrinsic {
         I::ArrayNew => (&[], Array),
         I::ArrayLength | I::ArrayCapacity => (&[Array], Int),
+        I::ArrayOfIntegers => (&[Array], Bool),
         I::ArrayHas | I::ArrayVacant => (&[Array, Int], Bool),
         I::ArrayGet | I::ArrayRemove => (&[Array, Int], Element),
         I::ArraySet | I::ArrayInsert => (&[Array, Int, Element], Void),
@@ -76,7 +77,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
 fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
-        I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
+        I::ArrayOfIntegers | I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
         I::StringView | I::Leftover => Some(Phase::Prepared),
         I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => {
             Some(Phase::Prepared)

@@ -237,7 +237,10 @@ impl BodyVerifier<'_> {
     ) -> Verdict {
         self.type_arguments(function)?;
         let (callee, types) = (&self.program.functions[function.id], &function.type_args);
-        require(callee.captures == 0, "a call of a closure without its captures")?;
+        // Once prepared, a call may pass a closure's captures as its last arguments.
+        if callee.captures > 0 {
+            self.only_in(Phase::Prepared, "a direct call of a closure")?;
+        }
         self.arguments(args, callee.params.get(first..).unwrap_or_default(), types)?;
         let (value, error) = (callee.result.substitute(types), callee.error.as_ref().map(|it| it.substitute(types)));
         wanted.map_or(Ok(()), |wanted| self.ends_with(Wanted { value: &value, error: error.as_ref() }, wanted))

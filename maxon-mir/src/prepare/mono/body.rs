@@ -240,7 +240,10 @@ impl Instantiation<'_, '_> {
                     self.note_intrinsic(*intrinsic, &call.args.iter().map(|arg| arg.value).collect::<Vec<_>>());
                 }
                 let unowned = self.arguments(call, true);
-                if let Some(Code::Intrinsic(intrinsic)) = code {
+                if let Some(Code::Intrinsic(Intrinsic::ArrayOfIntegers)) = code {
+                    *value =
+                        Rvalue::Use(Operand::Bool(self.concrete_type_of(call.args[0].value) == Ty::array(Ty::INT)));
+                } else if let Some(Code::Intrinsic(intrinsic)) = code {
                     let result = self.concrete_type_of(target);
                     *value = self.mono.intrinsic(*intrinsic, call.args.iter().map(|arg| arg.value).collect(), &result);
                 } else {

@@ -1,4 +1,4 @@
-//! Writes an interpolation straight onto the string that it is appended to.
+//! Writes an interpolation or a literal straight onto the string that it is appended to.
 //!
 //! ```text
 //! %1 = interpolate("row ", n)
@@ -52,7 +52,11 @@ fn fuse(block: &mut Block, at: usize, string: Operand, piece: LocalId) -> bool {
         _ => true,
     });
     let Some(made) = made else { return false };
-    let StatementKind::Assign(target, Rvalue::Interpolate(parts)) = &block.statements[made].kind else { return false };
+    let (target, parts) = match &block.statements[made].kind {
+        StatementKind::Assign(target, Rvalue::Interpolate(parts)) => (target, parts.clone()),
+        StatementKind::Assign(target, Rvalue::StaticText(bytes)) => (target, vec![Part::Text(bytes.clone())]),
+        _ => return false,
+    };
     let is_stale = |part: &Part| matches!(part, Part::Value(value, _) if loaded.contains(value));
     if *target != piece || loaded.contains(&piece.into()) || parts.iter().any(is_stale) {
         return false;

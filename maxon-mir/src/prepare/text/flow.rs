@@ -45,11 +45,13 @@ pub(super) struct Flow {
     graph: DiGraphMap<Holder, (), FxBuildHasher>,
     /// Each local through which a string is written, and where.
     pub writes: Vec<(FunctionId, Location, Holder)>,
+    /// The locals that are given a view, which lies in a frame.
+    pub views: Vec<Holder>,
 }
 
 impl Flow {
     pub fn of(program: &Program) -> Flow {
-        let mut flow = Flow { graph: DiGraphMap::default(), writes: Vec::new() };
+        let mut flow = Flow { graph: DiGraphMap::default(), writes: Vec::new(), views: Vec::new() };
         flow.graph.add_node(Holder::Elsewhere);
         for (id, function) in program.functions.iter() {
             if let Some(body) = function.body() {
@@ -186,6 +188,7 @@ impl Reader<'_> {
             Rvalue::Intrinsic(intrinsic, operands) if let Some(stored) = intrinsic.stored_operand() => {
                 self.edge(self.holder(operands[stored]), Holder::Element);
             }
+            Rvalue::Intrinsic(Intrinsic::StringView, _) => self.flow.views.extend(target),
             Rvalue::Intrinsic(intrinsic, _) if intrinsic.only_reads_text() => {}
             Rvalue::Call(call) => self.call(operation, call),
             value if let Some((function, captures)) = value.closure() => self.function_value(function, &captures),

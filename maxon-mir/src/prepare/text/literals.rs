@@ -15,7 +15,7 @@ pub(in crate::prepare) fn run(program: &mut Program, optimize: bool) {
     let written = flow.leading_to_writes([]);
     // The walk would have to copy a string with two owners, which is slower than the clone.
     let kept_apart = flow.leading_to_writes(holders_in(program, program.walked_types()));
-    let unshareable = flow.following(kept_apart.clone());
+    let unshareable = flow.following(kept_apart.iter().chain(&flow.views).copied().collect());
     let is_clone = |code: &Code| matches!(code, Code::Runtime(runtime) if runtime.symbol == RuntimeFunction::CLONE);
     let cloners = Vec::from_iter(program.functions.iter().filter(|it| is_clone(&it.1.code)).map(|it| it.0));
     for (id, function) in program.functions.iter_mut() {

@@ -229,6 +229,17 @@ fn count_mixed(mut rest: &[u8]) -> usize {
     count
 }
 
+/// A number of bytes at the start that are each a cluster, whatever is appended. It looks only a little way ahead.
+#[inline]
+pub fn plain_length(bytes: &[u8]) -> usize {
+    // Without a branch for each byte, this becomes a few vector instructions.
+    let is_plain =
+        |block: &&[u8; 16]| block.iter().fold(true, |plain, &byte| plain & byte.is_ascii() & (byte != b'\r'));
+    let blocks = bytes.as_chunks().0.iter().take(128).take_while(is_plain).count();
+    // The last byte may be joined by what follows it.
+    (16 * blocks).saturating_sub(1)
+}
+
 /// Whether text is ASCII without a CR, so that each byte is a cluster. It looks at a word at a time.
 #[inline]
 fn is_plain(bytes: &[u8]) -> bool {
