@@ -54,13 +54,13 @@ pub struct Context {
     pub(crate) leftovers: Leftovers,
     /// The result of its I/O operation.
     pub(crate) io_result: AtomicI64,
-    /// What the latest C call of its own job left. An inline call has another.
-    c_errno: Cell<i32>,
     job: Cell<Option<Job>>,
-    /// Its place among the parked fibers of a supervised service.
-    pub(super) parked_index: Cell<u32>,
     /// The id of its green thread while it is parked for a sibling, and otherwise 0.
     awaited_thread: AtomicUsize,
+    /// What the latest C call of its own job left. An inline call has another.
+    c_errno: Cell<i32>,
+    /// Its place among the parked fibers of a supervised service.
+    pub(super) parked_index: Cell<u32>,
     /// How it stands in a line of `Waiters`.
     pub(super) standing: Cell<Standing>,
 }

@@ -42,14 +42,19 @@ impl Monitor {
     }
 
     fn watch(&self, runtime: &Runtime) {
-        let mut seen = vec![(0, 0); runtime.workers.len()];
+        let mut seen = vec![(0_u64, 0); runtime.workers.len()];
         loop {
             std::thread::sleep(LOOK_EVERY);
             let mut busy = false;
             for (worker, (turns, looks)) in runtime.workers.iter().zip(&mut seen) {
-                let same = std::mem::replace(turns, worker.turns()) == *turns;
-                *looks = if same && worker.is_in_turn() { LOOKS_PER_SLICE.min(*looks + 1) } else { 0 };
-                busy |= !same || worker.is_in_turn();
+                let before = std::mem::replace(turns, worker.turns());
+                *looks = match turns.wrapping_sub(before) {
+                    0 if worker.is_in_turn() => LOOKS_PER_SLICE.min(*looks + 1),
+                    // One turn has ended and one begun. If the first was preempted, that was at the last look.
+                    2 if *looks == LOOKS_PER_SLICE => 1,
+                    _ => 0,
+                };
+                busy |= *turns != before || worker.is_in_turn();
                 if *looks == LOOKS_PER_SLICE {
                     worker.request_preemption();
                 }

@@ -113,11 +113,12 @@ impl Runtime {
     #[inline]
     pub fn go_parallel(&'static self) {
         self.parallel.call_once(|| {
-            self.scheduler.go_parallel();
             operator::start();
             if self.settings.preempt && !self.is_simulated() {
                 self.monitor.start(self);
             }
+            // Last, so that they find work at once. One that slept first is often woken on the busy processor.
+            self.scheduler.go_parallel();
         });
     }
 

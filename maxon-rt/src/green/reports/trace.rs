@@ -4,7 +4,7 @@
 //! The latest events are kept in memory, and written as the program ends.
 
 use std::collections::VecDeque;
-use std::fmt::{self, Arguments, Display, Write as _};
+use std::fmt::{Arguments, Display, Write as _};
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::sync::Mutex;
@@ -109,8 +109,15 @@ fn escape(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-/// For a fiber that has just noted what it waits for. Reading that only here keeps it out of memory on the usual path.
+/// For a fiber that has just noted what it waits for. A parked fiber keeps its frames, so this adds nothing to them.
 #[inline]
 pub fn wait(cx: &Context) {
-    event(cx, "wait", &fmt::from_fn(|out| cx.wait.get().map_or(Ok(()), |wait| write!(out, "{wait}"))));
+    #[cold]
+    #[inline(never)]
+    fn report(cx: &Context) {
+        cx.wait.get().inspect(|wait| event(cx, "wait", wait));
+    }
+    if ENABLED.load(Relaxed) {
+        report(cx);
+    }
 }
