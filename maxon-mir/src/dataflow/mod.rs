@@ -48,7 +48,8 @@ pub trait Analysis {
 /// The fixed point of an [`Analysis`]: the state that flows into each block.
 #[derive(Clone, Debug)]
 pub struct Solution<S> {
-    states: Vec<Option<S>>,
+    /// Boxed, since a state may be hundreds of bytes and is passed from block to block.
+    states: Vec<Option<Box<S>>>,
 }
 
 /// Solves `analysis` over `body`. Blocks in reverse postorder, as the builder leaves them, converge fastest.
@@ -56,7 +57,7 @@ pub fn solve<A: Analysis>(body: &Body, analysis: &mut A) -> Solution<A::State> {
     let forward = A::DIRECTION == Direction::Forward;
     let mut states = vec![None; body.blocks.len()];
     let seeded = if forward { 1 } else { states.len() };
-    states[..seeded].fill(Some(analysis.initial()));
+    states[..seeded].fill(Some(Box::new(analysis.initial())));
     let mut pending: BTreeSet<usize> = (0..seeded).collect();
     let predecessors = if forward { Vec::new() } else { body.predecessors() };
 
@@ -87,7 +88,7 @@ pub fn solve<A: Analysis>(body: &Body, analysis: &mut A) -> Solution<A::State> {
 impl<S: Clone> Solution<S> {
     /// The state that flows into a block: at its start going forward, at its end going backward.
     pub fn inflow(&self, block: BlockId) -> Option<&S> {
-        self.states[block.index()].as_ref()
+        self.states[block.index()].as_deref()
     }
 
     /// Shows `visit` the state that flows into each reachable location.
@@ -98,7 +99,7 @@ impl<S: Clone> Solution<S> {
         mut visit: impl FnMut(&mut A, &S, Location),
     ) {
         for (index, state) in self.states.iter().enumerate() {
-            let Some(mut state) = state.clone() else { continue };
+            let Some(mut state) = state.as_deref().cloned() else { continue };
             in_order::<A>(body, BlockId::at(index), |at| {
                 visit(analysis, &state, at);
                 analysis.step(&mut state, at);
