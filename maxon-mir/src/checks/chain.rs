@@ -45,7 +45,7 @@ pub(super) fn with_keep(error: Diagnostic, view: &FunctionView<'_>, at: Location
 }
 
 /// Adds labels for what the call at `at` does with `value`, which is or holds one of `objects`.
-fn with_callee(
+pub(super) fn with_callee(
     error: Diagnostic,
     view: &FunctionView<'_>,
     at: Location,

@@ -31,8 +31,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::facts::alias::{AliasOptions, Object, Trace, Write};
-use crate::facts::{CallGraph, Facts, Provenance, Root, Selector, Summary, type_along};
-use crate::ir::{Body, Call, Function, FunctionId, Id, LocalId, Location, Origin, Program, Semantics, Ty};
+use crate::facts::{CallGraph, Facts, Provenance, Summary};
+use crate::ir::{Body, Call, Function, FunctionId, LocalId, Location, Origin, Program, Semantics, Ty};
 
 /// What to check besides the rules that always apply.
 #[derive(Clone, Debug, Default)]
@@ -105,14 +105,7 @@ impl<'a> FunctionView<'a> {
 
     /// The type of an object's records, where the way to it says.
     pub fn type_of(&self, object: Object) -> Option<Ty> {
-        let path = self.trace.objects.path(object);
-        let (start, steps) = match (path.root, &path.steps[..]) {
-            (Root::Param(index), steps) => (&self.body.locals[LocalId::at(index as usize)].ty, steps),
-            (Root::Global(global), [Selector::VALUE, steps @ ..]) => (&self.program.globals[global].ty, steps),
-            (Root::Site { at, number: 0, .. }, steps) => (&self.body.locals[self.body.operation(at)?.target].ty, steps),
-            _ => return None,
-        };
-        type_along(self.program, start, steps)
+        self.trace.objects.path(object).type_in(self.program, self.body)
     }
 
     /// The callee of one of its calls, for a message.

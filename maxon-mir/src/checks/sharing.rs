@@ -16,9 +16,10 @@
 use maxon_syntax::{Code, Diagnostic, Span};
 
 use super::FunctionView;
-use super::chain::{with_origin, with_write};
+use super::chain::{with_callee, with_origin, with_write};
 use crate::dataflow::{Liveness, SortedSet};
-use crate::facts::alias::{Binding, Event, Write, Writer};
+use crate::explain::Deed;
+use crate::facts::alias::{Binding, Clash, Event, Write, Writer};
 use crate::facts::{Root, Subject, WriteKind};
 use crate::ir::{Id, LocalId, LocalKind, Location, Operand, Receiver, Rvalue, StatementKind};
 
@@ -44,7 +45,21 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
             }));
         }
     }
+    let clashes = view.trace.clashes.iter().filter(|clash| !reported.contains(clash.at));
+    found.extend(clashes.filter_map(|clash| written_behind_callees_name(view, clash)));
     found
+}
+
+/// The callee has a `let` for one input and writes another, and here the two may be one.
+fn written_behind_callees_name(view: &FunctionView<'_>, clash: &Clash) -> Option<Diagnostic> {
+    let callee = view.callee_name(view.body.operation(clash.at)?.rvalue.call()?);
+    let message = format!("{callee} may write a record here that one of its own immutable names can see");
+    let error = Diagnostic::new(Code::WRITE_UNDER_LET, view.body.span_at(clash.at), message)
+        .with_note(
+            "it reads by one parameter, capture or global and writes by another, and here those may share a record",
+        )
+        .with_help(format!("pass a `.clone()`, or have {callee} finish reading before it writes"));
+    Some(with_callee(error, view, clash.at, (clash.through, &clash.objects), Deed::Writes))
 }
 
 /// `var b = a` or `var b = a.field`, where `a` is immutable.

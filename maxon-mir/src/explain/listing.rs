@@ -82,6 +82,11 @@ impl Summary {
             WriteKind::Direct => format!("writes {}", name(path)),
             WriteKind::ByMethod => format!("writes {} as a method may", name(path)),
         }));
+        lines.extend(
+            self.assumptions
+                .iter()
+                .map(|it| format!("takes {} to be apart from {}", name(&it.written), name(&it.seen))),
+        );
         lines.extend(self.rebinds.iter().map(|index| format!("assigns {}", param(index))));
         lines.extend(self.consumes.iter().map(|index| format!("consumes {}", param(index))));
         lines.extend(self.awaits.keys().map(|path| format!("awaits {}", name(path))));

@@ -30,7 +30,7 @@ pub use provenance::{Provenance, Source, Subject};
 pub(crate) use reuse::{Changes, Reuse};
 pub use sends::{Doubt, Reason, SendKind, SendProof, sends, sends_of};
 pub use shared_lets::{SharedLets, stays_on_main};
-pub use summary::{Summary, WriteKind};
+pub use summary::{Assumption, Summary, WriteKind};
 
 use petgraph::graph::NodeIndex;
 use petgraph::visit::Dfs;

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::ir::{AdtId, GlobalId, Id, LocalId, Location, Member, Program, Ty};
+use crate::ir::{AdtId, Body, GlobalId, Id, LocalId, Location, Member, Program, Ty};
 
 /// A record, or several, named by the way to reach it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -100,6 +100,17 @@ impl Path {
             }
         }
         Some(&inner.steps[self.steps.len()..])
+    }
+
+    /// The type of the records, for a path in the function that has this `body`, where the way to them says.
+    pub fn type_in(&self, program: &Program, body: &Body) -> Option<Ty> {
+        let (start, steps) = match (self.root, &self.steps[..]) {
+            (Root::Param(index), steps) => (&body.locals[LocalId::at(index as usize)].ty, steps),
+            (Root::Global(global), [Selector::VALUE, steps @ ..]) => (&program.globals[global].ty, steps),
+            (Root::Site { at, number: 0, .. }, steps) => (&body.locals[body.operation(at)?.target].ty, steps),
+            _ => return None,
+        };
+        type_along(program, start, steps)
     }
 
     /// This path with one more step.

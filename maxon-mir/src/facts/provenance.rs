@@ -45,6 +45,11 @@ impl<'a> Provenance<'a> {
         &self.definitions[local.index()]
     }
 
+    /// The value of a local that is assigned only once.
+    pub fn sole_definition(&self, local: LocalId) -> Option<&'a Rvalue> {
+        self.body.sole_definition(&self.definitions, local)
+    }
+
     /// The expressions that an operand may be the value of: several for a conditional or a `match`.
     pub fn sources(&self, operand: Operand) -> SmallVec<[Source<'a>; 1]> {
         let start = Source { subject: None, operation: None, through_field: false, immutable_field: None };
@@ -77,7 +82,7 @@ impl<'a> Provenance<'a> {
     /// The variable that an operand is, or that has been moved into it.
     pub fn variable(&self, operand: Operand) -> Option<LocalId> {
         let local = operand.local()?;
-        match self.body.sole_definition(&self.definitions, local) {
+        match self.sole_definition(local) {
             _ if self.body.locals[local].kind != LocalKind::Temporary => Some(local),
             Some(&Rvalue::Move(variable)) => Some(variable),
             _ => None,

@@ -30,6 +30,8 @@ pub struct Summary {
     pub replaced: BTreeSet<(Path, Selector)>,
     /// The existing records that may be written.
     pub writes: BTreeSet<(Path, WriteKind)>,
+    /// What the caller's records must be like for no `let` in the callee to see one change.
+    pub assumptions: BTreeSet<Assumption>,
     /// The parameters and captures that may be assigned. Such a parameter is passed by reference.
     pub rebinds: SortedSet<u32>,
     /// The promises that may be awaited, each with one such `await`.
@@ -40,6 +42,17 @@ pub struct Summary {
     pub running: BTreeSet<(Path, NodeIndex)>,
     /// Whether the result may have another owner.
     pub result_shared: bool,
+}
+
+/// That one record from outside a function is not, and does not lie in, another.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Assumption {
+    /// The record that an immutable name holds.
+    pub seen: Path,
+    /// The record that is written meanwhile.
+    pub written: Path,
+    /// Whether the two only have to differ, so that `written` may lie in `seen`.
+    pub exactly: bool,
 }
 
 /// How a record comes to be written.
@@ -76,6 +89,7 @@ impl Summary {
         self.error.extend(other.error.iter().cloned());
         self.links.extend(other.links.iter().cloned());
         self.writes.extend(other.writes.iter().cloned());
+        self.assumptions.extend(other.assumptions.iter().cloned());
         self.running.extend(other.running.iter().cloned());
         self.rebinds.union(&other.rebinds);
         self.consumes.union(&other.consumes);
@@ -88,17 +102,24 @@ impl Summary {
 
     fn weight(&self) -> usize {
         let paths = self.result.len() + self.error.len() + self.links.len() + self.writes.len() + self.awaits.len();
-        paths + self.running.len() + self.rebinds.len() + self.consumes.len() + usize::from(self.result_shared)
+        paths
+            + self.assumptions.len()
+            + self.running.len()
+            + self.rebinds.len()
+            + self.consumes.len()
+            + usize::from(self.result_shared)
     }
 
     /// The summary with `change` applied to every path. It says of no field that it is surely replaced.
     fn map_paths(&self, change: impl Fn(&Path) -> Path) -> Summary {
+        let assumption = |it: &Assumption| Assumption { seen: change(&it.seen), written: change(&it.written), ..*it };
         Summary {
             result: self.result.iter().map(&change).collect(),
             error: self.error.iter().map(&change).collect(),
             links: self.links.iter().map(|(holder, step, held)| (change(holder), *step, change(held))).collect(),
             replaced: BTreeSet::new(),
             writes: self.writes.iter().map(|(path, kind)| (change(path), *kind)).collect(),
+            assumptions: self.assumptions.iter().map(assumption).collect(),
             awaits: self.awaits.iter().map(|(path, span)| (change(path), *span)).collect(),
             running: self.running.iter().map(|(path, node)| (change(path), *node)).collect(),
             rebinds: self.rebinds.clone(),

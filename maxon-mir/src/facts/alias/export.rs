@@ -6,7 +6,7 @@ use super::heap::Heap;
 use super::transfer::Recording;
 use super::{Callees, Object, ObjectSet, Objects};
 use crate::dataflow::SortedSet;
-use crate::facts::{Path, Provenance, Root, Selector, Subject, Summary};
+use crate::facts::{Assumption, Path, Provenance, Root, Selector, Subject, Summary};
 use crate::ir::{Body, Function, Id, LocalId, LocalKind, Mode, Program, Rvalue};
 
 /// The name of a call's error, where that is a new record.
@@ -35,12 +35,15 @@ pub(super) fn summarize(
         _ => None,
     };
     let awaited = recording.awaited.iter().filter(|(promise, _)| objects.root(**promise) != Root::Shared);
+    let assumption =
+        |(seen, written, exactly)| Assumption { seen: objects.path(seen), written: objects.path(written), exactly };
     Summary {
         result,
         error,
         links: namer.links,
         replaced: namer.replaced,
         writes: recording.written.iter().map(|(object, kind)| (objects.path(object), kind)).collect(),
+        assumptions: recording.assumed.iter().map(assumption).collect(),
         rebinds: rebound_params(program, function, body, callees),
         awaits: awaited.map(|(&promise, &span)| (objects.path(promise), span)).collect(),
         consumes: recording.consumed.iter().filter_map(param_index).collect(),

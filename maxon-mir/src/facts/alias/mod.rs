@@ -25,7 +25,7 @@ mod transfer;
 pub use analysis::{AliasAnalysis, AliasOptions, Answer, Limits, PointsTo, Question};
 pub use by_type::ByType;
 pub use objects::{Object, ObjectSet, Objects};
-pub use trace::{Binding, Crossing, Event, Handover, Keep, Keeper, Part, Reader, Trace, Write, Writer};
+pub use trace::{Binding, Clash, Crossing, Event, Handover, Keep, Keeper, Part, Reader, Trace, Write, Writer};
 
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
@@ -76,7 +76,11 @@ fn analyze(question: &Question<'_>) -> Answer {
     solution.replay(body, &mut transfer, |_, _, _| {});
     let (recording, objects) = transfer.finish();
     let summary = export::summarize(program, function, body, callees, &recording, &objects);
-    let trace = if has_trace { Trace { objects, events: recording.events } } else { Trace::default() };
+    let trace = if has_trace {
+        Trace { objects, events: recording.events, clashes: recording.clashes }
+    } else {
+        Trace::default()
+    };
     Answer { summary, trace, crossings: recording.crossings }
 }
 

@@ -14,6 +14,19 @@ pub struct Trace {
     pub objects: Objects,
     /// Each event with its location.
     pub events: Vec<(Location, Event)>,
+    /// The calls whose callees have assumed what is not so.
+    pub clashes: Vec<Clash>,
+}
+
+/// A call that may break an [`Assumption`](crate::facts::Assumption) of its callee.
+#[derive(Debug)]
+pub struct Clash {
+    /// The call.
+    pub at: Location,
+    /// The value through which the callee writes; no local for a global.
+    pub through: Operand,
+    /// The records that it writes.
+    pub objects: ObjectSet,
 }
 
 /// Something that a statement does to records.

@@ -1,6 +1,7 @@
 //! How each statement changes the [`Heap`]. Once the states have settled, the same code runs again to record.
 
 mod call;
+mod clashes;
 mod closures;
 mod coroutines;
 mod crossings;
@@ -10,14 +11,13 @@ mod record;
 use std::cell::OnceCell;
 
 use maxon_syntax::Span;
-use smallvec::SmallVec;
 
 pub(super) use record::Recording;
 
 use super::heap::Heap;
 use super::{Callees, Keeper, ObjectSet, Objects, Question, References, Writer, is_tracked};
 use crate::dataflow::{Analysis, Liveness, SortedSet};
-use crate::facts::{Root, Selector};
+use crate::facts::{Provenance, Root, Selector};
 use crate::ir::{
     Argument, BlockId, Body, Function, Id, LocalId, LocalKind, Location, Member, Mode, Operand, Operation, Place,
     Program, Rvalue, StatementKind, TerminatorKind, Ty,
@@ -46,8 +46,10 @@ pub(super) struct Transfer<'a, 'b> {
     lends: bool,
     /// Whether the owners of what is sent are to be listed. Records that nothing can reach are then kept in the state.
     wants_crossings: bool,
-    definitions: OnceCell<Vec<SmallVec<[Location; 1]>>>,
+    provenance: OnceCell<Provenance<'a>>,
     in_loop: Vec<bool>,
+    /// The operations whose promises may be awaited anywhere in the function. It is complete once the states have settled.
+    awaited: SortedSet<Location>,
     objects: Objects,
     recording: Option<Recording>,
 }
@@ -85,8 +87,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
             captured,
             lends,
             wants_crossings,
-            definitions: OnceCell::new(),
+            provenance: OnceCell::new(),
             in_loop,
+            awaited: SortedSet::default(),
             objects: Objects::with_depth(limits.depth),
             recording: None,
         }
@@ -100,8 +103,8 @@ impl<'a, 'b> Transfer<'a, 'b> {
         (self.recording.unwrap_or_default(), self.objects)
     }
 
-    fn definitions(&self) -> &[SmallVec<[Location; 1]>] {
-        self.definitions.get_or_init(|| self.body.definitions())
+    fn provenance(&self) -> &Provenance<'a> {
+        self.provenance.get_or_init(|| Provenance::of(self.program, self.body))
     }
 
     fn tracks(&self, local: LocalId) -> bool {
@@ -162,7 +165,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
     /// Whether the assignment at `at` is the one that declares `local`. Every path to its other assignments passes
     /// that one, and blocks are in reverse postorder, so it is the first.
     fn is_declaration(&self, local: LocalId, at: Location) -> bool {
-        self.definitions()[local.index()].first() == Some(&at)
+        self.provenance().definitions(local).first() == Some(&at)
     }
 
     fn evaluate(&mut self, heap: &mut Heap, operation: Operation<'a>) -> Results {
@@ -275,7 +278,7 @@ impl<'a, 'b> Transfer<'a, 'b> {
             let is_made = |at: &Location| self.body.operation(*at).is_some_and(|it| it.rvalue.copied_local().is_none());
             self.body.locals[local].kind == LocalKind::Temporary
                 && self.liveness.dies_at(local, at)
-                && self.definitions()[local.index()].iter().all(is_made)
+                && self.provenance().definitions(local).iter().all(is_made)
                 && heap.value(local) == *objects
                 && self.objects.is_unshared(objects)
         })

@@ -36,6 +36,11 @@ impl<'s> Site<'s> {
             _ => None,
         }
     }
+
+    /// The argument or function value from which a root starts. A global has none.
+    pub fn operand(&self, root: Root) -> Operand {
+        if root == Root::Callee { self.callee } else { self.argument(root).map_or(Operand::Unit, |it| it.value) }
+    }
 }
 
 impl<'a> Transfer<'a, '_> {
@@ -51,6 +56,7 @@ impl<'a> Transfer<'a, '_> {
             let promise = run.resolve(heap, &mut self.objects, promise);
             self.record_await(&promise, span);
         }
+        site.summary.consumes.iter().filter_map(|it| run.args.get(it as usize)).for_each(|it| self.note_awaited(it));
         let receiver = call.function().map(|function| self.program.functions[function].receiver);
         let lends_element = receiver == Some(Receiver::Collection)
             && site.summary.writes_param(0).is_none()
@@ -176,10 +182,10 @@ impl<'a> Transfer<'a, '_> {
 
     fn record_call(&mut self, heap: &Heap, site: &Site<'_>, run: &Run<'_>) {
         for ((root, kind), objects) in self.writes_by_root(heap, run) {
-            let through = if root == Root::Callee { Some(site.callee) } else { site.argument(root).map(|it| it.value) };
-            let deed = Deed::now(through.unwrap_or(Operand::Unit), Writer::Callee(kind));
+            let deed = Deed::now(site.operand(root), Writer::Callee(kind));
             self.record_write(heap, site.at, deed, &objects);
         }
+        self.check_assumptions(heap, site, run);
         for (index, arg) in site.args.iter().enumerate() {
             if site.summary.rebinds.contains(index as u32) {
                 self.record_write(heap, site.at, Deed::now(arg.value, Writer::Rebind), &heap.value(arg.value));

@@ -132,18 +132,40 @@ impl<'a> Transfer<'a, '_> {
     }
 
     fn record_resumed(&mut self, heap: &Heap, at: Location, promise: Object, run: &Run<'_>) {
-        // Once no name holds its promise, a coroutine has most likely been awaited, out of an array or by a callee.
-        // The names of this function are then no longer held against it; the records of callers and services still are.
-        let call = self.started_call(promise).filter(|_| heap.values.lefts(promise).next().is_some());
+        let started = self.origin_of(promise);
+        // Nothing shows that a loop has awaited every promise of an array. So that is taken to be so once no name leads
+        // to them. The names of this function are then no longer held against it; the records of callers still are.
+        let is_in_reach = self.is_named(heap, &ObjectSet::of(promise));
+        let has_readers = is_in_reach || !self.awaited.contains(started);
         for ((root, kind), objects) in self.writes_by_root(heap, run) {
-            let through = match (root, call) {
+            let through = match (root, self.started_call(promise)) {
                 (Root::Param(index), Some(call)) => call.args[index as usize].value,
+                (Root::Param(_), None) => self.argument_holding(heap, started, &objects),
                 _ => Operand::Unit,
             };
-            let started = Some(self.origin_of(promise));
-            let deed = Deed { through, writer: Writer::Callee(kind), started, has_readers: call.is_some() };
+            let deed = Deed { through, writer: Writer::Callee(kind), started: Some(started), has_readers };
             self.record_write(heap, at, deed, &objects);
         }
+    }
+
+    /// A promise is awaited, or is given to a callee that sees to its end, as a task group does.
+    pub(super) fn note_awaited(&mut self, promise: &ObjectSet) {
+        self.awaited.extend(promise.iter().filter_map(|object| match self.objects.root(object) {
+            Root::Site { at, .. } => Some(at),
+            _ => None,
+        }));
+    }
+
+    /// Whether some live local is or holds one of these.
+    fn is_named(&self, heap: &Heap, objects: &ObjectSet) -> bool {
+        heap.holders(&self.objects, objects).iter().any(|holder| heap.values.lefts(holder).next().is_some())
+    }
+
+    /// The argument by which the call at `at` has come by one of these, if that is a local which is still live.
+    fn argument_holding(&self, heap: &Heap, at: Location, objects: &ObjectSet) -> Operand {
+        let holders = heap.holders(&self.objects, &self.objects.records(objects));
+        let args = self.body.operation(at).into_iter().flat_map(|operation| operation.rvalue.arguments());
+        args.map(|arg| arg.value).find(|&value| heap.value(value).intersects(&holders)).unwrap_or(Operand::Unit)
     }
 
     /// The operation that has made a promise.

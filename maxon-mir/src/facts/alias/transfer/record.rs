@@ -7,7 +7,9 @@ use maxon_syntax::Span;
 use super::Transfer;
 use crate::dataflow::SortedSet;
 use crate::facts::alias::heap::Heap;
-use crate::facts::alias::{Binding, Crossing, Event, Handover, Keep, Keeper, Object, ObjectSet, Reader, Write, Writer};
+use crate::facts::alias::{
+    Binding, Clash, Crossing, Event, Handover, Keep, Keeper, Object, ObjectSet, Reader, Write, Writer,
+};
 use crate::facts::{Root, WriteKind};
 use crate::ir::{Argument, LocalId, LocalKind, Location, Mode, Operand};
 
@@ -20,6 +22,9 @@ pub(in crate::facts::alias) struct Recording {
     pub result_shared: bool,
     /// The objects from outside that are written.
     pub written: SortedSet<(Object, WriteKind)>,
+    /// The makings of each [`Assumption`](crate::facts::Assumption).
+    pub assumed: SortedSet<(Object, Object, bool)>,
+    pub clashes: Vec<Clash>,
     pub awaited: BTreeMap<Object, Span>,
     pub consumed: ObjectSet,
     pub events: Vec<(Location, Event)>,
@@ -66,6 +71,7 @@ impl Transfer<'_, '_> {
         };
         let existing = objects.iter().filter(|&object| !self.objects.root(object).is_new());
         recording.written.extend(existing.filter_map(|object| Some((object, kind?))));
+        self.assume_unseen(heap, at, deed, &objects);
         self.record(at, |this| {
             let objects = this.objects.overlapping(&objects);
             let borrows: SortedSet<_> =
@@ -156,13 +162,14 @@ impl Transfer<'_, '_> {
             (local, seen)
         };
         // The lender is one too, where what is sent is its value at an interface type.
-        let converted = |local: &LocalId| self.body.sole_definition(self.definitions(), *local)?.copied_local();
+        let converted = |local: &LocalId| self.provenance().sole_definition(*local)?.copied_local();
         let is_temporary = |local: &LocalId| self.body.locals[*local].kind == LocalKind::Temporary;
         let lender = std::iter::successors(arg.value.local(), |it| converted(it).filter(|_| is_temporary(it))).last();
         names.iter().filter(|name| is_viewer(name) || Some(*name) == lender).map(seen).collect()
     }
 
     pub(super) fn record_await(&mut self, promise: &ObjectSet, span: Span) {
+        self.note_awaited(promise);
         let Some(recording) = &mut self.recording else { return };
         for object in promise.iter().filter(|&object| !self.objects.root(object).is_new()) {
             recording.awaited.entry(object).or_insert(span);
