@@ -609,7 +609,7 @@ void mx_promise_destroy(MxContext *cx, MxPromise *promise);
 
 /* ---- Stack growth, preemption, time and statistics. */
 
-/* Gives up the processor if that is due (waits). True if the stack really is too short. */
+/* For a check that has failed. Gives up the processor if that is due (waits). True if the stack has to grow. */
 MX_COLD bool mx_enter_slow(MxContext *cx, size_t need);
 /* Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all. */
 MX_COLD void mx_grow(MxContext *cx, size_t need, MxCallback thunk, void *frame);

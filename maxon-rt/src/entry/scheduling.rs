@@ -8,14 +8,17 @@ use crate::green::reports::stats;
 use crate::green::{Cx, timers};
 use crate::values::{Heap, Owned, Str};
 
-/// Gives up the processor if that is due (waits). True if the stack really is too short.
+/// For a check that has failed. Gives up the processor if that is due (waits). True if the stack has to grow.
 #[cold]
 #[unsafe(no_mangle)]
 extern "C" fn mx_enter_slow(cx: Cx, need: usize) -> bool {
+    // Any other failure is believed. After a tail call the checker's frame is gone, so measuring again from here could
+    // find room, and send it back to fail for ever.
+    let is_short = !cx.fiber.fails_every_check();
     if cx.fiber.preemption_requested() {
         preempt::give_way(cx);
     }
-    cx.fiber.is_short_of(need)
+    is_short || cx.fiber.is_short_of(need)
 }
 
 /// Runs `thunk(cx, frame)` on a new segment with at least `need` bytes. Panics beyond 1 GiB in all.

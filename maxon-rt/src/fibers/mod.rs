@@ -141,6 +141,12 @@ impl<H: Host> Fiber<H> {
         self.stack_limit.store(usize::MAX, Relaxed);
     }
 
+    /// Whether that request stands, so that a failed check says nothing about the stack.
+    #[inline]
+    pub fn fails_every_check(&self) -> bool {
+        self.stack_limit.load(Relaxed) == usize::MAX
+    }
+
     #[inline]
     pub fn preemption_requested(&self) -> bool {
         self.stack_limit.load(Relaxed) & 1 != 0

@@ -186,7 +186,7 @@ impl<H: Host> Fiber<H> {
 
     fn move_to(&self, extent: Extent) {
         self.extent.set(extent);
-        if self.stack_limit.load(Relaxed) != usize::MAX {
+        if !self.fails_every_check() {
             self.reset_limit();
         }
     }

@@ -167,7 +167,24 @@ static void descend(MxContext *cx, void *argument) {
 
 TASK(recurse) { descend(cx, frame); }
 
+static MX_NOINLINE bool is_low_in_a_large_frame(MxContext *cx) {
+    volatile char room[2048];
+    room[0] = mx_stack_low(cx, 0);
+    return room[0];
+}
+
+/* The frame that has failed the check is gone when the runtime is asked, as it is after a tail call. */
+static MX_NOINLINE int depth_of_growth(MxContext *cx, int depth) {
+    volatile int here = depth;
+    for (int tries = 0; is_low_in_a_large_frame(cx); tries++) {
+        if (mx_enter_slow(cx, 0)) return depth;
+        CHECK(tries < 100);
+    }
+    return depth_of_growth(cx, depth + 1) + here - depth;
+}
+
 static void stacks_grow(MxContext *cx) {
+    CHECK(depth_of_growth(cx, 0) > 0);
     MxService *service = spawn(cx);
     int in_coroutine = (int)finish(cx, mx_async(cx, frame_of(cx, &recurse, 500000, NULL)));
     say(cx, "%d %d", in_coroutine, (int)finish(cx, mx_ask(cx, service, frame_of(cx, &recurse, 500000, NULL))));
