@@ -4,7 +4,7 @@
 //! chooses only layouts, names, stack checks and the split into translation units.
 //!
 //! ```
-//! use maxon_mir::ir::{Builder, Code, Function, Operand, Program, TerminatorKind, Ty, RuntimeFunction};
+//! use maxon_mir::ir::{Builder, Code, Function, Operand, Program, TerminatorKind, Ty};
 //! use maxon_syntax::{SourceMap, Span};
 //!
 //! let mut body = Builder::new([], Span::default());

@@ -116,9 +116,8 @@ fn is_read_only(view: &FunctionView<'_>, subject: Subject) -> bool {
 }
 
 fn written_behind_name(view: &FunctionView<'_>, at: Location, write: &Write) -> Option<Diagnostic> {
-    let sources = view.provenance.sources(write.through);
     // A method may be called directly on an immutable name, and any other write through one is refused elsewhere.
-    if sources.iter().any(|source| source.subject.is_some_and(|subject| view.provenance.is_immutable(subject))) {
+    if view.provenance.is_through_immutable(write.through) {
         return None;
     }
     let constant = write.objects.iter().find_map(|object| match view.trace.objects.root(object) {

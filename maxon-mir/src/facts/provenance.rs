@@ -105,6 +105,11 @@ impl<'a> Provenance<'a> {
         }
     }
 
+    /// Whether an operand may be an immutable name, or a field of one.
+    pub(crate) fn is_through_immutable(&self, operand: Operand) -> bool {
+        self.sources(operand).iter().any(|source| source.subject.is_some_and(|subject| self.is_immutable(subject)))
+    }
+
     /// A name as the source spells it, and where it is declared.
     pub fn declaration(&self, subject: Subject) -> (&'a str, maxon_syntax::Span) {
         match subject {

@@ -7,18 +7,21 @@
 //! y = call f(x)                    →     y = call double(x, &factor)
 //! ```
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::ir::{Argument, Body, Callee, FunctionId, Id, LocalId, Mode, Operand, Place, Rvalue};
 
 /// The first `params` locals are parameters. Returns the functions that are now called directly.
 pub(super) fn run(body: &mut Body, params: usize) -> FxHashSet<FunctionId> {
-    let definitions = body.definitions();
-    let made = body.operations().filter(|it| it.target.index() >= params && definitions[it.target.index()].len() == 1);
+    let definitions = LazyCell::new(|| body.definitions());
+    let made = body.operations().filter(|it| matches!(it.rvalue, Rvalue::Closure(..)));
     let closures: FxHashMap<LocalId, (FunctionId, Vec<LocalId>)> = made
-        .filter(|it| matches!(it.rvalue, Rvalue::Closure(..)))
+        .filter(|it| it.target.index() >= params && definitions[it.target.index()].len() == 1)
         .filter_map(|it| Some((it.target, it.rvalue.closure()?)))
         .collect();
+    drop(definitions);
     let mut called = FxHashSet::default();
     for block in body.blocks.values_mut() {
         let span = block.terminator.span;

@@ -64,20 +64,12 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
         jobs.par_iter_mut().for_each(|(id, is_recursive, body)| {
             let function = &program.functions[*id];
             let is_held_back = |callee: FunctionId| conducts[callee.index()] == Conduct::Searches;
-            inline_by_policy(
-                program,
-                |callee| if is_held_back(callee) { Policy::Never } else { policies[callee.index()] },
-                body,
-            );
+            inline_by_policy(program, &policies, |callee| !is_held_back(callee), body);
             simplify::run(body, function.params.len(), optimize);
             let closures = if optimize { direct_calls::run(body, function.params.len()) } else { FxHashSet::default() };
             if !closures.is_empty() {
                 let is_due = |callee| closures.contains(&callee) && !is_held_back(callee);
-                inline_by_policy(
-                    program,
-                    |callee| if is_due(callee) { policies[callee.index()] } else { Policy::Never },
-                    body,
-                );
+                inline_by_policy(program, &policies, is_due, body);
                 simplify::run(body, function.params.len(), optimize);
             }
             if optimize && *is_recursive && !is_pinned(*id) {
@@ -106,11 +98,7 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
         let mut jobs = take_bodies(program, &calls, layer, |body| calls_search(body, &conducts));
         jobs.par_iter_mut().for_each(|(id, _, body)| {
             let is_search = |callee: FunctionId| conducts[callee.index()] == Conduct::Searches;
-            inline_by_policy(
-                program,
-                |callee| if is_search(callee) { policies[callee.index()] } else { Policy::Never },
-                body,
-            );
+            inline_by_policy(program, &policies, is_search, body);
             simplify::run(body, program.functions[*id].params.len(), optimize);
             take_records_apart(program, &program.functions[*id], body);
         });
@@ -182,10 +170,12 @@ fn policy(origin: Origin, body: &Body, calls: usize, optimize: bool) -> Policy {
     }
 }
 
-fn inline_by_policy(program: &Program, policy: impl Fn(FunctionId) -> Policy, body: &mut Body) {
+/// Only the callees that are due are looked at.
+fn inline_by_policy(program: &Program, policies: &[Policy], is_due: impl Fn(FunctionId) -> bool, body: &mut Body) {
     let mut size = body.size();
     inline_calls(body, |id, Surroundings { in_loop, before_panic }| {
-        let wanted = match policy(id) {
+        let wanted = match policies[id.index()] {
+            _ if !is_due(id) => false,
             Policy::Always => true,
             _ if before_panic => false,
             Policy::Never => false,

@@ -15,7 +15,7 @@ use super::record::Deed;
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Clash, Object, ObjectSet, Writer};
 use crate::facts::{Assumption, WriteKind};
-use crate::ir::{LocalId, Location, Operand, Origin, Ty};
+use crate::ir::{LocalId, Location, Origin, Ty};
 
 impl Transfer<'_, '_> {
     /// Notes that the immutable names which are live after `at` are taken not to see the `written` records.
@@ -38,7 +38,8 @@ impl Transfer<'_, '_> {
                 }
             }
         }
-        if !found.is_empty() && !self.is_through_immutable(deed.through) {
+        // A method may be called directly on an immutable name.
+        if !found.is_empty() && !self.provenance().is_through_immutable(deed.through) {
             self.recording.iter_mut().for_each(|recording| recording.assumed.extend(found.iter().copied()));
         }
     }
@@ -77,11 +78,5 @@ impl Transfer<'_, '_> {
             hides_its_contents(ty) || wanted.as_ref().is_none_or(|it| hides_its_contents(it) || it.may_equal(ty))
         };
         self.program.holds(&self.body.locals[name].ty, fits)
-    }
-
-    /// A method may be called directly on an immutable name.
-    fn is_through_immutable(&self, through: Operand) -> bool {
-        let provenance = self.provenance();
-        provenance.sources(through).iter().any(|source| source.subject.is_some_and(|it| provenance.is_immutable(it)))
     }
 }
