@@ -8,7 +8,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use maxon_cli::mir::dataflow::{Analysis, SortedSet, solve};
+use maxon_cli::mir::dataflow::{Analysis, SortedSet, inspect};
 use maxon_cli::mir::ir::{Body, LocalId, Location, Rvalue};
 use maxon_cli::mir::{FunctionView, Rule};
 use maxon_cli::syntax::{Code, render};
@@ -22,7 +22,7 @@ impl Rule for NoSendAfterShutdown {
         let body = function.body;
         let mut analysis = Stopped { body };
         let mut found = Vec::new();
-        solve(body, &mut analysis).replay(body, &mut analysis, |_, stopped, at| {
+        inspect(body, &mut analysis, |_, stopped, at| {
             if let Some(message) = body.operation(at).and_then(|operation| operation.rvalue.message())
                 && let Some((handle, shutdown)) = stopped.iter().find(|&(it, _)| message.handle.value == it.into())
             {

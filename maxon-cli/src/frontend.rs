@@ -79,14 +79,15 @@ fn maxon(mut sources: SourceMap, options: &Options) -> Lowered {
     let syntax = add_library(&mut sources, options);
     let parsed = maxon_syntax::parse(&sources, &syntax);
     let checked = maxon_sema::check(&sources, &parsed, &rules(&syntax, options));
-    let mut mir = parsed.diagnostics.is_empty().then(|| maxon_mir::lower(&checked.program));
+    let diagnostics = faults(&parsed, &checked.program, &checked.diagnostics);
+    let is_whole = parsed.diagnostics.is_empty();
+    // The trees go first, so that the MIR can have their memory.
+    let ((), mut mir) = rayon::join(|| drop(parsed), || is_whole.then(|| maxon_mir::lower(&checked.program)));
     match (&options.entry, &mut mir) {
         (Entry::Tests, Some(mir)) => test_entry::add(mir, &checked.program.tests),
         (Entry::Library(_), Some(mir)) => library_entry::add(mir, &checked.program),
         _ => {}
     }
-    let diagnostics = faults(&parsed, &checked.program, &checked.diagnostics);
-    rayon::spawn(move || drop(parsed));
     Lowered { sources, hir: Some(checked.program), mir, written_as: None, diagnostics }
 }
 

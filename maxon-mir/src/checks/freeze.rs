@@ -8,7 +8,7 @@ use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
 use super::chain::{with_keep, with_origin, with_write};
-use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
+use crate::dataflow::{Analysis, Liveness, SortedSet, inspect};
 use crate::facts::alias::{Event, Keep, Keeper, Object, ObjectSet};
 use crate::ir::{BlockId, LocalId, LocalKind, Location, Mode, Operand, StatementKind};
 
@@ -21,7 +21,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let temporaries: SortedSet<_> = viewers.filter(|&it| body.locals[it].kind == LocalKind::Temporary).collect();
     let mut analysis = Loans { view, liveness: Liveness::of(body, |local| temporaries.contains(local)) };
     let mut found = Vec::new();
-    solve(body, &mut analysis).replay(body, &mut analysis, |_, loans, at| {
+    inspect(body, &mut analysis, |_, loans, at| {
         found.extend(view.trace.at(at).filter(|_| !loans.is_empty()).find_map(|event| breach(view, loans, at, event)));
     });
     found

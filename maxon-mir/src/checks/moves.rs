@@ -3,7 +3,7 @@
 use maxon_syntax::{Code, Diagnostic};
 
 use super::FunctionView;
-use crate::dataflow::{Analysis, Liveness, SortedSet, solve};
+use crate::dataflow::{Analysis, Liveness, SortedSet, inspect};
 use crate::ir::{Body, LocalId, LocalKind, Location, Rvalue, StatementKind};
 
 pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
@@ -15,7 +15,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let mut analysis = Moves { body, liveness: Liveness::of(body, is_variable) };
     let mut reported = SortedSet::default();
     let mut found = Vec::new();
-    solve(body, &mut analysis).replay(body, &mut analysis, |_, moved, at| {
+    inspect(body, &mut analysis, |_, moved, at| {
         body.each_use_at(at, |&local| {
             if let Some((_, moved_at)) = moved.with_key(local, |entry| entry.0).next()
                 // Sharing a record that a `let` does not own is E3078 instead.

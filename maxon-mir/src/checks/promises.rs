@@ -9,7 +9,7 @@ use maxon_syntax::{Code, Diagnostic};
 use smallvec::SmallVec;
 
 use super::FunctionView;
-use crate::dataflow::{Analysis, Liveness, Pairs, SortedSet, solve};
+use crate::dataflow::{Analysis, Liveness, Pairs, SortedSet, inspect};
 use crate::facts::alias::Event;
 use crate::ir::{BlockId, Id, Intrinsic, LocalId, LocalKind, Location, Operand, Rvalue, Semantics, StatementKind};
 
@@ -22,7 +22,7 @@ pub(super) fn check(view: &FunctionView<'_>) -> Vec<Diagnostic> {
     let liveness = Liveness::of(body, |local| body.locals[local].ty.is_promise());
     let mut analysis = Linearity { view, liveness };
     let mut reported = SortedSet::default();
-    solve(body, &mut analysis).replay(body, &mut analysis, |_, state, at| {
+    inspect(body, &mut analysis, |_, state, at| {
         body.each_use_at(at, |&local| {
             let is_first = |error: &(Location, Diagnostic)| reported.insert(error.0);
             found.extend(use_after_consume(view, state, local, at).filter(is_first).map(|error| error.1));

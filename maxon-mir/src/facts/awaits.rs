@@ -2,6 +2,7 @@
 //! of the second.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use maxon_syntax::Span;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
@@ -29,7 +30,7 @@ pub struct AwaitEdge {
 }
 
 impl AwaitGraph {
-    pub(super) fn of(program: &Program, summaries: &[Summary]) -> AwaitGraph {
+    pub(super) fn of(program: &Program, summaries: &[Arc<Summary>]) -> AwaitGraph {
         let mut graph = DiGraph::new();
         let nodes: BTreeMap<_, _> =
             program.services.iter().map(|service| (service.adt, graph.add_node(service.adt))).collect();

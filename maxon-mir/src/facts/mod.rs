@@ -32,6 +32,8 @@ pub use sends::{Doubt, Reason, SendKind, SendProof, sends, sends_of};
 pub use shared_lets::{SharedLets, stays_on_main};
 pub use summary::{Assumption, Summary, WriteKind};
 
+use std::sync::Arc;
+
 use petgraph::graph::NodeIndex;
 use petgraph::visit::Dfs;
 use rustc_hash::FxHashSet;
@@ -62,7 +64,7 @@ pub struct Facts {
     /// The facts of the built-in analysis, unless these are they.
     built_in: Option<Box<Facts>>,
     effects: Vec<Effects>,
-    summaries: Vec<Summary>,
+    summaries: Vec<Arc<Summary>>,
     traces: Vec<Trace>,
     /// For each node, the size of its strongly connected component.
     component_sizes: Vec<usize>,

@@ -1,15 +1,20 @@
 //! Provenance: the source-level name that a temporary was read from, such as `p` for the value of `p.a.b`.
 
+use std::sync::OnceLock;
+
 use smallvec::SmallVec;
 
-use crate::ir::{Body, GlobalId, Id, LocalId, LocalKind, Location, Member, Operand, Place, Program, Rvalue, Ty};
+use crate::ir::{
+    Body, Definitions, GlobalId, Id, LocalId, LocalKind, Location, Member, Operand, Place, Program, Rvalue, Ty,
+};
 
 /// Traces the temporaries of one body back to names.
 #[derive(Debug)]
 pub struct Provenance<'a> {
     program: &'a Program,
     body: &'a Body,
-    definitions: Vec<SmallVec<[Location; 1]>>,
+    /// Most bodies raise no question, so this waits for the first.
+    definitions: OnceLock<Definitions>,
 }
 
 /// A variable that the source names.
@@ -37,17 +42,17 @@ pub struct Source<'a> {
 impl<'a> Provenance<'a> {
     /// Prepares to answer questions about `body`.
     pub fn of(program: &'a Program, body: &'a Body) -> Provenance<'a> {
-        Provenance { program, body, definitions: body.definitions() }
+        Provenance { program, body, definitions: OnceLock::new() }
     }
 
     /// The locations that assign a local.
     pub fn definitions(&self, local: LocalId) -> &[Location] {
-        &self.definitions[local.index()]
+        &self.all_definitions()[local.index()]
     }
 
     /// The value of a local that is assigned only once.
     pub fn sole_definition(&self, local: LocalId) -> Option<&'a Rvalue> {
-        self.body.sole_definition(&self.definitions, local)
+        self.body.sole_definition(self.all_definitions(), local)
     }
 
     /// The expressions that an operand may be the value of: several for a conditional or a `match`.
@@ -126,6 +131,10 @@ impl<'a> Provenance<'a> {
             }
             _ => "this value".into(),
         }
+    }
+
+    fn all_definitions(&self) -> &Definitions {
+        self.definitions.get_or_init(|| self.body.definitions())
     }
 
     fn immutable_field(&self, base: LocalId, member: Member) -> Option<&'a str> {

@@ -6,6 +6,8 @@
 
 #![cfg_attr(not(feature = "lower"), allow(dead_code))]
 
+use std::sync::Arc;
+
 use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 
@@ -54,7 +56,7 @@ impl<'a> Reuse<'a> {
     }
 
     /// The previous results of each node of the new graph, or empty ones.
-    pub(super) fn take(&mut self, calls: &CallGraph) -> (Vec<Summary>, Vec<Trace>) {
+    pub(super) fn take(&mut self, calls: &CallGraph) -> (Vec<Arc<Summary>>, Vec<Trace>) {
         let old_node = |node: &CallNode| self.old.calls.find(&node.renumbered(&self.changes.old_ids)?);
         self.old_nodes = calls.graph.node_weights().map(old_node).collect();
         self.is_solved = vec![false; self.old_nodes.len()];
@@ -65,7 +67,8 @@ impl<'a> Reuse<'a> {
         }
         let mut summaries = rearranged(std::mem::take(&mut self.old.summaries), &self.old_nodes);
         for summary in summaries.iter_mut().filter(|summary| !summary.running.is_empty()) {
-            summary.running = summary.running.iter().map(|(path, it)| (path.clone(), new_nodes[it.index()])).collect();
+            Arc::make_mut(summary).running =
+                summary.running.iter().map(|(path, it)| (path.clone(), new_nodes[it.index()])).collect();
         }
         (summaries, rearranged(std::mem::take(&mut self.old.traces), &self.old_nodes))
     }

@@ -4,7 +4,7 @@
 //! searches themselves, above all when an edit has changed only one.
 
 use super::Effects;
-use crate::ir::{Callee, Concurrency, Function, Rvalue};
+use crate::ir::{Body, Callee, Concurrency, Function, Operation, Rvalue};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Skim {
@@ -24,13 +24,17 @@ pub(crate) struct Skim {
 
 impl Skim {
     pub fn of(function: &Function) -> Skim {
-        let has =
-            |test: fn(&Rvalue) -> bool| function.body().is_some_and(|it| it.operations().any(|it| test(it.rvalue)));
+        let (mut takes_address, mut calls_value, mut supervises) = (false, false, false);
+        for Operation { rvalue, .. } in function.body().into_iter().flat_map(Body::operations) {
+            takes_address |= rvalue.function_value().is_some();
+            calls_value |= rvalue.call().is_some_and(|call| matches!(call.callee, Callee::Value(_)));
+            supervises |= matches!(rvalue, Rvalue::Start(Concurrency::Restart, _));
+        }
         Skim {
             effects: super::effects::own_effects(function),
-            takes_address: has(|value| value.function_value().is_some()),
-            calls_value: has(|value| value.call().is_some_and(|call| matches!(call.callee, Callee::Value(_)))),
-            supervises: has(|value| matches!(value, Rvalue::Start(Concurrency::Restart, _))),
+            takes_address,
+            calls_value,
+            supervises,
             uses_globals: function.body().is_some_and(|body| super::accessed_globals(body).next().is_some()),
             shapes_instances: super::calls::shapes_instances(function),
         }

@@ -1,9 +1,12 @@
 //! Computes the summary and the trace of every node of the call graph, callees first.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use petgraph::graph::NodeIndex;
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
 
 use super::alias::{AliasAnalysis, AliasOptions, Answer, Callees, PointsTo, Question, Trace};
 use super::calls::Copies;
@@ -21,6 +24,23 @@ struct Solver<'a> {
     built_in: Option<&'a Facts>,
 }
 
+/// A node with its results.
+type Solved = (NodeIndex, Arc<Summary>, Trace);
+
+/// Most functions have one of a few summaries, such as "makes a new record". Sharing those keeps them in the cache.
+#[derive(Default)]
+struct KnownSummaries(FxHashSet<Arc<Summary>>);
+
+impl KnownSummaries {
+    fn share(&mut self, summary: Summary) -> Arc<Summary> {
+        self.0.get(&summary).cloned().unwrap_or_else(|| {
+            let shared = Arc::new(summary);
+            self.0.insert(shared.clone());
+            shared
+        })
+    }
+}
+
 /// The components of one of the [`CallGraph::layers`] are solved in parallel.
 pub(super) fn all(
     program: &Program,
@@ -29,14 +49,15 @@ pub(super) fn all(
     layers: &[Vec<Vec<NodeIndex>>],
     (options, built_in): (&AliasOptions, Option<&Facts>),
     mut reuse: Option<&mut Reuse<'_>>,
-) -> (Vec<Summary>, Vec<Trace>) {
+) -> (Vec<Arc<Summary>>, Vec<Trace>) {
     let solver = Solver { program, calls, effects, copies: Copies::of(program), options, built_in };
-    let empty = (0..calls.graph.node_count()).into_par_iter().map(|_| (Summary::default(), Trace::default()));
-    let (mut summaries, mut traces): (Vec<_>, Vec<_>) =
-        reuse.as_mut().map_or_else(|| empty.unzip(), |it| it.take(calls));
+    let count = calls.graph.node_count();
+    let empty = || (vec![Arc::default(); count], (0..count).map(|_| Trace::default()).collect());
+    let (mut summaries, mut traces) = reuse.as_mut().map_or_else(empty, |it| it.take(calls));
     for layer in layers {
         let open: Vec<_> = layer.iter().filter(|all| !reuse.as_ref().is_some_and(|it| it.holds(calls, all))).collect();
-        let solved: Vec<_> = open.par_iter().map(|component| solver.component(&summaries, component)).collect();
+        let solve = |known: &mut _, component: &&Vec<_>| solver.component(&summaries, known, component);
+        let solved: Vec<_> = open.par_iter().map_init(KnownSummaries::default, solve).collect();
         for (node, summary, trace) in solved.into_iter().flatten() {
             reuse.iter_mut().for_each(|it| it.note(node, &summaries[node.index()], &summary, effects[node.index()]));
             (summaries[node.index()], traces[node.index()]) = (summary, trace);
@@ -55,20 +76,25 @@ pub(super) fn answer(options: &AliasOptions, question: &Question<'_>) -> Answer 
 
 impl Solver<'_> {
     /// Solves one strongly connected component, iterating if it is recursive.
-    fn component(&self, solved: &[Summary], component: &[NodeIndex]) -> Vec<(NodeIndex, Summary, Trace)> {
+    fn component(
+        &self,
+        solved: &[Arc<Summary>],
+        known: &mut KnownSummaries,
+        component: &[NodeIndex],
+    ) -> SmallVec<[Solved; 1]> {
         if let &[node] = component
             && !self.calls.is_recursive(component)
         {
             let (mut summary, trace) = self.node(node, &|callee| &solved[callee.index()]);
             summary.limit_size(self.options.limits);
-            return vec![(node, summary, trace)];
+            return smallvec![(node, known.share(summary), trace)];
         }
         let mut results: Vec<_> = component.iter().map(|&node| (node, Summary::default(), Trace::default())).collect();
         let position = |node: NodeIndex| component.binary_search(&node).ok();
         let mut stale: BTreeSet<usize> = (0..component.len()).collect();
         while let Some(index) = stale.pop_first() {
             let node = component[index];
-            let lookup = |callee: NodeIndex| position(callee).map_or(&solved[callee.index()], |at| &results[at].1);
+            let lookup = |callee: NodeIndex| position(callee).map_or(&*solved[callee.index()], |at| &results[at].1);
             let (summary, trace) = self.node(node, &lookup);
             results[index].2 = trace;
             // Each round may add a step to every path, so only short paths let the rounds end soon.
@@ -76,7 +102,7 @@ impl Solver<'_> {
                 stale.extend(self.calls.callers(node).filter_map(position));
             }
         }
-        results
+        results.into_iter().map(|(node, summary, trace)| (node, known.share(summary), trace)).collect()
     }
 
     fn node<'s>(&self, node: NodeIndex, summary: &dyn Fn(NodeIndex) -> &'s Summary) -> (Summary, Trace) {

@@ -18,7 +18,7 @@ use crate::ir::{FunctionId, Intrinsic, Receiver, RuntimeFunction};
 pub(super) const SHORT_PATH: usize = 5;
 
 /// What a call may do to records.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Summary {
     /// The records that the result may be.
     pub result: BTreeSet<Path>,
@@ -45,7 +45,7 @@ pub struct Summary {
 }
 
 /// That one record from outside a function is not, and does not lie in, another.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Assumption {
     /// The record that an immutable name holds.
     pub seen: Path,
@@ -56,7 +56,7 @@ pub struct Assumption {
 }
 
 /// How a record comes to be written.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum WriteKind {
     /// By a method that writes its own receiver. An immutable name allows this.
     ByMethod,

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use self::needs::{Need, Needs, Pointees};
 use super::crossings::Crossings;
 use super::rewrite_bodies;
-use crate::dataflow::{Analysis, SortedSet, solve};
+use crate::dataflow::{Analysis, SortedSet, inspect};
 use crate::facts::CallGraph;
 use crate::ir::{
     Body, Function, Id, Local, LocalId, LocalKind, Location, Mode, Operand, Place, Program, Rvalue, Statement,
@@ -214,7 +214,7 @@ fn empty_at_exits(program: &Program, body: &mut Body) {
     let counted = body.locals.iter().filter(|(_, it)| it.storage == Storage::Cell && program.is_counted(&it.ty));
     let mut analysis = Filled { body, cells: &counted.map(|it| it.0).collect() };
     let mut exits = Vec::new();
-    solve(body, &mut analysis).replay(body, &mut analysis, |_, filled, at| {
+    inspect(body, &mut analysis, |_, filled, at| {
         if matches!(body.terminator(at), Some(TerminatorKind::Return(_) | TerminatorKind::Throw(_))) {
             exits.push((at.block, filled.iter().collect::<Vec<_>>()));
         }

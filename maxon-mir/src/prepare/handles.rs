@@ -10,7 +10,7 @@
 //! ```
 
 use super::rewrite_bodies;
-use crate::dataflow::{Analysis, SortedSet, solve};
+use crate::dataflow::{Analysis, SortedSet, inspect};
 use crate::ir::{
     BlockId, Body, Id, Intrinsic, Local, LocalId, Location, Place, Program, Rvalue, StatementKind, Storage,
     TerminatorKind, Ty,
@@ -65,7 +65,7 @@ fn free_cells(body: &mut Body) {
         return;
     }
     let (mut plain, mut filling) = (cells.clone(), Filling { body, cells: &cells });
-    solve(body, &mut filling).replay(body, &mut filling, |_, Contents { full, empty }, at| match body.statement(at) {
+    inspect(body, &mut filling, |_, Contents { full, empty }, at| match body.statement(at) {
         Some(&StatementKind::Store(Place::Local(cell), _)) if !full.contains(cell) => {}
         Some(&(StatementKind::End(cell) | StatementKind::Assign(_, Rvalue::Load(Place::Local(cell))))) => {
             if empty.contains(cell) {

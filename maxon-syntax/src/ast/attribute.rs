@@ -48,6 +48,10 @@ pub enum ElementUse {
     ShiftsElements,
     /// `walksByPosition`: its result is an iterator that remembers only a position in the receiver.
     WalksByPosition,
+    /// `keepsArgument`: its argument is one of the receiver's elements afterwards, and so are all that were before.
+    KeepsArgument,
+    /// `awaitsElements`: it returns only when every promise in its receiver has finished.
+    AwaitsElements,
 }
 
 /// A word in the `does:` of `__runtime(…)`.
@@ -90,7 +94,7 @@ impl Attribute {
 
 impl ElementUse {
     /// Every variant.
-    pub const ALL: [ElementUse; 7] = [
+    pub const ALL: [ElementUse; 9] = [
         Self::ReadsIndexedSlot,
         Self::ReadsFirstSlot,
         Self::ReadsSlot,
@@ -98,6 +102,8 @@ impl ElementUse {
         Self::CopiesElements,
         Self::ShiftsElements,
         Self::WalksByPosition,
+        Self::KeepsArgument,
+        Self::AwaitsElements,
     ];
 
     /// The word for it.
@@ -110,6 +116,8 @@ impl ElementUse {
             Self::CopiesElements => "copiesElements",
             Self::ShiftsElements => "shiftsElements",
             Self::WalksByPosition => "walksByPosition",
+            Self::KeepsArgument => "keepsArgument",
+            Self::AwaitsElements => "awaitsElements",
         }
     }
 

@@ -26,7 +26,7 @@ pub(super) fn summarize(
     let result = namer.name_all(&recording.result, Root::RESULT);
     let error = namer.name_all(&recording.error, ERROR);
     namer.follow_links();
-    let running = heap.running.iter().map(|(promise, callee)| (namer.name_or(promise, |it| it.number(true)), callee));
+    let running = heap.running.iter().map(|it| (namer.name_or(it.promise, |namer| namer.number(true)), it.callee));
     let running = running.collect();
     namer.follow_links();
 

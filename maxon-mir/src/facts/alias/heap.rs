@@ -9,10 +9,11 @@
 //!
 //! `values` has `old → shop.shelf`, `links` has `(shop, shelf) → the new Shelf`, and `replaced` has `(shop, shelf)`.
 
+mod running;
 mod search;
 mod sweep;
 
-use petgraph::graph::NodeIndex;
+pub(super) use running::Running;
 
 use super::{Object, ObjectSet, Objects};
 use crate::dataflow::{Pairs, SortedSet};
@@ -29,8 +30,8 @@ pub(super) struct Heap {
     pub links: Pairs<(Object, Selector), Object>,
     /// The fields that have surely lost their implicit contents.
     pub replaced: SortedSet<(Object, Selector)>,
-    /// The promises whose coroutines may go on at the next wait, each with what it runs.
-    pub running: SortedSet<(Object, NodeIndex)>,
+    /// The coroutines that may go on at the next wait.
+    pub running: SortedSet<Running>,
     /// The objects that may have gained a second owner. A local that held one at the time is marked itself, so that
     /// where paths meet, what was shared on one path does not taint a name that holds it only on another.
     shared: ObjectSet,
@@ -99,11 +100,7 @@ impl Heap {
 
     /// Forgets what a field held, if `holders` is surely one record.
     pub fn clear(&mut self, objects: &Objects, holders: &ObjectSet, step: Selector) {
-        let mut records = holders.iter().filter(|&holder| !objects.root(holder).is_marker());
-        let (Some(holder), None) = (records.next(), records.next()) else { return };
-        if !objects.is_singular(holder) || step == Selector::Element {
-            return;
-        }
+        let Some(holder) = objects.only_record(holders).filter(|_| step != Selector::Element) else { return };
         // Until now, the old value could be read under another name for the holder, or by another coroutine.
         if let Selector::Member(member) = step {
             let old = self.links.rights((holder, step)).filter(|&old| self.holds_old(objects, &ObjectSet::of(old)));

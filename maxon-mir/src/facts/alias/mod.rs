@@ -16,6 +16,7 @@
 
 mod analysis;
 mod by_type;
+mod drains;
 mod export;
 mod heap;
 mod objects;
@@ -31,9 +32,9 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
 use super::{CallGraph, Effects, Summary};
-use crate::dataflow::{Liveness, solve};
+use crate::dataflow::{Analysis, Liveness, walk};
 use crate::ir::{Body, LocalId, Location, Origin, Place, Program, Rvalue, Ty};
-use transfer::Transfer;
+use transfer::{Recording, Transfer};
 
 /// What the analysis of one node of the call graph may ask about the others.
 #[derive(Clone, Copy)]
@@ -70,13 +71,17 @@ fn analyze(question: &Question<'_>) -> Answer {
         }
     });
     let mut transfer = Transfer::new(question, &liveness, &references);
-    let solution = solve(body, &mut transfer);
     let has_trace = function.origin == Origin::User || question.wants_crossings;
-    transfer.start_recording(has_trace);
-    solution.replay(body, &mut transfer, |_, _, _| {});
-    let (recording, objects) = transfer.finish();
+    let mut recording = Some(Box::new(Recording::new(has_trace)));
+    walk(body, &mut transfer, |transfer, heap, at| {
+        transfer.recording = recording.take();
+        transfer.step(heap, at);
+        recording = transfer.recording.take();
+    });
+    let (mut recording, objects) = (recording.unwrap_or_default(), transfer.objects);
     let summary = export::summarize(program, function, body, callees, &recording, &objects);
     let trace = if has_trace {
+        recording.events.shrink_to_fit();
         Trace { objects, events: recording.events, clashes: recording.clashes }
     } else {
         Trace::default()

@@ -112,6 +112,12 @@ impl Objects {
         value.iter().filter(|&object| !self.root(object).is_marker()).collect()
     }
 
+    /// The one record that a value surely is, if there is such a one.
+    pub(super) fn only_record(&self, value: &ObjectSet) -> Option<Object> {
+        let mut records = value.iter().filter(|&object| !self.root(object).is_marker());
+        records.next().filter(|&first| self.is_singular(first) && records.next().is_none())
+    }
+
     /// `value` and the other objects that may be one of its records: "below `a`" overlaps `a.b.c`, and the reverse.
     pub(super) fn overlapping(&self, value: &ObjectSet) -> ObjectSet {
         let mut found = value.clone();

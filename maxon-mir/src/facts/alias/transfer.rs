@@ -1,4 +1,4 @@
-//! How each statement changes the [`Heap`]. Once the states have settled, the same code runs again to record.
+//! How each statement changes the [`Heap`]. Where the state has settled, the same code also records.
 
 mod call;
 mod clashes;
@@ -48,10 +48,9 @@ pub(super) struct Transfer<'a, 'b> {
     wants_crossings: bool,
     provenance: OnceCell<Provenance<'a>>,
     in_loop: Vec<bool>,
-    /// The operations whose promises may be awaited anywhere in the function. It is complete once the states have settled.
-    awaited: SortedSet<Location>,
-    objects: Objects,
-    recording: Option<Recording>,
+    pub objects: Objects,
+    /// Present while a statement runs on its final state.
+    pub recording: Option<Box<Recording>>,
 }
 
 /// What an operation gives on success and on failure.
@@ -89,18 +88,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
             wants_crossings,
             provenance: OnceCell::new(),
             in_loop,
-            awaited: SortedSet::default(),
             objects: Objects::with_depth(limits.depth),
             recording: None,
         }
-    }
-
-    pub fn start_recording(&mut self, with_events: bool) {
-        self.recording = Some(Recording::new(with_events));
-    }
-
-    pub fn finish(self) -> (Recording, Objects) {
-        (self.recording.unwrap_or_default(), self.objects)
     }
 
     fn provenance(&self) -> &Provenance<'a> {
@@ -230,6 +220,9 @@ impl<'a, 'b> Transfer<'a, 'b> {
             }
             heap.clear(&self.objects, &made, step);
             heap.link(&mut self.objects, &made, step, &value);
+            if step == Selector::Element {
+                heap.entrust(&self.objects, &value, &made);
+            }
             self.record_keep(heap, at, part, (Keeper::Store, &made), &value);
             kept.extend(value.iter().filter(|_| !self.gives_up(heap, at, part.value, &value)));
         }
@@ -337,6 +330,7 @@ impl Analysis for Transfer<'_, '_> {
     }
 
     fn edge(&mut self, heap: &mut Heap, from: Location, to: BlockId) {
+        self.leave_loop(heap, from.block, to);
         let (before, live) = (self.liveness.at_start(from.block), self.liveness.at_start(to));
         if from.block == self.body.entry() || heap.values.len() + heap.borrows.len() <= FEW_VALUES {
             heap.values.retain(|local, _| live.contains(local));

@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 
 use super::needs::{Need, Needs, Pointees};
 use super::{Filled, each_read};
-use crate::dataflow::{SortedSet, solve};
+use crate::dataflow::{SortedSet, inspect};
 use crate::facts::CallGraph;
 use crate::ir::{
     AdtKind, Argument, Body, Builder, Function, Intrinsic, Local, LocalId, Location, Operand, Place, Program, Rvalue,
@@ -57,7 +57,7 @@ pub(super) fn set_aside(
 
     let mut filled = Filled { body, cells: &cells };
     let mut idle = FxHashMap::<Location, SortedSet<LocalId>>::default();
-    solve(body, &mut filled).replay(body, &mut filled, |_, cells, at| {
+    inspect(body, &mut filled, |_, cells, at| {
         idle.extend(plans.contains_key(&at).then(|| (at, cells.clone())));
     });
     let mut only_stored_to = FxHashMap::<Location, SortedSet<LocalId>>::default();

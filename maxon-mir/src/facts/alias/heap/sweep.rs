@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Heap;
+use super::{Heap, Running};
 use crate::facts::alias::{Object, Objects};
 use crate::facts::{Root, Selector};
 use crate::ir::Location;
@@ -21,7 +21,7 @@ impl Heap {
         self.borrows.replace(|local, (object, site)| (local, (aged(object), site)));
         self.links.replace(|(holder, step), held| ((aged(holder), step), aged(held)));
         self.shared.replace(&mut aged);
-        self.running.replace(|(promise, callee)| (aged(promise), callee));
+        self.running.replace(|it| Running { promise: aged(it.promise), keeper: it.keeper.map(&mut aged), ..it });
         self.replaced.retain(|(holder, _)| aged(holder) == holder);
     }
 
@@ -35,7 +35,7 @@ impl Heap {
         let site = |object: Object| Some(objects.root(object)).filter(|root| root.is_new());
         let mut contents = FxHashMap::<_, Vec<_>>::default();
         self.links.iter().for_each(|((holder, _), held)| contents.entry(site(holder)).or_default().push(site(held)));
-        let in_use = self.values.iter().map(|(_, object)| object).chain(self.running.iter().map(|it| it.0));
+        let in_use = self.values.iter().map(|(_, object)| object).chain(self.running.iter().map(|it| it.promise));
         let mut pending: Vec<_> = in_use.map(site).chain([None]).collect();
         let mut live = FxHashSet::default();
         while let Some(root) = pending.pop() {

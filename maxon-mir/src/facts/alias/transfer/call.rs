@@ -10,7 +10,7 @@ use super::{Results, Transfer};
 use crate::facts::alias::heap::Heap;
 use crate::facts::alias::{Keeper, ObjectSet, Writer, is_tracked};
 use crate::facts::{Path, Root, Selector, Summary, WriteKind, type_along};
-use crate::ir::{Argument, Call, Callee, Intrinsic, Location, Mode, Operand, Origin, Place, Receiver};
+use crate::ir::{Argument, Call, Callee, ElementUse, Intrinsic, Location, Mode, Operand, Origin, Place, Receiver};
 
 /// One call, as the caller has written it.
 pub(super) struct Site<'s> {
@@ -20,13 +20,15 @@ pub(super) struct Site<'s> {
     /// The function value that is called, if one is.
     callee: Operand,
     in_library: bool,
+    /// Whether the callee adds an element to its receiver, and takes none out.
+    only_adds: bool,
     /// Whether the callee only begins here, as a coroutine. Its promise is then the operation's first new record.
     pub is_started: bool,
 }
 
 impl<'s> Site<'s> {
     fn of_library(at: Location, args: &'s [Argument], summary: &'s Summary) -> Site<'s> {
-        Site { at, args, summary, callee: Operand::Unit, in_library: true, is_started: false }
+        Site { at, args, summary, callee: Operand::Unit, in_library: true, only_adds: false, is_started: false }
     }
 
     /// The argument from which a root starts.
@@ -56,8 +58,8 @@ impl<'a> Transfer<'a, '_> {
             let promise = run.resolve(heap, &mut self.objects, promise);
             self.record_await(&promise, span);
         }
-        site.summary.consumes.iter().filter_map(|it| run.args.get(it as usize)).for_each(|it| self.note_awaited(it));
-        let receiver = call.function().map(|function| self.program.functions[function].receiver);
+        let callee = call.function().map(|function| &self.program.functions[function]);
+        let (receiver, element_use) = (callee.map(|it| it.receiver), callee.and_then(|it| it.element_use));
         let lends_element = receiver == Some(Receiver::Collection)
             && site.summary.writes_param(0).is_none()
             && site.summary.result.iter().any(|path| path.root == Root::Param(0) && !path.steps.is_empty());
@@ -65,6 +67,11 @@ impl<'a> Transfer<'a, '_> {
         let results = self.apply(heap, &site, &run);
         if waits {
             self.wait(heap, at, &run.stores);
+        }
+        match element_use {
+            Some(ElementUse::KeepsArgument) => heap.entrust(&self.objects, &run.args[1], &run.args[0]),
+            Some(ElementUse::AwaitsElements) => heap.finish_all(&self.objects, &run.args[0]),
+            _ => {}
         }
         self.reread_captured(heap);
         Results { borrows: lenders.iter().map(|collection| (collection, at)).collect(), ..results }
@@ -88,8 +95,10 @@ impl<'a> Transfer<'a, '_> {
 
     pub(super) fn site(&self, at: Location, call: &'a Call) -> Site<'a> {
         let callee = if let Callee::Value(local) = call.callee { local.into() } else { Operand::Unit };
-        let in_library = call.function().is_some_and(|id| self.program.functions[id].origin == Origin::Library);
-        Site { callee, in_library, ..Site::of_library(at, &call.args, self.callees.summary_at(at)) }
+        let function = call.function().map(|id| &self.program.functions[id]);
+        let in_library = function.is_some_and(|it| it.origin == Origin::Library);
+        let only_adds = function.is_some_and(|it| it.element_use == Some(ElementUse::KeepsArgument));
+        Site { callee, in_library, only_adds, ..Site::of_library(at, &call.args, self.callees.summary_at(at)) }
     }
 
     /// Binds the summary's roots to what the arguments hold.
@@ -123,9 +132,12 @@ impl<'a> Transfer<'a, '_> {
         if summary.result_shared {
             value.insert(self.objects.of_root(Root::Shared));
         }
+        if !site.only_adds {
+            self.distrust_written(heap, run);
+        }
         for (promise, callee) in &summary.running {
             let promises = run.resolve(heap, &mut self.objects, promise);
-            heap.running.extend(promises.iter().map(|promise| (promise, *callee)));
+            heap.start_running(&promises, *callee);
         }
         // A coroutine may not have got as far as its stores when the caller next looks.
         let replaced = summary.replaced.iter().filter(|(holder, _)| !site.is_started || holder.root.is_new());

@@ -20,7 +20,7 @@ use crate::ir::{LocalId, Location, Origin, Ty};
 impl Transfer<'_, '_> {
     /// Notes that the immutable names which are live after `at` are taken not to see the `written` records.
     pub(super) fn assume_unseen(&mut self, heap: &Heap, at: Location, deed: Deed, written: &ObjectSet) {
-        if self.function.origin != Origin::User || !deed.has_readers {
+        if self.function.origin != Origin::User || !deed.writer.changes_records() {
             return;
         }
         // As within one function, a mutator only counts against a name for the very record.

@@ -15,10 +15,12 @@ use super::Transfer;
 use super::call::Site;
 use super::paths::{NewRecords, Run, Store};
 use super::record::Deed;
-use crate::facts::alias::heap::Heap;
+use crate::dataflow::SortedSet;
+use crate::facts::alias::drains::drained;
+use crate::facts::alias::heap::{Heap, Running};
 use crate::facts::alias::{Keeper, Object, ObjectSet, Writer};
 use crate::facts::{Root, Selector};
-use crate::ir::{Call, Location, Operand, Rvalue};
+use crate::ir::{BlockId, Call, Location, Operand, Rvalue};
 
 impl<'a> Transfer<'a, '_> {
     /// Gives the promise.
@@ -46,17 +48,16 @@ impl<'a> Transfer<'a, '_> {
         results.value.union(&results.error);
         heap.clear(&self.objects, &made, Selector::Outcome);
         heap.link(&mut self.objects, &made, Selector::Outcome, &results.value);
-        heap.running.extend(made.iter().filter(|_| acts_later).map(|promise| (promise, self.callees.node_at(at))));
+        if acts_later {
+            heap.start_running(&made, self.callees.node_at(at));
+        }
         promise
     }
 
     /// Waits for a promise, and gives its outcome.
     pub(super) fn await_promise(&mut self, heap: &mut Heap, at: Location, promise: &ObjectSet) -> ObjectSet {
         self.wait(heap, at, &[]);
-        let records = self.objects.records(promise);
-        if let Some(only) = records.iter().next().filter(|&it| records.len() == 1 && self.objects.is_singular(it)) {
-            heap.running.remove_key(only, |entry| entry.0);
-        }
+        heap.finish(&self.objects, promise);
         let outcome = heap.load(&mut self.objects, promise, Selector::Outcome);
         // The coroutine has let go of its arguments, so an outcome that it shared only with those is now alone.
         let holders = heap.holders(&self.objects, &self.objects.records(&outcome));
@@ -75,7 +76,8 @@ impl<'a> Transfer<'a, '_> {
         heap.let_others_run(&mut self.objects);
         self.resume_all(heap, meanwhile);
         self.reread_captured(heap);
-        for (promise, callee) in heap.running.iter().filter(|_| self.recording.is_some()).collect::<Vec<_>>() {
+        let coroutines = heap.running.iter().filter(|_| self.recording.is_some()).map(|it| (it.promise, it.callee));
+        for (promise, callee) in coroutines.collect::<SortedSet<_>>().iter() {
             let run = self.resumed(heap, promise, callee, meanwhile);
             self.record_resumed(heap, at, promise, &run);
         }
@@ -85,8 +87,9 @@ impl<'a> Transfer<'a, '_> {
     fn resume_all(&mut self, heap: &mut Heap, meanwhile: &[Store<'_>]) {
         let mut known = 0;
         while !heap.running.is_empty() && std::mem::replace(&mut known, heap.links.len()) != heap.links.len() {
-            for (promise, callee) in heap.running.clone().iter() {
+            for Running { promise, callee, .. } in heap.running.clone().iter() {
                 let run = self.resumed(heap, promise, callee, meanwhile);
+                self.distrust_written(heap, &run);
                 let outcomes = run.summary.result.iter().chain(&run.summary.error).filter(|path| path.root.is_old());
                 let outcomes = run.resolve_all(heap, &mut self.objects, outcomes);
                 heap.link(&mut self.objects, &ObjectSet::of(promise), Selector::Outcome, &outcomes);
@@ -133,32 +136,34 @@ impl<'a> Transfer<'a, '_> {
 
     fn record_resumed(&mut self, heap: &Heap, at: Location, promise: Object, run: &Run<'_>) {
         let started = self.origin_of(promise);
-        // Nothing shows that a loop has awaited every promise of an array. So that is taken to be so once no name leads
-        // to them. The names of this function are then no longer held against it; the records of callers still are.
-        let is_in_reach = self.is_named(heap, &ObjectSet::of(promise));
-        let has_readers = is_in_reach || !self.awaited.contains(started);
         for ((root, kind), objects) in self.writes_by_root(heap, run) {
             let through = match (root, self.started_call(promise)) {
                 (Root::Param(index), Some(call)) => call.args[index as usize].value,
                 (Root::Param(_), None) => self.argument_holding(heap, started, &objects),
                 _ => Operand::Unit,
             };
-            let deed = Deed { through, writer: Writer::Callee(kind), started: Some(started), has_readers };
+            let deed = Deed { through, writer: Writer::Callee(kind), started: Some(started) };
             self.record_write(heap, at, deed, &objects);
         }
     }
 
-    /// A promise is awaited, or is given to a callee that sees to its end, as a task group does.
-    pub(super) fn note_awaited(&mut self, promise: &ObjectSet) {
-        self.awaited.extend(promise.iter().filter_map(|object| match self.objects.root(object) {
-            Root::Site { at, .. } => Some(at),
-            _ => None,
-        }));
+    /// A run may take promises out of any array that it writes.
+    pub(super) fn distrust_written(&mut self, heap: &mut Heap, run: &Run<'_>) {
+        if heap.running.iter().any(|it| it.keeper.is_some()) {
+            let written = run.resolve_all(heap, &mut self.objects, run.summary.writes.iter().map(|it| &it.0));
+            heap.distrust(&self.objects, &written);
+        }
     }
 
-    /// Whether some live local is or holds one of these.
-    fn is_named(&self, heap: &Heap, objects: &ObjectSet) -> bool {
-        heap.holders(&self.objects, objects).iter().any(|holder| heap.values.lefts(holder).next().is_some())
+    /// Ends the coroutines of an array, if this edge leaves a loop that has awaited each of its promises.
+    pub(super) fn leave_loop(&self, heap: &mut Heap, from: BlockId, to: BlockId) {
+        if heap.running.iter().any(|it| it.keeper.is_some())
+            && let Some(array) = drained(self.body, self.provenance(), from, to).map(|array| heap.value(array))
+            // What lies in a record from outside may be written under other names, or by the callers' coroutines.
+            && !heap.holders(&self.objects, &array).iter().any(|holder| self.objects.root(holder).is_old())
+        {
+            heap.finish_all(&self.objects, &array);
+        }
     }
 
     /// The argument by which the call at `at` has come by one of these, if that is a local which is still live.

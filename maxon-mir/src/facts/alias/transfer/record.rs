@@ -1,4 +1,4 @@
-//! What the final pass over a function notes down: the makings of its summary, and the events of its trace.
+//! What is noted down on the final states of a function: the makings of its summary, and the events of its trace.
 
 use std::collections::BTreeMap;
 
@@ -42,14 +42,12 @@ pub(super) struct Deed {
     pub through: Operand,
     pub writer: Writer,
     pub started: Option<Location>,
-    /// Whether the immutable names that can see the records are held against it.
-    pub has_readers: bool,
 }
 
 impl Deed {
     /// A write by the statement itself.
     pub fn now(through: Operand, writer: Writer) -> Deed {
-        Deed { through, writer, started: None, has_readers: writer.changes_records() }
+        Deed { through, writer, started: None }
     }
 }
 
@@ -61,7 +59,7 @@ impl Recording {
 
 impl Transfer<'_, '_> {
     pub(super) fn record_write(&mut self, heap: &Heap, at: Location, deed: Deed, all: &ObjectSet) {
-        let Deed { through, writer, started, has_readers } = deed;
+        let Deed { through, writer, started } = deed;
         let Some(recording) = &mut self.recording else { return };
         let objects = self.objects.records(all);
         let kind = match writer {
@@ -80,7 +78,7 @@ impl Transfer<'_, '_> {
                 this.body.locals[local].kind != LocalKind::Temporary && !this.liveness.dies_at(local, at)
             });
             let borrowers = borrowers.map(|(local, (_, began))| (local, began)).collect();
-            let readers = if has_readers { this.readers(heap, at, &objects) } else { Vec::new() };
+            let readers = if writer.changes_records() { this.readers(heap, at, &objects) } else { Vec::new() };
             Event::Write(Write { through, writer, objects, started, readers, borrowers })
         });
     }
@@ -169,7 +167,6 @@ impl Transfer<'_, '_> {
     }
 
     pub(super) fn record_await(&mut self, promise: &ObjectSet, span: Span) {
-        self.note_awaited(promise);
         let Some(recording) = &mut self.recording else { return };
         for object in promise.iter().filter(|&object| !self.objects.root(object).is_new()) {
             recording.awaited.entry(object).or_insert(span);
