@@ -85,7 +85,9 @@ impl Tools {
                 reactor: None,
             }));
         }
-        let client = workload.file("client.c").map(|source| c(&source, scratch.join("client"))).transpose()?;
+        let client = matches!(workload.measure, Measure::Echo | Measure::Http)
+            .then(|| c(Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/src/client.c")), scratch.join("client")))
+            .transpose()?;
         let server = workload.file("server.go").map(|source| self.go(&source, scratch.join("server"))).transpose()?;
         if workload.measure == Measure::Https {
             let request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost";

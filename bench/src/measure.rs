@@ -7,7 +7,7 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 
 use crate::build::{Built, Contender};
-use crate::servers::{Server, echo, http};
+use crate::servers::{Server, http, under_own_client};
 use crate::workload::{Case, Measure};
 
 const STARTUP_RUNS: u32 = 100;
@@ -47,7 +47,9 @@ pub fn interleaved(built: &Built, case: &Case, rounds: u32, cpu_time: bool) -> R
 fn sample(built: &Built, who: &Contender, case: &Case, cpu_time: bool) -> Result<(Sample, String)> {
     let ours = || command(built, who, case);
     match case.measure {
-        Measure::Echo | Measure::Idle => return Ok((echo(built, &mut ours(), case)?, String::new())),
+        Measure::Echo | Measure::Idle | Measure::LightHttp => {
+            return Ok((under_own_client(built, &mut ours(), case)?, String::new()));
+        }
         Measure::Http | Measure::Https => return Ok((http(&mut ours(), case, cpu_time)?, String::new())),
         _ => {}
     }

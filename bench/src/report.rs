@@ -69,7 +69,7 @@ fn figures(case: &Case, contender: &Contender, samples: &[Sample]) -> String {
             let size = contender.program.metadata().map_or(0, |file| file.len());
             format!("{:9.0} us {:6} KB", cost * 1e6, size / 1000)
         }
-        Measure::Echo | Measure::Http | Measure::Https => {
+        Measure::Echo | Measure::Http | Measure::LightHttp | Measure::Https => {
             let tail = Spread::of(samples.iter().filter_map(|sample| sample.tail)).median;
             format!("{:9.0} a second, p99 {:6.0} us", 1.0 / cost, tail * 1e6)
         }

@@ -42,13 +42,14 @@ impl Drop for Server {
     }
 }
 
-/// The client checks every byte that comes back.
-pub fn echo(built: &Built, command: &mut Command, case: &Case) -> Result<Sample> {
-    let client = built.client.as_ref().context("it has no client.c")?;
+/// The client checks every reply.
+pub fn under_own_client(built: &Built, command: &mut Command, case: &Case) -> Result<Sample> {
+    let client = built.client.as_ref().context("no client was built for it")?;
     let server = Server::start(command)?;
     let watched = (case.measure == Measure::Idle).then(|| server.process.id().to_string());
     let connections = case.argument.unwrap_or(1).to_string();
-    let output = run(Command::new(client).arg(&server.port).arg(connections).args(watched))?.output;
+    let protocol = if case.measure == Measure::LightHttp { "http" } else { "echo" };
+    let output = run(Command::new(client).arg(protocol).arg(&server.port).arg(connections).args(watched))?.output;
     let (cost, tail) = output.trim().split_once(' ').context("the client printed no figures")?;
     Ok(Sample { cost: cost.parse()?, tail: Some(tail.parse()?) })
 }

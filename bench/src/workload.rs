@@ -35,6 +35,8 @@ pub enum Measure {
     Idle,
     /// The program prints a port and serves HTTP on it. `wrk` measures it.
     Http,
+    /// The same under `client.c`. That costs less than `wrk`, which cannot keep a quick server busy from one processor.
+    LightHttp,
     /// The same over TLS, with the `certificate.pem` and `key.pem` in its working directory.
     Https,
     /// The program's first word is its own figure, in microseconds.
@@ -106,6 +108,10 @@ impl Workload {
             argument: Some(count),
         });
         let cases = arguments.into_iter().flat_map(|argument| self.processors.iter().map(move |&n| case(argument, n)));
-        cases.chain(idle).collect()
+        let mut cases: Vec<_> = cases.chain(idle).collect();
+        let lighter =
+            |case: &Case| Case { label: format!("{} light", case.label), measure: Measure::LightHttp, ..*case };
+        cases.extend(cases.iter().filter(|case| case.measure == Measure::Http).map(lighter).collect::<Vec<_>>());
+        cases
     }
 }

@@ -143,6 +143,11 @@ MX_INLINE bool mx_string_is(const MxString *text, const MxString *literal) {
     return text->length == literal->length && mx_memcmp(text->bytes, literal->bytes, (size_t)literal->length) == 0;
 }
 
+/* A character has at least one byte, which mostly decides. */
+MX_INLINE bool mx_character_is(const MxString *character, const MxString *literal) {
+    return character->bytes[0] == literal->bytes[0] && mx_string_is(character, literal);
+}
+
 /* Appends `part`. If that is `string` itself, only its first `before` bytes count. */
 MX_INLINE void mx_append_as_before(MxContext *cx, MxString *string, MxString *part, MxInt before) {
     mx_string_append_range(cx, string, part, 0, part == string ? before : part->length);

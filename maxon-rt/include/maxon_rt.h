@@ -669,7 +669,7 @@ bool mx_line_wait(MxContext *cx, MxResource *line, bool again);
 int64_t mx_line_await_service(MxContext *cx, MxResource *line);
 /* Wakes the first in line, and serves it unless it has been cancelled. Says whether it has served one. */
 bool mx_line_serve_first(MxContext *cx, MxResource *line);
-/* False if nobody was waiting. */
+/* Wakes the first in line, if there is one. Says whether more are waiting. */
 bool mx_line_wake_one(MxContext *cx, MxResource *line);
 void mx_line_wake_all(MxContext *cx, MxResource *line);
 /* For the start of a wait that a cancel ends: false if it must fail at once. Waits only then. */
@@ -787,13 +787,13 @@ bool mx_task_sleep(MxContext *cx, int64_t milliseconds);
 
 /* ---- Codepoints and grapheme clusters. A byte that is not UTF-8 counts as U+FFFD, one byte wide. */
 
-/* The codepoint that starts at `offset`. */
-MX_PURE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset);
+/* For `mx_string_codepoint_at`, beyond ASCII. */
+MX_PURE int64_t mx_string_codepoint_at_slow(MxContext *cx, MxString *string, int64_t offset);
 /* The bytes of the codepoint that starts at `offset`. */
 MX_PURE int64_t mx_string_codepoint_width(MxContext *cx, MxString *string, int64_t offset);
 void mx_string_append_codepoint(MxContext *cx, MxString *string, int64_t codepoint);
-/* Immortal for ASCII. A value that is not a Unicode scalar gives U+FFFD. */
-MX_FRESH MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint);
+/* For `mx_character_from_codepoint`, beyond ASCII. A value that is not a Unicode scalar gives U+FFFD. */
+MX_FRESH MxString *mx_character_from_codepoint_slow(MxContext *cx, int64_t codepoint);
 /* For `mx_grapheme_after`, beyond ASCII. */
 MX_PURE int64_t mx_grapheme_after_slow(MxContext *cx, MxString *string, int64_t offset);
 /* For `mx_plain_until`: so many bytes from `offset` on are each a cluster. There may be more. */
@@ -999,6 +999,16 @@ MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t off
 MX_INLINE MxString *mx_character_from_range(MxContext *cx, MxString *string, int64_t start, int64_t end) {
     if (MX_LIKELY(end - start == 1 && string->bytes[start] < 128)) return &mx_ascii_characters[string->bytes[start]];
     return mx_string_slice(cx, string, start, end);
+}
+
+/* The Character of one codepoint. Immortal for ASCII. */
+MX_INLINE MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint) {
+    return MX_LIKELY((uint64_t)codepoint < 128) ? &mx_ascii_characters[codepoint] : mx_character_from_codepoint_slow(cx, codepoint);
+}
+
+/* The codepoint that starts at `offset`, which is below the length. */
+MX_INLINE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset) {
+    return MX_LIKELY(string->bytes[offset] < 128) ? string->bytes[offset] : mx_string_codepoint_at_slow(cx, string, offset);
 }
 
 /* ---- Hashing ------------------------------------------------------------------------------- */

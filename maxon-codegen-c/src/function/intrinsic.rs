@@ -98,7 +98,8 @@ impl<'a> Writer<'a> {
             }
             Intrinsic::StringEquals => match [operands[0], operands[1]] {
                 [text, literal] | [literal, text] if self.is_short_literal(literal) => {
-                    format!("mx_string_is({})", self.values(&[text, literal]))
+                    let kind = if *self.type_of(text) == Ty::Character { "character" } else { "string" };
+                    format!("mx_{kind}_is({})", self.values(&[text, literal]))
                 }
                 [text, _] if *self.type_of(text) == Ty::Character => {
                     format!("mx_character_equals(cx, {})", self.values(operands))

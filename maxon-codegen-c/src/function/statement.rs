@@ -103,13 +103,13 @@ impl Writer<'_> {
                 return format!("if (mx_is_frozen({value})) {panic}");
             }
             Check::ShiftCount => return format!("if (MX_UNLIKELY({value} < 0)) {}", self.panic("shift", site)),
-            Check::IntRange { low, high: i64::MAX, alias } => {
+            Check::IntRange { low, high: i64::MAX, alias, .. } => {
                 (format!("MX_UNLIKELY({value} < {})", int_literal(*low)), alias)
             }
-            Check::IntRange { low, high, alias } => {
+            Check::IntRange { low, high, alias, .. } => {
                 (format!("mx_outside({value}, {}, {})", int_literal(*low), int_literal(*high)), alias)
             }
-            Check::FloatRange { low, high, alias } => {
+            Check::FloatRange { low, high, alias, .. } => {
                 (format!("MX_UNLIKELY({value} < {} || {value} > {})", float_literal(*low), float_literal(*high)), alias)
             }
         };

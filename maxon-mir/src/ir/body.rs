@@ -8,7 +8,7 @@ use std::sync::Arc;
 use la_arena::{Arena, Idx};
 use maxon_syntax::Span;
 
-use super::{GlobalId, Id, Rvalue, Ty};
+use super::{FunctionId, GlobalId, Id, Rvalue, Ty};
 
 /// Identifies a [`Local`].
 pub type LocalId = Idx<Local>;
@@ -134,10 +134,10 @@ pub struct Loan {
 pub enum Check {
     /// The integer lies from `low` to `high`, the range of the typealias `alias`.
     #[expect(missing_docs, reason = "described above")]
-    IntRange { low: i64, high: i64, alias: Arc<str> },
+    IntRange { low: i64, high: i64, alias: Arc<str>, parameter: Option<Blamed> },
     /// The float lies from `low` to `high`, the range of the typealias `alias`.
     #[expect(missing_docs, reason = "described above")]
-    FloatRange { low: f64, high: f64, alias: Arc<str> },
+    FloatRange { low: f64, high: f64, alias: Arc<str>, parameter: Option<Blamed> },
     /// The shift count is not negative.
     ShiftCount,
     /// The integer is not zero. Its type says so, but an array that is extended with zeros does not ask.
@@ -145,6 +145,10 @@ pub enum Check {
     /// The record, array or string, which is about to be written, is not frozen. Prepared MIR only.
     Unfrozen,
 }
+
+/// The parameter of a function whose line a failed check of an argument names. Source MIR only: it has no span in
+/// another file, which an edit there would outdate.
+pub type Blamed = (FunctionId, LocalId);
 
 /// The end of a [`Block`] with its source position.
 #[derive(Clone, Debug)]

@@ -5,8 +5,8 @@ use maxon_sema::hir::{self, Conversion, ExprId, ExprKind, Type};
 use super::function::Lowering;
 use super::{same, types};
 use crate::ir::{
-    Argument, BinaryOp, Check, Format, FunctionRef, Intrinsic, LocalId, LocalKind, Member, Operand, Part, Place, Radix,
-    Rvalue, StatementKind, TerminatorKind, Ty, UnaryOp,
+    Argument, BinaryOp, Check, Format, FunctionRef, Id, Intrinsic, LocalId, LocalKind, Member, Operand, Part, Place,
+    Radix, Rvalue, StatementKind, TerminatorKind, Ty, UnaryOp,
 };
 
 impl Lowering<'_> {
@@ -48,7 +48,7 @@ impl Lowering<'_> {
             ExprKind::Field(operand, _)
             | ExprKind::Unary(_, operand)
             | ExprKind::Convert(_, operand)
-            | ExprKind::RangeCheck(_, operand) => inner(operand),
+            | ExprKind::RangeCheck(_, operand, _) => inner(operand),
             ExprKind::Binary(_, _, left, right) => inner(left) && inner(right),
             _ => false,
         }
@@ -95,7 +95,7 @@ impl Lowering<'_> {
                 let value = self.expr(*operand);
                 return self.convert(*conversion, value, &self.type_of(*operand), self.type_of(id));
             }
-            ExprKind::RangeCheck(alias, operand) => return self.range_check(*alias, *operand),
+            ExprKind::RangeCheck(alias, operand, parameter) => return self.range_check(*alias, *operand, *parameter),
             ExprKind::Clone(operand) => Rvalue::Clone(self.expr(*operand)),
             ExprKind::SizeOf(ty) => Rvalue::SizeOf(self.ty(ty)),
             ExprKind::CountOf(ty) => Rvalue::CountOf(self.ty(ty)),
@@ -171,12 +171,18 @@ impl Lowering<'_> {
         if *ty == Type::Bool { Rvalue::Binary(BinaryOp::NotEqual, bits, Operand::Int(0)) } else { Rvalue::Use(bits) }
     }
 
-    fn range_check(&mut self, alias: hir::AliasId, operand: ExprId) -> Operand {
+    fn range_check(
+        &mut self,
+        alias: hir::AliasId,
+        operand: ExprId,
+        parameter: Option<(hir::FunctionId, u32)>,
+    ) -> Operand {
         let value = self.expr(operand);
+        let parameter = parameter.map(|(function, position)| (same(function), Id::at(position as usize)));
         let hir::Alias { name, range } = &self.input.source.aliases[alias];
         let check = match *range {
-            hir::Range::Int(low, high) => Check::IntRange { low, high, alias: name.as_str().into() },
-            hir::Range::Float(low, high) => Check::FloatRange { low, high, alias: name.as_str().into() },
+            hir::Range::Int(low, high) => Check::IntRange { low, high, alias: name.as_str().into(), parameter },
+            hir::Range::Float(low, high) => Check::FloatRange { low, high, alias: name.as_str().into(), parameter },
         };
         self.builder.push(StatementKind::Check(value, check));
         value

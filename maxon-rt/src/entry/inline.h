@@ -176,6 +176,16 @@ MX_INLINE MxString *mx_character_from_range(MxContext *cx, MxString *string, int
     return mx_string_slice(cx, string, start, end);
 }
 
+/* The Character of one codepoint. Immortal for ASCII. */
+MX_INLINE MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint) {
+    return MX_LIKELY((uint64_t)codepoint < 128) ? &mx_ascii_characters[codepoint] : mx_character_from_codepoint_slow(cx, codepoint);
+}
+
+/* The codepoint that starts at `offset`, which is below the length. */
+MX_INLINE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset) {
+    return MX_LIKELY(string->bytes[offset] < 128) ? string->bytes[offset] : mx_string_codepoint_at_slow(cx, string, offset);
+}
+
 /* ---- Hashing ------------------------------------------------------------------------------- */
 
 MX_INLINE int64_t mx_hash_seed(MxContext *cx) {

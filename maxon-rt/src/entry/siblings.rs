@@ -16,14 +16,14 @@ extern "C" fn mx_line_new(cx: Cx) -> Handle<Waiters> {
 /// For a receiver: joins the line, at its front if `again`, and waits to be woken. False at a cancel. Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_line_wait(cx: Cx, line: &Resource<Waiters>, again: bool) -> bool {
-    line.wait(cx, Wait::Sibling("a value from a channel"), again).is_ok()
+    line.wait(cx, &Wait::Sibling("a value from a channel"), again).is_ok()
 }
 
 /// For a sender: joins the line and waits. Gives -1 if it has been served, and -2 if it has only been woken. After a cancel
 /// that came first, gives the place that it has left. Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_line_await_service(cx: Cx, line: &Resource<Waiters>) -> i64 {
-    match line.await_service(cx, Wait::Sibling("room in a channel")) {
+    match line.await_service(cx, &Wait::Sibling("room in a channel")) {
         Ok(true) => -1,
         Ok(false) => -2,
         Err(place) => place as i64,
@@ -36,7 +36,7 @@ extern "C" fn mx_line_serve_first(cx: Cx, line: &Resource<Waiters>) -> bool {
     line.serve_first(cx)
 }
 
-/// False if nobody was waiting.
+/// Wakes the first in line, if there is one. Says whether more are waiting.
 #[unsafe(no_mangle)]
 extern "C" fn mx_line_wake_one(cx: Cx, line: &Resource<Waiters>) -> bool {
     line.wake_one(cx)

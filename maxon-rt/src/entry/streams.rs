@@ -9,7 +9,7 @@ use crate::green::Cx;
 use crate::platform::sync::Lock;
 use crate::seams::reactor::Direction;
 use crate::system::resource::{Handle, Resource, handle, shared_handle};
-use crate::system::stream::{Caller, Detached, Lines, Status, Stream};
+use crate::system::stream::{Caller, Deadline, Detached, Lines, Status, Stream};
 use crate::system::{deadline, tcp};
 use crate::values::{Owned, Str};
 
@@ -139,7 +139,8 @@ extern "C" fn mx_stream_finish_writing(cx: Cx, stream: &Resource<Stream>) {
 /// False if the stream is closed.
 #[unsafe(no_mangle)]
 extern "C" fn mx_stream_set_deadline(cx: Cx, stream: &Resource<Stream>, writing: bool, milliseconds: i64) -> bool {
-    stream.set_deadline(cx, if writing { Direction::Out } else { Direction::In }, deadline(cx, milliseconds as u64));
+    let direction = if writing { Direction::Out } else { Direction::In };
+    stream.set_deadline(cx, direction, Deadline::At(deadline(cx, milliseconds as u64)));
     !stream.is_closed()
 }
 

@@ -4,9 +4,9 @@ use crate::green::Cx;
 use crate::values::text::unicode;
 use crate::values::{Owned, Str};
 
-/// The codepoint that starts at `offset`. Pure.
+/// For `mx_string_codepoint_at`, beyond ASCII. Pure.
 #[unsafe(no_mangle)]
-extern "C" fn mx_string_codepoint_at(_: Cx, string: &Str, offset: i64) -> i64 {
+extern "C" fn mx_string_codepoint_at_slow(_: Cx, string: &Str, offset: i64) -> i64 {
     unicode::first_codepoint(&string.bytes()[offset as usize..]).unwrap_or(char::REPLACEMENT_CHARACTER) as i64
 }
 
@@ -21,10 +21,10 @@ extern "C" fn mx_string_append_codepoint(cx: Cx, string: &Str, codepoint: i64) {
     string.append(cx.heap(), unicode::scalar(codepoint).encode_utf8(&mut [0; 4]).as_bytes());
 }
 
-/// Immortal for ASCII. A value that is not a Unicode scalar gives U+FFFD.
+/// For `mx_character_from_codepoint`, beyond ASCII. A value that is not a Unicode scalar gives U+FFFD.
 #[unsafe(no_mangle)]
-extern "C" fn mx_character_from_codepoint(cx: Cx, codepoint: i64) -> Owned<Str> {
-    Str::character(cx.heap(), unicode::scalar(codepoint))
+extern "C" fn mx_character_from_codepoint_slow(cx: Cx, codepoint: i64) -> Owned<Str> {
+    Str::create(cx.heap(), unicode::scalar(codepoint).encode_utf8(&mut [0; 4]).as_bytes())
 }
 
 /// For `mx_grapheme_after`, beyond ASCII. Pure.

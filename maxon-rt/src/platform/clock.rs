@@ -25,3 +25,9 @@ pub fn coarse() -> u32 {
     let now = read(libc::CLOCK_MONOTONIC);
     (now / (100 * MILLISECOND)) as u32
 }
+
+/// Seconds since 1970, on a clock that is cheap to read and may lag by a few milliseconds.
+pub fn unix_seconds() -> u64 {
+    // SAFETY: it needs no place to write.
+    unsafe { libc::time(std::ptr::null_mut()) as u64 }
+}

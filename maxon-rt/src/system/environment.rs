@@ -44,3 +44,13 @@ pub fn unix_nanos(cx: Cx) -> u64 {
     }
     SystemTime::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_nanos() as u64)
 }
+
+/// The same in whole seconds, which costs less.
+#[cfg(unix)]
+pub fn unix_seconds(cx: Cx) -> u64 {
+    if cx.runtime().simulation.is_some() {
+        unix_nanos(cx) / 1_000_000_000
+    } else {
+        crate::platform::clock::unix_seconds()
+    }
+}

@@ -9,7 +9,7 @@ use maxon_rt_tls::Engine;
 use socket2::{Domain, SockAddr, SockRef, Socket, Type};
 
 use super::descriptor::{double_limit, within_limit};
-use super::stream::{Caller, Kind, Role, Status, Stream, Turn};
+use super::stream::{Caller, Deadline, Kind, Role, Status, Stream, Turn};
 use super::tls::Session;
 use crate::green::io::has_passed;
 use crate::green::{Cx, Timer, Wait, helpers, timers};
@@ -57,12 +57,12 @@ fn connect_to(cx: Cx, address: SocketAddr, deadline: u64) -> Result<Stream, Stat
     cx.check_cancelled().map_err(|_| Status::Failed)?;
     let stream = connection(socket(address).map_err(|_| Status::Failed)?.into(), Some(address));
     let target = Box::new(SockAddr::from(address));
-    stream.set_deadline(cx, Direction::Out, deadline);
+    stream.set_deadline(cx, Direction::Out, Deadline::At(deadline));
     let connected = stream.in_turn(cx, Direction::Out, Role::Queuer, |turn| {
         // SAFETY: the address is ours, and on the heap.
         unsafe { turn.perform(Request::Connect(target.as_ptr().cast(), target.len())) }?.map_err(|_| Status::Failed)
     });
-    stream.set_deadline(cx, Direction::Out, NEVER);
+    stream.set_deadline(cx, Direction::Out, Deadline::At(NEVER));
     connected.map(|_| stream).map_err(|status| if cx.is_cancelled() { Status::Failed } else { status })
 }
 
@@ -84,7 +84,8 @@ pub fn connect(cx: Cx, host: &[u8], port: u16, deadline: u64) -> Result<Stream, 
 
 /// Makes a new connection a TLS client's, which accepts only a certificate for `host`.
 pub fn secure(cx: Cx, stream: &Stream, engine: &'static Engine, host: &[u8], deadline: u64) -> Result<(), Status> {
-    let set_deadlines = |deadline| [Direction::In, Direction::Out].map(|way| stream.set_deadline(cx, way, deadline));
+    let set_deadlines =
+        |deadline| [Direction::In, Direction::Out].map(|way| stream.set_deadline(cx, way, Deadline::At(deadline)));
     stream.secure(Session::client(cx, engine, bare(host)).ok_or(Status::Failed)?);
     set_deadlines(deadline);
     stream.handshake(cx, None)?;

@@ -22,12 +22,6 @@ impl<T> Owned<T> {
         Owned(heap.place(object))
     }
 
-    /// For an object that is never counted or freed.
-    #[inline]
-    pub fn immortal(object: &'static T) -> Owned<T> {
-        Owned(NonNull::from(object))
-    }
-
     /// # Safety
     /// The caller has a count of the object, and gives it up.
     #[inline]

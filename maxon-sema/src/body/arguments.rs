@@ -154,8 +154,12 @@ impl<'d> Checker<'d, '_> {
         let converted = self.coerce(value, &callee.param_type(position), slot);
         let is_users_function = callee.item.is_function() && !self.decls.is_library(callee.span.file);
         // The language has a function check its arguments on entry, so a failure names the parameter's line.
-        if is_users_function && converted != value && matches!(self.exprs[converted].kind, ExprKind::RangeCheck(..)) {
-            self.exprs[converted].span = callee.params[position].span;
+        if let (Item::Function(function), ExprKind::RangeCheck(.., parameter)) =
+            (callee.item, &mut self.exprs[converted].kind)
+            && is_users_function
+            && converted != value
+        {
+            *parameter = Some((function, position as u32 + u32::from(callee.has_receiver)));
         }
         if let Some(global) = self.marks(converted).folded.filter(|_| is_users_function) {
             self.keep_identity(converted, global);

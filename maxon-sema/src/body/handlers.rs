@@ -69,7 +69,7 @@ fn is_same_value(exprs: &Exprs, a: ExprId, b: ExprId) -> bool {
         (ExprKind::Int(a), ExprKind::Int(b)) => a == b,
         (ExprKind::Text(a), ExprKind::Text(b)) => a == b,
         (ExprKind::Field(a, x), ExprKind::Field(b, y)) => x == y && is_same_value(exprs, *a, *b),
-        (ExprKind::RangeCheck(_, a), ExprKind::RangeCheck(_, b)) => is_same_value(exprs, *a, *b),
+        (ExprKind::RangeCheck(_, a, _), ExprKind::RangeCheck(_, b, _)) => is_same_value(exprs, *a, *b),
         _ => false,
     }
 }

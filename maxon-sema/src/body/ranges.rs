@@ -69,7 +69,7 @@ impl Checker<'_, '_> {
             // At run time `u64.max` has the bits of -1, which the check refuses.
             Some(constant @ Constant::Int(_)) if bounds.admits(constant) => id,
             _ if self.is_within(id, bounds.checked()) && !self.may_exceed(id, bounds) => id,
-            _ => self.node(ExprKind::RangeCheck(alias, id), to.clone(), span),
+            _ => self.node(ExprKind::RangeCheck(alias, id, None), to.clone(), span),
         }
     }
 

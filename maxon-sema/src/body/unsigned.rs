@@ -64,7 +64,7 @@ impl Checker<'_, '_> {
 
     fn adjust(&mut self, kind: &mut ExprKind, vars: &SignsOfVars) {
         match kind {
-            &mut ExprKind::RangeCheck(alias, value)
+            &mut ExprKind::RangeCheck(alias, value, _)
                 if self.sign(value, vars) == Sign::NaturalOrLargest
                     && matches!(self.decls.ranges[alias], bounds @ Bounds::Int(0, _) if admits_largest(bounds)) =>
             {

@@ -123,8 +123,9 @@ pub enum ExprKind {
     Binary(BinaryOp, Operands, ExprId, ExprId),
     /// The operand's value at this expression's type.
     Convert(Conversion, ExprId),
-    /// The operand's value, after a panic if it lies outside the alias's range.
-    RangeCheck(AliasId, ExprId),
+    /// The operand's value, after a panic if it lies outside the alias's range. If it is an argument, the panic names
+    /// the line of that function's parameter at that position.
+    RangeCheck(AliasId, ExprId, Option<(FunctionId, u32)>),
     /// A deep copy, which uses hand-written `clone` methods inside. Of a handle, another handle to the same service.
     Clone(ExprId),
     /// `sizeof` of a type parameter.

@@ -13,7 +13,7 @@ impl ExprKind {
             Self::Field(operand, _)
             | Self::Unary(_, operand)
             | Self::Convert(_, operand)
-            | Self::RangeCheck(_, operand)
+            | Self::RangeCheck(_, operand, _)
             | Self::Clone(operand)
             | Self::Await(operand)
             | Self::Cancel(operand)

@@ -100,7 +100,8 @@ fn difference(session: &mut Session) -> Option<String> {
             || ours.body().is_some() && format!("{:?}", ours.code) != format!("{:?}", theirs.code)
     };
     let id = wanted.functions.iter().map(|(id, _)| id).find(differs)?;
-    Some(format!("`{}` has other code or facts", wanted.functions[id].name))
+    let (ours, theirs) = ((&program.functions[id], facts.summary(id)), (&wanted.functions[id], known.summary(id)));
+    Some(format!("`{}` has other code or facts:\n{ours:?}\nand not\n{theirs:?}", wanted.functions[id].name))
 }
 
 #[test]
@@ -158,4 +159,15 @@ fn an_edit_in_a_body_leaves_the_work_on_other_files_standing() {
     assert!(!session.check().is_empty());
     session.edit(FileId(0), main("greet()\n\tprint(\"{[1].map(function(n) gives n).count()}\")"));
     assert_eq!(storage(&mut session), before);
+}
+
+#[test]
+fn a_callers_code_stays_right_when_its_callees_parameter_moves() {
+    let main = "function main() returns ExitCode\n\tfor n in 0 upto 3 'each'\n\t\tshow(n)\n\tend 'each'\n\treturn 0\nend 'main'\n";
+    let show = "public typealias Digit = int(0 to 9)\nexport function show(n Digit)\n\tprint(\"{n}\")\nend 'show'\n";
+    let mut session =
+        Session::new(Project::from_sources([("main.maxon", main), ("show.maxon", show)]), Options::default());
+    assert!(session.check().is_empty());
+    session.edit(FileId(1), format!("// a comment\n{show}"));
+    assert_eq!(difference(&mut session), None);
 }

@@ -7,8 +7,8 @@ use super::cycles::{OwningClosure, Wrapping};
 use super::{Instance, Mono, decisions};
 use crate::facts::CallGraph;
 use crate::ir::{
-    Argument, Body, Builder, Call, Callee, Code, Concurrency, Function, FunctionId, FunctionRef, Id, Intrinsic, Local,
-    LocalId, LocalKind, Location, Message, Mode, Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement,
+    Argument, Body, Builder, Call, Callee, Check, Code, Concurrency, Function, FunctionId, FunctionRef, Id, Intrinsic,
+    Local, LocalId, LocalKind, Location, Message, Mode, Operand, Origin, Outcome, Place, Receiver, Rvalue, Statement,
     StatementKind, TerminatorKind, Ty,
 };
 
@@ -201,6 +201,13 @@ impl Instantiation<'_, '_> {
                 }
                 self.place(place);
                 self.transfer(value);
+            }
+            StatementKind::Check(_, Check::IntRange { parameter, .. } | Check::FloatRange { parameter, .. })
+                if let Some((function, local)) = *parameter =>
+            {
+                *parameter = None;
+                let function = &self.mono.source.functions[function];
+                statement.span = function.body().map_or(function.span, |body| body.locals[local].span);
             }
             _ => {}
         }

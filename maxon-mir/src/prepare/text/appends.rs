@@ -42,11 +42,11 @@ fn appended(program: &Program, statement: &Statement) -> Option<(Operand, LocalI
 
 /// Moves the interpolation that makes `piece` down to the append at `at`, if nothing between them can change a part.
 fn fuse(block: &mut Block, at: usize, string: Operand, piece: LocalId) -> bool {
-    let mut loaded = Vec::new();
+    let mut assigned = Vec::new();
     let made = block.statements[..at].iter().rposition(|statement| match statement.kind {
         StatementKind::Check(..) => false,
-        StatementKind::Assign(target, Rvalue::Load(_)) => {
-            loaded.push(Operand::from(target));
+        StatementKind::Assign(target, Rvalue::Load(_) | Rvalue::Use(_)) => {
+            assigned.push(Operand::from(target));
             false
         }
         _ => true,
@@ -57,8 +57,8 @@ fn fuse(block: &mut Block, at: usize, string: Operand, piece: LocalId) -> bool {
         StatementKind::Assign(target, Rvalue::StaticText(bytes)) => (target, vec![Part::Text(bytes.clone())]),
         _ => return false,
     };
-    let is_stale = |part: &Part| matches!(part, Part::Value(value, _) if loaded.contains(value));
-    if *target != piece || loaded.contains(&piece.into()) || parts.iter().any(is_stale) {
+    let is_stale = |part: &Part| matches!(part, Part::Value(value, _) if assigned.contains(value));
+    if *target != piece || assigned.contains(&piece.into()) || parts.iter().any(is_stale) {
         return false;
     }
     let parts = [&[Part::Onto(string)], &parts[..]].concat();

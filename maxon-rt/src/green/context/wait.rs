@@ -64,15 +64,15 @@ impl Context {
 
     /// Parks for something that only this green thread can bring about, and that it follows with [`Context::wake_sibling`].
     /// Neither side then needs an atomic operation. This has no frame of its own: after a switch of stacks, the
-    /// processor mispredicts the return from each.
+    /// processor mispredicts the return from each. `wait` is a constant, since copying one that was just built stalls.
     #[inline(always)]
-    pub(crate) fn park_for_sibling(&self, wait: Wait) {
+    pub(crate) fn park_for_sibling(&self, wait: &'static Wait) {
         // A handler that runs as a coroutine can be cancelled by its caller.
         if self.with_coroutine(|task| task.kind.overlaps) == Some(true) {
-            return self.park(wait);
+            return self.park(*wait);
         }
         self.awaited_thread.store(self.green.get().id(), Relaxed);
-        self.stay_parked(Parked::Sharing, wait);
+        self.stay_parked(Parked::Sharing, *wait);
     }
 
     #[inline(always)]

@@ -77,8 +77,9 @@ unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() 
             break result;
         }
         let deadline = if cancelled { NEVER } else { deadline() };
-        if !has_passed(cx, deadline) {
-            let _timer = Timer::at(cx, deadline);
+        let now = if deadline == NEVER { 0 } else { cx.runtime().now() };
+        if now < deadline {
+            let _timer = Timer::about(cx, deadline, now);
             cx.park_as(how, Wait::Outside(awaited(operation)));
         } else if reactor.cancel(operation, token) {
             break -i64::from(libc::EINTR);

@@ -94,6 +94,13 @@ impl Timer {
         Timer::at(cx, deadline_after(cx, milliseconds))
     }
 
+    /// For a time limit that is seldom reached. It may be late by a thousandth of the time that is left, so that the limits
+    /// of many waits share one bucket.
+    pub fn about(cx: Cx, deadline: u64, now: u64) -> Timer {
+        let grain = (deadline.saturating_sub(now) / TICK / 2048).next_power_of_two() * TICK;
+        Timer::at(cx, deadline.checked_next_multiple_of(grain).unwrap_or(NEVER))
+    }
+
     pub fn at(cx: Cx, deadline: u64) -> Timer {
         let driver = &cx.runtime().driver;
         let timers = &driver.timers;

@@ -22,7 +22,7 @@ impl Waiters {
     /// Joins the line, at its front if `again`, and parks until it is this fiber's turn. A waiter that is cancelled
     /// passes its turn on.
     #[inline]
-    pub fn wait(&self, cx: Cx, wait: Wait, again: bool) -> Result<(), Cancelled> {
+    pub fn wait(&self, cx: Cx, wait: &'static Wait, again: bool) -> Result<(), Cancelled> {
         cx.check_cancelled()?;
         if self.stand(cx, wait, again).is_none() && cx.is_cancelled() {
             self.wake_one(cx);
@@ -33,13 +33,13 @@ impl Waiters {
     /// Joins the line, and parks until it is woken, and says whether it has been served. If a cancel comes first, gives
     /// the place that it has left.
     #[inline]
-    pub fn await_service(&self, cx: Cx, wait: Wait) -> Result<bool, usize> {
+    pub fn await_service(&self, cx: Cx, wait: &'static Wait) -> Result<bool, usize> {
         self.stand(cx, wait, false).map_or_else(|| Ok(cx.standing.get() == Standing::Served), Err)
     }
 
     /// Gives the fiber's place, if a cancel has made it leave.
     #[inline(always)]
-    fn stand(&self, cx: Cx, wait: Wait, in_front: bool) -> Option<usize> {
+    fn stand(&self, cx: Cx, wait: &'static Wait, in_front: bool) -> Option<usize> {
         cx.standing.set(Standing::Waiting);
         if in_front {
             self.0.borrow_mut().push_front(cx)
@@ -65,10 +65,11 @@ impl Waiters {
         }
     }
 
-    /// False if nobody was waiting.
+    /// Says whether more are waiting.
     #[inline]
     pub fn wake_one(&self, cx: Cx) -> bool {
-        self.call_first(cx, |_| Standing::Woken).is_some()
+        self.call_first(cx, |_| Standing::Woken);
+        !self.0.borrow().is_empty()
     }
 
     /// Wakes the first in line. It counts as served unless it has been cancelled, and this says which.

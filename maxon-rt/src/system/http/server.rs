@@ -16,9 +16,9 @@ use crate::green::{Cx, Wait};
 use crate::platform::sync::Lock;
 use crate::seams::reactor::Direction;
 use crate::seams::scheduler::Place;
-use crate::system::stream::{Role, Status, Stream, Turn};
+use crate::system::stream::{Deadline, Role, Status, Stream, Turn};
 use crate::system::tls::Identity;
-use crate::system::{Strings, deadline, environment};
+use crate::system::{Strings, environment};
 use crate::values::{Array, Str};
 
 /// `MX_HTTP_REQUEST`: what came of reading a request, unless it is the status with which to refuse it.
@@ -163,9 +163,9 @@ impl Connection {
         if !self.fiber.replace(Some(cx)).is_some_and(|known| std::ptr::eq(known, cx)) {
             self.roster.fibers.locked().serving.get_mut(&self.number).map(|fiber| fiber.replace(cx));
         }
-        self.stream.set_deadline(cx, Direction::In, deadline(cx, self.limits.read_milliseconds));
+        self.stream.set_deadline(cx, Direction::In, Deadline::Within(self.limits.read_milliseconds));
         if !self.has_answered.get() {
-            self.stream.set_deadline(cx, Direction::Out, deadline(cx, self.limits.read_milliseconds));
+            self.stream.set_deadline(cx, Direction::Out, Deadline::Within(self.limits.read_milliseconds));
             self.stream.handshake(cx, Some(&self.roster.is_stopping)).map_err(|_| CLOSED)?;
         }
         let read =
@@ -183,7 +183,7 @@ impl Connection {
                 filled => filled.map_err(|_| CLOSED)?,
             }
             turn.ends_when.set(None);
-            turn.set_deadline(deadline(turn.cx, read_milliseconds));
+            turn.set_deadline(Deadline::Within(read_milliseconds));
         }
         let head = read_head(turn, head_bytes, |bytes, headers| parse(turn.cx, bytes, headers, words));
         let (minor, fields) = head.map_err(|status| refusal(status, 431))?;
@@ -211,7 +211,7 @@ impl Connection {
     }
 
     fn send<'t>(&self, cx: Cx, text: impl FnOnce() -> &'t [u8]) -> Result<(), Status> {
-        self.stream.set_deadline(cx, Direction::Out, deadline(cx, self.limits.write_milliseconds));
+        self.stream.set_deadline(cx, Direction::Out, Deadline::Within(self.limits.write_milliseconds));
         self.stream.write(cx, text)
     }
 
@@ -258,7 +258,7 @@ impl Connection {
     fn close(&self, cx: Cx, lingers: bool) {
         if lingers {
             self.stream.finish_writing(cx);
-            self.stream.set_deadline(cx, Direction::In, deadline(cx, LINGER));
+            self.stream.set_deadline(cx, Direction::In, Deadline::Within(LINGER));
             let discard = |turn: &Turn| {
                 turn.input(|input| _ = input.take_all());
                 turn.check_deadline()?;
@@ -331,7 +331,7 @@ pub fn append_date(cx: Cx, into: &Str) {
         /// The second that was last asked for, and its text.
         static LATEST: Cell<(u64, [u8; 29])> = const { Cell::new((u64::MAX, [0; 29])) };
     }
-    let (now, (second, mut text)) = (environment::unix_nanos(cx) / 1_000_000_000, LATEST.get());
+    let (now, (second, mut text)) = (environment::unix_seconds(cx), LATEST.get());
     if second != now {
         let date = httpdate::HttpDate::from(SystemTime::UNIX_EPOCH + Duration::from_secs(now));
         write!(&mut text[..], "{date}").expect("every date has the same length");

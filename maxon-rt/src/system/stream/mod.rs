@@ -17,7 +17,7 @@ use socket2::SockRef;
 
 pub use self::reading::Lines;
 use self::turns::Turns;
-pub use self::turns::{Caller, Role, Turn};
+pub use self::turns::{Caller, Deadline, Role, Turn};
 use super::buffer::Buffer;
 use super::descriptor::Attached;
 use super::tls::Session;
@@ -122,7 +122,7 @@ impl Stream {
         self.link.borrow_mut().tls = Some(Box::new(Tls { session, received: Buffer::new() }));
     }
 
-    pub fn set_deadline(&self, cx: Cx, direction: Direction, deadline: u64) {
+    pub fn set_deadline(&self, cx: Cx, direction: Direction, deadline: Deadline) {
         self.turns[direction as usize].set_deadline(cx, deadline);
     }
 

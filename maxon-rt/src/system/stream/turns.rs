@@ -61,15 +61,23 @@ struct User {
     role: Role,
 }
 
+/// When a wait is given up.
+#[derive(Clone, Copy)]
+pub enum Deadline {
+    At(u64),
+    /// So many milliseconds after it is first asked for, or never if 0. Work that need not wait then reads no clock.
+    Within(u64),
+}
+
 pub struct Turns {
     current: Cell<Option<User>>,
     queue: RefCell<VecDeque<User>>,
-    deadline: Cell<u64>,
+    deadline: Cell<Deadline>,
 }
 
 impl Default for Turns {
     fn default() -> Turns {
-        Turns { current: Cell::new(None), queue: RefCell::default(), deadline: Cell::new(NEVER) }
+        Turns { current: Cell::new(None), queue: RefCell::default(), deadline: Cell::new(Deadline::At(NEVER)) }
     }
 }
 
@@ -78,9 +86,18 @@ impl Turns {
         self.current.get().is_some() || !self.queue.borrow().is_empty()
     }
 
-    pub fn set_deadline(&self, cx: Cx, deadline: u64) {
+    pub fn set_deadline(&self, cx: Cx, deadline: Deadline) {
         self.deadline.set(deadline);
         self.wake_all(cx);
+    }
+
+    fn deadline(&self, cx: Cx) -> u64 {
+        let instant = match self.deadline.get() {
+            Deadline::At(instant) => instant,
+            Deadline::Within(milliseconds) => crate::system::deadline(cx, milliseconds),
+        };
+        self.deadline.set(Deadline::At(instant));
+        instant
     }
 
     pub fn wake_all(&self, cx: Cx) {
@@ -199,7 +216,7 @@ impl Stream {
             turns.refuse_second_reader(cx, caller);
         }
         // A reader only ever queues behind those who are about to leave, and bytes that are there beat a deadline.
-        let patience = || if let Role::Reader(_) = role { NEVER } else { turns.deadline.get() };
+        let patience = || if let Role::Reader(_) = role { NEVER } else { turns.deadline(cx) };
         let deadline = || if self.closed.get() || cx.is_cancelled() { 0 } else { patience() };
         let has_turn = !turns.is_in_use() || turns.queue_up(User { fiber: cx, role }, deadline);
         if self.closed.get() {
@@ -243,10 +260,10 @@ impl Turn<'_> {
             matches!(self.role, Role::Standby) && self.turns.queue.borrow().iter().any(|user| !user.is_standby());
         let is_told_to_end = self.ends_when.get().is_some_and(|flag| flag.load(SeqCst));
         let must_leave = self.stream.closed.get() || self.cx.is_cancelled() || is_in_the_way || is_told_to_end;
-        if must_leave { 0 } else { self.turns.deadline.get() }
+        if must_leave { 0 } else { self.turns.deadline(self.cx) }
     }
 
-    pub fn set_deadline(&self, deadline: u64) {
+    pub fn set_deadline(&self, deadline: Deadline) {
         self.turns.deadline.set(deadline);
     }
 

@@ -103,13 +103,6 @@ impl Str {
         string
     }
 
-    /// A Character, which is immortal if it is ASCII.
-    pub fn character(heap: &Heap, character: char) -> Owned<Str> {
-        ASCII
-            .get(character as usize)
-            .map_or_else(|| Str::create(heap, character.encode_utf8(&mut [0; 4]).as_bytes()), Owned::immortal)
-    }
-
     /// A fresh string of static text. Unless that is short, it is copied only at the first append.
     #[inline]
     pub fn literal(heap: &Heap, text: &'static [u8]) -> Owned<Str> {

@@ -151,8 +151,8 @@ impl<'a> BodyReader<'a> {
         let bounds = (line.after("(", |line| self.operand(line))?, line.after("to", |line| self.operand(line))?);
         line.expect(")")?;
         match bounds {
-            (Operand::Int(low), Operand::Int(high)) => Ok(Check::IntRange { low, high, alias }),
-            (Operand::Float(low), Operand::Float(high)) => Ok(Check::FloatRange { low, high, alias }),
+            (Operand::Int(low), Operand::Int(high)) => Ok(Check::IntRange { low, high, alias, parameter: None }),
+            (Operand::Float(low), Operand::Float(high)) => Ok(Check::FloatRange { low, high, alias, parameter: None }),
             _ => fault(line.since(start), "the bounds of a range are two integers or two floats"),
         }
     }

@@ -217,8 +217,8 @@ impl BodyPrinter<'_> {
 
 fn condition(check: &Check) -> String {
     match check {
-        Check::IntRange { low, high, alias } => format!("in {}({low} to {high})", dotted_name(alias)),
-        Check::FloatRange { low, high, alias } => {
+        Check::IntRange { low, high, alias, .. } => format!("in {}({low} to {high})", dotted_name(alias)),
+        Check::FloatRange { low, high, alias, .. } => {
             format!("in {}({} to {})", dotted_name(alias), float(*low), float(*high))
         }
         Check::Divisor => "is divisor".into(),
