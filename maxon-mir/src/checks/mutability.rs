@@ -48,11 +48,11 @@ fn refusal(
 
     if let Some(subject) = source.subject.filter(|&subject| view.provenance.is_immutable(subject)) {
         let (name, declared) = view.provenance.declaration(subject);
-        return Some(
-            error(format!("`{name}`"))
-                .with_label(declared, "declared immutable here")
-                .with_help(format!("make `{name}` a `var`, or work on a `var` that holds `{name}.clone()`")),
-        );
+        let error = error(format!("`{name}`"))
+            .with_help(format!("make `{name}` a `var`, or work on a `var` that holds `{name}.clone()`"));
+        // A folded constant is declared where it is used.
+        let is_elsewhere = !operation.span.contains(declared);
+        return Some(if is_elsewhere { error.with_label(declared, "declared immutable here") } else { error });
     }
     let field = source.immutable_field?;
     Some(error(format!("the field `{field}`")).with_help(format!("declare `{field}` with `var`")))

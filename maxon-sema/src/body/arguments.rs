@@ -167,10 +167,11 @@ impl<'d> Checker<'d, '_> {
         converted
     }
 
-    /// Passes a folded constant through a `let` of its name, so that a callee which assigns it is refused.
+    /// Passes a folded constant through a `let` of its name, so that a callee which assigns it is refused. The `let` is
+    /// declared at the use, since a body may have no span in another file.
     fn keep_identity(&mut self, folded: ExprId, global: hir::GlobalId) {
         let (global, span) = (&self.decls.program.globals[global], self.span(folded));
-        let local = self.unnamed_local(&global.name, hir::LocalKind::Let, global.ty.clone(), global.span);
+        let local = self.unnamed_local(&global.name, hir::LocalKind::Let, global.ty.clone(), span);
         let value = self.node(self.exprs[folded].kind.clone(), global.ty.clone(), span);
         let declaration = self.node(ExprKind::Let(local, Some(value)), Type::Unit, span);
         self.exprs[folded].kind = ExprKind::Block(vec![declaration], Some(self.local_node(local, span)));
