@@ -31,7 +31,8 @@ impl Heap {
     /// A promise goes into an array or a task group.
     pub fn entrust(&mut self, objects: &Objects, promise: &ObjectSet, keeper: &ObjectSet) {
         if let Some(promise) = objects.only_record(promise) {
-            let keeper = objects.only_record(keeper);
+            // By the next look, a field may hold another record, stored by a coroutine or under another name.
+            let keeper = objects.only_record(keeper).filter(|&keeper| objects.parent(keeper).is_none());
             self.running.replace(|it| if it.promise == promise { Running { keeper, ..it } } else { it });
         }
     }
@@ -47,6 +48,11 @@ impl Heap {
         if let Some(promise) = objects.only_record(promise) {
             self.running.remove_key(promise, |it| it.promise);
         }
+    }
+
+    /// Whether only this function can take promises out of an array, since it has made it and nothing else has had it.
+    pub fn is_private(&self, objects: &Objects, array: &ObjectSet) -> bool {
+        objects.is_unshared(array) && array.iter().all(|it| self.links.lefts(it).next().is_none())
     }
 
     /// Every promise of an array or a task group has been awaited.

@@ -159,8 +159,7 @@ impl<'a> Transfer<'a, '_> {
     pub(super) fn leave_loop(&self, heap: &mut Heap, from: BlockId, to: BlockId) {
         if heap.running.iter().any(|it| it.keeper.is_some())
             && let Some(array) = drained(self.body, self.provenance(), from, to).map(|array| heap.value(array))
-            // What lies in a record from outside may be written under other names, or by the callers' coroutines.
-            && !heap.holders(&self.objects, &array).iter().any(|holder| self.objects.root(holder).is_old())
+            && heap.is_private(&self.objects, &array)
         {
             heap.finish_all(&self.objects, &array);
         }
