@@ -143,9 +143,26 @@ MX_INLINE bool mx_string_is(const MxString *text, const MxString *literal) {
     return text->length == literal->length && mx_memcmp(text->bytes, literal->bytes, (size_t)literal->length) == 0;
 }
 
-/* A character has at least one byte, which mostly decides. */
+/* A character has at least one byte. With its length that mostly decides, in one comparison. */
 MX_INLINE bool mx_character_is(const MxString *character, const MxString *literal) {
-    return character->bytes[0] == literal->bytes[0] && mx_string_is(character, literal);
+    return character->length * 256 + character->bytes[0] == literal->length * 256 + literal->bytes[0] &&
+           mx_memcmp(character->bytes + 1, literal->bytes + 1, (size_t)literal->length - 1) == 0;
+}
+
+/* Whether `part` is neither `string` nor a view of it. */
+MX_INLINE bool mx_lies_apart(const MxString *part, const MxString *string) {
+    return (uintptr_t)part->bytes - (uintptr_t)string->bytes > (uintptr_t)string->length;
+}
+
+/* A string to append to that starts with the text of `old`, which is about to lose a count. */
+MX_INLINE MxString *mx_continue(MxContext *cx, MxString *old, bool may_grow, MxInt room) {
+    if (may_grow && old->count == 1) {
+        old->count = 2;
+        return old;
+    }
+    MxString *string = mx_string_new(cx, room);
+    mx_string_append(cx, string, old);
+    return string;
 }
 
 /* Appends `part`. If that is `string` itself, only its first `before` bytes count. */

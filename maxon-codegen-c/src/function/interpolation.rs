@@ -18,18 +18,38 @@ impl Writer<'_> {
         for part in parts {
             match part {
                 Part::Text(bytes) => fixed += bytes.len(),
-                Part::Value(text, _) if self.type_of(*text).is_text() => {
+                Part::Value(text, _) | Part::Continuing(text) if self.type_of(*text).is_text() => {
                     lengths += &format!(" + {}->length", self.tight(*text));
                 }
                 Part::Value(number, Format { places: None, .. }) if *self.type_of(*number) == Ty::Float => {
                     fixed += FLOAT_ROOM;
                 }
-                Part::Value(..) | Part::Onto(_) => fixed += NUMBER_ROOM,
+                _ => fixed += NUMBER_ROOM,
             }
         }
         let string = self.variable(target);
-        self.line(format!("{string} = mx_string_new(cx, {fixed}{lengths});"));
-        parts.iter().for_each(|part| self.append(&string, part));
+        let (start, rest) = match parts {
+            [Part::Continuing(old), rest @ ..] => {
+                let (old, is_free) = (self.value(*old), self.is_free_to_grow(*old, rest));
+                (format!("mx_continue(cx, {old}, {is_free}, {fixed}{lengths})"), rest)
+            }
+            _ => (format!("mx_string_new(cx, {fixed}{lengths})"), parts),
+        };
+        self.line(format!("{string} = {start};"));
+        rest.iter().for_each(|part| self.append(&string, part));
+    }
+
+    /// A test that none of `parts` reads the bytes of `string`, which may move as it grows.
+    fn is_free_to_grow(&mut self, string: Operand, parts: &[Part]) -> String {
+        let mut tests = Vec::new();
+        for part in parts {
+            if let Part::Value(text, _) = *part
+                && self.type_of(text).is_text()
+            {
+                tests.push(format!("mx_lies_apart({})", self.values(&[text, string])));
+            }
+        }
+        if tests.is_empty() { "true".into() } else { tests.join(" && ") }
     }
 
     /// A text among the parts may be the string itself, and then counts only as far as it went at the start.
@@ -59,7 +79,7 @@ impl Writer<'_> {
                 let (suffix, more) = appender(self.type_of(*value), *format);
                 (suffix, self.value(*value) + &more)
             }
-            Part::Onto(_) => unreachable!("the verifier allows it only in front"),
+            Part::Onto(_) | Part::Continuing(_) => unreachable!("the verifier allows these only in front"),
         };
         self.line(format!("mx_string_append{suffix}(cx, {string}, {args});"));
     }

@@ -54,7 +54,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn values(&mut self, operands: &[Operand]) -> String {
+    pub fn values(&mut self, operands: &[Operand]) -> String {
         list(operands.iter().map(|&operand| self.value(operand)))
     }
 

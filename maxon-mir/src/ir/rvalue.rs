@@ -120,6 +120,9 @@ pub enum Part {
     Value(Operand, Format),
     /// Only first, and in prepared MIR: the string that the other parts are appended to. There is then no result.
     Onto(Operand),
+    /// Only first, and in prepared MIR: a string that is about to lose a count. If it has no other, the result may be
+    /// that very string, made longer.
+    Continuing(Operand),
 }
 
 /// How a number is written as text.

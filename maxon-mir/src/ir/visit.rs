@@ -50,7 +50,7 @@ macro_rules! traversals {
                     Rvalue::Load(place) => place.$local().into_iter().for_each(|local| visit(Input::Local(local))),
                     Rvalue::Interpolate(parts) => {
                         for part in parts {
-                            if let Part::Value(value, _) | Part::Onto(value) = part {
+                            if let Part::Value(value, _) | Part::Onto(value) | Part::Continuing(value) = part {
                                 visit(Input::Operand(value));
                             }
                         }

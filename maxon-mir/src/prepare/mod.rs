@@ -30,7 +30,7 @@ use rayon::prelude::*;
 
 #[cfg(feature = "lower")]
 pub(crate) use self::mono::again::KnownInstances;
-use self::text::{appends, literals, pieces};
+use self::text::{appends, continued, literals, pieces};
 use crate::facts::Facts;
 use crate::ir::{Body, Code, Function, Phase, Prepared, Program, verify};
 
@@ -69,6 +69,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("appends", |program, options| appends::run(program, options.optimize)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),
+    ("continued", |program, options| continued::run(program, options.optimize)),
     ("sites", |program, _| sites::run(program)),
     ("sharing", |program, options| sharing::run(program, options.optimize)),
     ("polls", |program, options| polls::run(program, options.optimize)),

@@ -59,6 +59,10 @@ impl BodyVerifier<'_> {
                 self.only_in(Phase::Prepared, "`onto`").and(self.fits(*string, &Ty::String))?;
                 parts.iter().try_for_each(|part| self.part(part)).and(self.agree(&Ty::Unit, ty))
             }
+            Rvalue::Interpolate(parts) if let [Part::Continuing(string), parts @ ..] = &parts[..] => {
+                self.only_in(Phase::Prepared, "`continuing`").and(self.fits(*string, &Ty::String))?;
+                parts.iter().try_for_each(|part| self.part(part)).and(self.agree(&Ty::String, ty))
+            }
             Rvalue::Interpolate(parts) => {
                 parts.iter().try_for_each(|part| self.part(part)).and(self.agree(&Ty::String, ty))
             }
@@ -159,8 +163,9 @@ impl BodyVerifier<'_> {
         let value = match part {
             Part::Text(_) => return Ok(()),
             Part::Value(value, _) => value,
-            Part::Onto(string) => {
-                return self.misfit(self.type_of(*string), "a part, since only the first may be `onto`");
+            Part::Onto(string) | Part::Continuing(string) => {
+                return self
+                    .misfit(self.type_of(*string), "a part, since only the first may be `onto` or `continuing`");
             }
         };
         self.is_among(self.type_of(*value), &[Ty::INT, Ty::Float, Ty::Bool, Ty::String], "a scalar or text")

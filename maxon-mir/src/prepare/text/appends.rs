@@ -6,7 +6,8 @@
 //! ```
 
 use crate::ir::{
-    Block, Code, Id, LocalId, Operand, Part, Program, RuntimeFunction, Rvalue, Statement, StatementKind, Storage,
+    Block, Code, Format, Id, Intrinsic, LocalId, Operand, Part, Program, RuntimeFunction, Rvalue, Statement,
+    StatementKind, Storage,
 };
 use crate::prepare::rewrite_bodies;
 
@@ -55,6 +56,9 @@ fn fuse(block: &mut Block, at: usize, string: Operand, piece: LocalId) -> bool {
     let (target, parts) = match &block.statements[made].kind {
         StatementKind::Assign(target, Rvalue::Interpolate(parts)) => (target, parts.clone()),
         StatementKind::Assign(target, Rvalue::StaticText(bytes)) => (target, vec![Part::Text(bytes.clone())]),
+        StatementKind::Assign(target, Rvalue::Intrinsic(Intrinsic::Retype, text)) => {
+            (target, vec![Part::Value(text[0], Format::default())])
+        }
         _ => return false,
     };
     let is_stale = |part: &Part| matches!(part, Part::Value(value, _) if assigned.contains(value));

@@ -17,15 +17,17 @@ use super::only_read::Kept;
 use crate::dataflow::Liveness;
 use crate::facts::{CallGraph, Effects};
 use crate::ir::{
-    Body, Code, FunctionId, Intrinsic, Local, LocalId, Location, Operand, Program, RuntimeFunction, Rvalue, Statement,
-    StatementKind,
+    Body, Code, FunctionId, Intrinsic, Local, LocalId, Location, Operand, Part, Program, RuntimeFunction, Rvalue,
+    Statement, StatementKind, Ty,
 };
 
 pub(in crate::prepare) fn run(program: &mut Program, optimize: bool) {
     if !optimize {
         return;
     }
-    let (kept, flow, calls) = (Kept::of(program), Flow::of(program), CallGraph::of(program));
+    let kept = Kept::of(program);
+    read_characters_as_text(program, &kept);
+    let (flow, calls) = (Flow::of(program), CallGraph::of(program));
     let group_of = flow.groups();
     let mut writers = Writers::of(&flow, &group_of, &calls);
     let mut views = Vec::new();
@@ -38,6 +40,23 @@ pub(in crate::prepare) fn run(program: &mut Program, optimize: bool) {
     }
     for (id, views) in views.into_iter().filter(|it| !it.1.is_empty()) {
         program.functions[id].body_mut().into_iter().for_each(|body| make_views(body, &views));
+    }
+}
+
+/// A character is laid out as a string is, so where `"{c}"` is only read, `c` itself will do.
+fn read_characters_as_text(program: &mut Program, kept: &Kept) {
+    for (id, function) in program.functions.iter_mut() {
+        let Some(Body { locals, blocks }) = function.body_mut() else { continue };
+        for statement in blocks.values_mut().flat_map(|block| &mut block.statements) {
+            if let StatementKind::Assign(target, value) = &mut statement.kind
+                && let Rvalue::Interpolate(parts) = value
+                && let [Part::Value(Operand::Local(character), _)] = parts[..]
+                && locals[character].ty == Ty::Character
+                && !kept.has(id, *target)
+            {
+                *value = Rvalue::Intrinsic(Intrinsic::Retype, vec![character.into()]);
+            }
+        }
     }
 }
 

@@ -261,6 +261,9 @@ impl<'a> BodyReader<'a> {
         if line.eat("onto") {
             return self.operand(line).map(Part::Onto);
         }
+        if line.eat("continuing") {
+            return self.operand(line).map(Part::Continuing);
+        }
         let operand = self.operand(line)?;
         let format = Format {
             width: line.if_after("width", Line::integer)?.unwrap_or(0),

@@ -134,6 +134,7 @@ impl BodyPrinter<'_> {
     fn part(&self, part: &Part) -> String {
         let (operand, Format { width, zero_pad, radix, unsigned, places }) = match part {
             Part::Text(bytes) => return quoted(bytes, '"'),
+            Part::Continuing(string) => return format!("continuing {}", self.operand(*string)),
             Part::Onto(string) => return format!("onto {}", self.operand(*string)),
             Part::Value(operand, format) => (self.operand(*operand), *format),
         };
