@@ -1,4 +1,4 @@
-//! Model checks of the runtime's three lock-free protocols. These are the runtime's own files, on loom's atomics.
+//! Model checks of the runtime's four lock-free protocols. These are the runtime's own files, on loom's atomics.
 
 use std::ptr::NonNull;
 
@@ -13,10 +13,22 @@ mod inbox;
 mod outcome;
 #[path = "../src/fibers/protocol/parker.rs"]
 mod parker;
+#[path = "../src/fibers/protocol/slot.rs"]
+mod slot;
 
 use inbox::{Inbox, Link};
 use outcome::{Outcome, State};
 use parker::{Parked, Parker};
+use slot::Slot;
+
+fn light_barrier() {
+    atomic::fence(atomic::Ordering::SeqCst);
+}
+
+fn heavy_barrier() -> bool {
+    light_barrier();
+    true
+}
 
 #[repr(C)]
 struct Message {
@@ -201,4 +213,26 @@ fn exactly_one_side_frees_a_dropped_result() {
         let producer_frees = race(&promise, drop_promise, |promise| promise.produce() == State::Disowned);
         assert_ne!(consumer_frees, producer_frees);
     });
+}
+
+#[test]
+fn each_pointer_leaves_a_slot_once() {
+    // A spell of one makes the owner go back to plain writes as soon as it may.
+    for spell in [Some(1), Some(slot::SPELL), None] {
+        let mut model = loom::model::Builder::new();
+        model.preemption_bound = Some(3);
+        model.check(move || {
+            let (slot, pointer) = (Arc::new(Slot::new(spell)), std::ptr::without_provenance_mut::<u8>);
+            slot.replace(pointer(1));
+            let thief = thread::spawn({
+                let slot = slot.clone();
+                move || [slot.steal().addr(), slot.steal().addr()]
+            });
+            let mut taken = Vec::from([2, 3, 0].map(|new| slot.replace(pointer(new)).addr()));
+            taken.extend(thief.join().unwrap());
+            taken.retain(|&it| it != 0);
+            taken.sort_unstable();
+            assert_eq!((taken, slot.peek().addr()), (vec![1, 2, 3], 0));
+        });
+    }
 }

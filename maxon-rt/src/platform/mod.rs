@@ -4,6 +4,8 @@
 #[cfg(unix)]
 pub mod backtrace;
 #[cfg(unix)]
+pub mod barrier;
+#[cfg(unix)]
 pub mod clock;
 pub mod fatal;
 pub mod faults;

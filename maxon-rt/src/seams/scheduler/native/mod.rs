@@ -12,8 +12,8 @@ mod sleep;
 
 use std::cell::Cell;
 use std::ptr::{NonNull, null_mut};
-use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, fence};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
@@ -24,6 +24,8 @@ use self::gather::Gathering;
 use self::sleep::Idle;
 use super::order::Fairness;
 use super::{Caller, Host, Place, Processor, Scheduler, Setup, Turn};
+use crate::fibers::protocol::slot::{SPELL, Slot};
+use crate::platform::barrier::prepare_heavy_barrier;
 use crate::platform::sync::{self, Lock};
 
 /// How long a thief gives the owner of a slot to empty it.
@@ -48,8 +50,7 @@ struct Native {
 }
 
 struct Lane {
-    next: AtomicPtr<u8>,
-    has_thieves: bool,
+    next: Slot,
     stealer: Stealer<Turn>,
     queue: Deque<Turn>,
     task_stealer: Stealer<Turn>,
@@ -77,32 +78,21 @@ impl Lane {
 
     #[inline]
     fn has_next(&self) -> bool {
-        !self.next.load(SeqCst).is_null()
+        !self.next.peek().is_null()
     }
 
-    /// For the owner, who alone fills the slot. Returns the turn that was there.
-    #[inline]
-    fn put_next(&self, turn: Turn) -> Option<Turn> {
-        if self.has_next() {
-            return self.swap_next(Some(turn));
-        }
-        // A worker that is falling asleep may miss this store. That loses no turn, since the owner is awake.
-        self.next.store(turn.into_raw().as_ptr(), Release);
-        None
-    }
-
+    /// For the owner. Returns the turn that was there. A worker that is falling asleep may miss the new one. That loses no
+    /// turn, since the owner is awake.
     #[inline]
     fn swap_next(&self, turn: Option<Turn>) -> Option<Turn> {
-        let new = turn.map_or(null_mut(), |turn| turn.into_raw().as_ptr());
-        let old = if self.has_thieves {
-            self.next.swap(new, SeqCst)
-        } else {
-            let old = self.next.load(Relaxed);
-            self.next.store(new, Relaxed);
-            old
-        };
-        // SAFETY: the slot holds null or a turn, which the swap gives to one caller.
+        let old = self.next.replace(turn.map_or(null_mut(), |turn| turn.into_raw().as_ptr()));
+        // SAFETY: the slot holds null or a turn, which it gives to one caller.
         NonNull::new(old).map(|raw| unsafe { Turn::from_raw(raw) })
+    }
+
+    fn steal_next(&self) -> Option<Turn> {
+        // SAFETY: as above.
+        NonNull::new(self.next.steal()).map(|raw| unsafe { Turn::from_raw(raw) })
     }
 }
 
@@ -111,21 +101,12 @@ fn settled(steal: impl Fn() -> Steal<Turn>) -> Option<Turn> {
 }
 
 pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
+    let spell = (processors.len() == 1 || prepare_heavy_barrier()).then_some(SPELL);
     let lane = |_| {
         let (queue, tasks) = (Deque::new_fifo(), Deque::new_lifo());
-        let (stealer, task_stealer, has_thieves) = (queue.stealer(), tasks.stealer(), processors.len() > 1);
-        let (next, fairness, seen_turns, seen_messages) = Default::default();
-        CachePadded::new(Lane {
-            next,
-            has_thieves,
-            stealer,
-            queue,
-            task_stealer,
-            tasks,
-            fairness,
-            seen_turns,
-            seen_messages,
-        })
+        let (stealer, task_stealer, next) = (queue.stealer(), tasks.stealer(), Slot::new(spell));
+        let (fairness, seen_turns, seen_messages) = Default::default();
+        CachePadded::new(Lane { next, stealer, queue, task_stealer, tasks, fairness, seen_turns, seen_messages })
     };
     let lanes = processors.iter().map(lane).collect();
     processors.reverse();
@@ -211,7 +192,7 @@ impl Native {
             while start.elapsed() < SLOT_GRACE {
                 std::hint::spin_loop();
             }
-            if self.host.turns(victim) == turns { lane.swap_next(None) } else { None }
+            if self.host.turns(victim) == turns { lane.steal_next() } else { None }
         };
         let stolen = victims().find_map(from_queue).or_else(|| victims().find_map(from_slot));
         stolen.inspect(|_| _ = self.steals.fetch_add(1, Relaxed))
@@ -229,7 +210,7 @@ impl Scheduler for Native {
         match (from.map(|worker| &self.lanes[worker.index()]), place) {
             (None, _) | (_, Place::Last) => self.shared.push(turn),
             (Some(lane), Place::Back) => lane.queue.push(turn),
-            (Some(lane), Place::Next) => match lane.put_next(turn) {
+            (Some(lane), Place::Next) => match lane.swap_next(Some(turn)) {
                 Some(displaced) => lane.queue.push(displaced),
                 None if self.watched.load(SeqCst) || !from.is_some_and(Caller::is_in_turn) => return,
                 None => return self.wake_one(),
@@ -249,7 +230,7 @@ impl Scheduler for Native {
     fn take_back(&self, worker: Caller, id: usize) -> Option<Turn> {
         // Only the owner fills the slot, so it holds that turn still or else nothing.
         let lane = &self.lanes[worker.index()];
-        if lane.next.load(Relaxed).addr() == id { lane.swap_next(None) } else { None }
+        if lane.next.peek().addr() == id { lane.swap_next(None) } else { None }
     }
 
     fn schedule_task(&self, from: Caller, task: Turn) {
