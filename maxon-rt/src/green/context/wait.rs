@@ -161,6 +161,17 @@ impl Context {
         }
     }
 
+    /// Yields if this turn has been here before. A short one, such as a request's, would only be kept waiting for nothing.
+    #[inline(never)]
+    pub(crate) fn yield_if_greedy(&self) {
+        let worker = self.worker();
+        if worker.warned_turn.replace(worker.turns()) == worker.turns() {
+            self.yield_now();
+        } else {
+            self.runtime().driver.check(worker);
+        }
+    }
+
     #[inline]
     pub(crate) fn address(&'static self) -> usize {
         std::ptr::from_ref(self).expose_provenance()

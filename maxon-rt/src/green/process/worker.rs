@@ -26,6 +26,8 @@ pub struct Worker {
     pub counts: Counts,
     /// Set by a fiber just before it pauses with [`Pause::Returned`].
     pub returning_to: Cell<NonNull<Green>>,
+    /// The latest turn that was let go on when it was due to yield, as `turns` counts them.
+    pub warned_turn: Cell<u64>,
     /// 1 if every loop poll is to fail, so that the scheduler decides on preemption by itself.
     limit_mask: usize,
     steps: Cell<u32>,
@@ -84,6 +86,7 @@ impl Worker {
             walk: RefCell::default(),
             counts: Counts::default(),
             returning_to: Cell::new(NonNull::dangling()),
+            warned_turn: Cell::new(0),
             limit_mask: usize::from(check_always),
             steps: Cell::new(0),
             turns: AtomicU64::new(0),

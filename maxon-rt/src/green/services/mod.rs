@@ -118,7 +118,7 @@ pub fn ask(cx: Cx, service: &Green, frame: Frame) -> Owned<Promise> {
 pub unsafe fn call(cx: Cx, service: &Green, kind: &'static TaskType, frame: *mut c_void, site: Option<&'static Site>) {
     // An inline call counts as a turn, so that a loop of them starves nothing.
     if cx.worker().tick() {
-        cx.yield_now();
+        cx.yield_if_greedy();
     }
     if cx.is_unwinding() {
         return cx.call(kind.abandon, frame);
