@@ -65,12 +65,13 @@ impl<'a> Reuse<'a> {
         for (new, old) in self.old_nodes.iter().enumerate().filter_map(|(new, old)| Some((new, (*old)?))) {
             new_nodes[old.index()] = NodeIndex::new(new);
         }
-        let mut summaries = rearranged(std::mem::take(&mut self.old.summaries), &self.old_nodes);
+        let empty = Arc::<Summary>::default();
+        let mut summaries = rearranged(std::mem::take(&mut self.old.summaries), &self.old_nodes, || empty.clone());
         for summary in summaries.iter_mut().filter(|summary| !summary.running.is_empty()) {
             Arc::make_mut(summary).running =
                 summary.running.iter().map(|(path, it)| (path.clone(), new_nodes[it.index()])).collect();
         }
-        (summaries, rearranged(std::mem::take(&mut self.old.traces), &self.old_nodes))
+        (summaries, rearranged(std::mem::take(&mut self.old.traces), &self.old_nodes, Trace::default))
     }
 
     /// Whether the previous results still hold for a component whose callees are done.
@@ -102,11 +103,11 @@ impl<'a> Reuse<'a> {
 }
 
 /// Puts at each position what was at `origins` of it. The declared functions come first and stay where they are.
-fn rearranged<T: Default>(mut items: Vec<T>, origins: &[Option<NodeIndex>]) -> Vec<T> {
+fn rearranged<T>(mut items: Vec<T>, origins: &[Option<NodeIndex>], empty: impl Fn() -> T) -> Vec<T> {
     let staying = (0..).zip(origins).take_while(|&(at, origin)| *origin == Some(NodeIndex::new(at))).count();
     let mut rest = items.split_off(staying);
     let take = |origin: &Option<NodeIndex>| {
-        origin.map_or_else(T::default, |it| std::mem::take(&mut rest[it.index() - staying]))
+        origin.map_or_else(&empty, |it| std::mem::replace(&mut rest[it.index() - staying], empty()))
     };
     items.extend(origins[staying..].iter().map(take));
     items
