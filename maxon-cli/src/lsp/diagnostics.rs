@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use lsp_types::{Diagnostic, PublishDiagnosticsParams, Uri};
 
+use super::uris::to_path;
 use super::workspace::Workspace;
 
 #[derive(Default)]
@@ -40,6 +41,12 @@ impl Published {
             let diagnostics = self.shown.get(uri).cloned().unwrap_or_default();
             PublishDiagnosticsParams { uri: uri.clone(), diagnostics, version: workspace.version(uri) }
         };
-        Some(awaited.iter().chain(others).map(params).collect())
+        // An editor may open a file under another spelling of its URI, and still take the two for one. So the faults under
+        // the old spelling go before those under the new one come.
+        let faulty: BTreeSet<_> = self.shown.keys().filter_map(|uri| to_path(uri.as_str())).collect();
+        let is_respelt =
+            |uri: &&Uri| !self.shown.contains_key(uri) && to_path(uri.as_str()).is_some_and(|it| faulty.contains(&it));
+        let (respelt, rest): (Vec<_>, Vec<_>) = awaited.iter().chain(others).partition(is_respelt);
+        Some(respelt.into_iter().chain(rest).map(params).collect())
     }
 }

@@ -385,3 +385,20 @@ fn positions_are_the_editors() {
     assert_eq!(editor.ask_with("codeAction", "let idle", only("quickfix"))["result"][0]["kind"], "quickfix");
     editor.exit();
 }
+
+#[test]
+fn faults_are_not_cleared_after_a_file_is_opened_under_another_spelling() {
+    let text = in_main("print(nope)");
+    let mut editor = Editor::start(&[("project.maxon", ""), ("main.maxon", &text)]);
+    let uri = editor.uri("main.maxon");
+    assert_eq!(editor.await_diagnostics(&uri).len(), 1);
+
+    let respelt = uri.replace("main.maxon", "%6dain.maxon");
+    let document = json!({"uri": respelt, "languageId": "maxon", "version": 1, "text": text});
+    editor.notify("textDocument/didOpen", json!({"textDocument": document}));
+    let mut next = || {
+        let sent = editor.receive_until(|message| message["method"] == "textDocument/publishDiagnostics");
+        (sent["params"]["uri"].as_str().unwrap().to_owned(), sent["params"]["diagnostics"].as_array().unwrap().len())
+    };
+    assert_eq!([next(), next()], [(uri, 0), (respelt, 1)]);
+}
