@@ -32,9 +32,10 @@ mod support;
 mod text;
 mod units;
 
-use maxon_mir::ir::{Code, RuntimeFunction, Ty};
+use maxon_mir::ir::{Code, FunctionId, RuntimeFunction, Ty};
 use maxon_mir::{Prepared, Program};
 use maxon_syntax::SourceMap;
+use rustc_hash::FxHashSet;
 
 pub use self::library::{Export, Library};
 
@@ -99,7 +100,17 @@ pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CPro
     let split = units::split(program, sources, &names);
     let (is_one_unit, traces_closures) =
         (split.len() == 1, program.leftover_types().iter().any(|ty| matches!(ty, Ty::Function(_))));
-    let input = Input { program, sources, options, names: &names, stack: &stack, is_one_unit, traces_closures };
+    let shared = units::shared_functions(program, &split);
+    let input = Input {
+        program,
+        sources,
+        options,
+        names: &names,
+        stack: &stack,
+        shared: &shared,
+        is_one_unit,
+        traces_closures,
+    };
     let header = CFile { name: HEADER.into(), text: include_str!("maxon_prelude.h").into() };
     let import = |function: &maxon_mir::ir::Function| {
         let (foreign, file) = (function.foreign()?, sources.get(function.span.file)?);
@@ -126,6 +137,8 @@ struct Input<'a> {
     options: &'a Options,
     names: &'a names::Names,
     stack: &'a stack::Plan,
+    /// The functions that are named outside their own units.
+    shared: &'a FxHashSet<FunctionId>,
     is_one_unit: bool,
     /// Whether the walk may have to look into a closure.
     traces_closures: bool,

@@ -260,11 +260,17 @@ MX_INLINE void mx_array_append(MxContext *cx, MxArray *array, MxArray *source, M
 /* ---- The same as calls, where a large program can afford one ------------------------------- */
 
 MxArray *mx_array_new_call(MxContext *cx);
+void *mx_array_extend_call(MxContext *cx, MxArray *array, size_t size);
+void mx_retain_call(void *object);
 void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length);
+
+#define mx_push_call(cx, T, array, value) (*(T *)mx_array_extend_call(cx, array, sizeof(T)) = (value))
 
 /* One unit of such a program has them. */
 #ifdef MX_DEFINE_CALLS
 MxArray *mx_array_new_call(MxContext *cx) { return mx_array_new(cx); }
+void *mx_array_extend_call(MxContext *cx, MxArray *array, size_t size) { return mx_array_extend(cx, array, 1, size); }
+void mx_retain_call(void *object) { mx_retain(object); }
 
 void mx_string_append_bytes_call(MxContext *cx, MxString *string, const char *bytes, int64_t length) {
     mx_string_append_bytes(cx, string, bytes, length);

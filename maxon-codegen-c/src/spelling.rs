@@ -125,9 +125,10 @@ impl<'a> Speller<'a> {
         self.need(Item::Global(id))
     }
 
-    /// What goes before the declaration of one of the program's own functions or globals.
-    pub fn linkage(&self) -> &'static str {
-        if self.input.is_one_unit { "static " } else { "" }
+    /// What goes before the declaration of one of the program's own functions.
+    pub fn linkage(&self, id: FunctionId) -> String {
+        let storage = if self.input.shared.contains(&id) { "" } else { "static " };
+        format!("{storage}{}", if self.input.program.functions[id].is_out_of_line { "MX_NOINLINE " } else { "" })
     }
 
     /// A function that can fail returns whether it succeeded, and writes its result or its error through a pointer.
@@ -181,6 +182,14 @@ impl<'a> Speller<'a> {
             Ty::Promise(_) => format!("if ({value} != NULL) mx_retain({value});"),
             Ty::Function(_) => format!("mx_retain((void *){value});"),
             _ => format!("mx_retain({value});"),
+        }
+    }
+
+    /// The same as one call.
+    pub fn retain_by_call(&mut self, ty: &Ty, value: &str) -> String {
+        match ty {
+            Ty::String | Ty::Array(_) | Ty::Adt(..) if !self.is_composite(ty) => format!("mx_retain_call({value});"),
+            _ => self.retain(ty, value),
         }
     }
 

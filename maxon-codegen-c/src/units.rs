@@ -11,7 +11,7 @@ use maxon_mir::Program;
 use maxon_mir::ir::{Body, FunctionId, Origin};
 use maxon_syntax::{FileId, SourceMap};
 use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use crate::names::Names;
 use crate::spelling::Speller;
@@ -44,6 +44,20 @@ pub(crate) fn split(program: &Program, sources: &SourceMap, names: &Names) -> Ve
     }
     units[1..].iter_mut().for_each(|unit| unit.sort_by_key(|&id| names.function(id)));
     units
+}
+
+/// The functions that some unit other than their own names. The rest are `static`, which spares the C compiler work.
+pub(crate) fn shared_functions(program: &Program, split: &[Vec<FunctionId>]) -> FxHashSet<FunctionId> {
+    let placed = || split.iter().enumerate().flat_map(|(unit, ids)| ids.iter().map(move |&id| (id, unit)));
+    let homes: FxHashMap<FunctionId, usize> = placed().collect();
+    let mut shared = FxHashSet::default();
+    let mut name = |id: FunctionId, from: usize| shared.extend((homes.get(&id) != Some(&from)).then_some(id));
+    program.entry.into_iter().chain(program.startup).for_each(|id| name(id, 0));
+    for (id, unit) in placed() {
+        let operations = program.functions[id].body().into_iter().flat_map(Body::operations);
+        operations.for_each(|operation| operation.rvalue.each_function(|id| name(id, unit)));
+    }
+    shared
 }
 
 pub(crate) fn write(input: Input<'_>, split: &[Vec<FunctionId>]) -> Vec<CFile> {

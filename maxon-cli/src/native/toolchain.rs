@@ -266,8 +266,12 @@ impl fmt::Debug for Toolchain {
 pub(crate) fn compile_flags(debug: bool) -> Vec<&'static str> {
     // A fused multiply-add would make a program's arithmetic depend on the machine.
     let always = ["-std=c11", "-fno-math-errno", "-ffp-contract=off"];
-    // Pairing neighbouring fields into vectors stalls the loads that follow their stores.
-    let level: &[_] = if debug { &["-O0", "-g"] } else { &["-O2", "-fno-tree-slp-vectorize"] };
+    let level: &[_] = match debug {
+        // Records that are laid out alike share the library's code, which must hold even if CFLAGS optimises.
+        true => &["-O0", "-g", "-fno-strict-aliasing"],
+        // Pairing neighbouring fields into vectors stalls the loads that follow their stores.
+        false => &["-O2", "-fno-tree-slp-vectorize"],
+    };
     [&always[..], level].concat()
 }
 

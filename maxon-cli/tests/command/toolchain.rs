@@ -27,6 +27,54 @@ fn a_debug_build_points_at_the_source() {
 }
 
 #[test]
+fn a_debug_build_shares_the_library_between_records_and_keeps_their_names() {
+    let module = "type PetN
+	export let nameN as String
+	export var age as Count
+
+	static function of(age Count) returns Self
+		return Self{nameN: \"pet {age}\", age: age}
+	end 'of'
+end 'PetN'
+
+typealias PetsN = Map with (Count, PetN)
+
+function oldestN() returns String
+	var (byAge, pets) = (PetsN.create(), [PetN.of(0)])
+	for age in 1 to 20 'fill'
+		byAge.upsert(age * 7 mod 23, value: PetN.of(age * 7 mod 23 + N))
+	end 'fill'
+	for (_, pet) in byAge 'each'
+		pets.push(pet)
+	end 'each'
+	pets.sort(function(a, b) gives b.age.compare(a.age))
+	let oldest = try pets.first() otherwise return \"none\"
+	return \"{oldest.nameN}, {(try byAge.get(0) otherwise oldest).age};\"
+end 'oldestN'
+";
+    let calls: String = (0..12).map(|n| format!("\tprint(oldest{n}())\n")).collect();
+    let sandbox =
+        Sandbox::with(&[("main.maxon", &format!("function main() returns ExitCode\n{calls}\treturn 0\nend 'main'\n"))]);
+    for n in 0..12 {
+        sandbox.write(
+            &format!("pet{n}.maxon"),
+            module.replace('N', &n.to_string()).replace("function oldest", "export function oldest"),
+        );
+    }
+    let sorts = sandbox.ok("maxon build . --debug --emit=prepared-mir | grep -c '^library.* fn .*partition'");
+    assert_eq!(sorts, "1\n");
+    let expected: String = (22..34).map(|age| format!("pet {age}, {age};")).collect();
+    for cc in compilers() {
+        assert_eq!(sandbox.ok(&format!("CFLAGS=-O2 maxon build . --debug --cc={cc} -o fast >&2 && ./fast")), expected);
+    }
+    if also().iter().any(|name| name == "gdb") {
+        sandbox.ok("maxon build . --debug -o program");
+        let session = sandbox.ok("gdb -q -nx -batch -ex 'break pet7.maxon:22' -ex run -ex 'ptype oldest' ./program");
+        assert!(session.contains("struct Pet7 {") && session.contains("name7;"), "{session}");
+    }
+}
+
+#[test]
 fn the_compiler_and_its_flags_come_from_the_environment() {
     let sandbox = Sandbox::with(&[
         ("a.maxon", &printing("ran")),

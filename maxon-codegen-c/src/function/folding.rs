@@ -49,7 +49,7 @@ fn is_pure_expression(body: &Body, value: &Rvalue) -> bool {
         Rvalue::Binary(..) | Rvalue::Unary(..) | Rvalue::Load(_) | Rvalue::Tag(_) | Rvalue::StaticText(_) => true,
         Rvalue::Use(_) => true,
         Rvalue::Intrinsic(ArrayLength | ArrayHas | ArrayGet | StringLength | StringByte | StringEquals, _) => true,
-        Rvalue::Intrinsic(Abs | Sqrt | Trunc | Mix, _) => true,
+        Rvalue::Intrinsic(Abs | Sqrt | Trunc | Mix | Intrinsic::Retype, _) => true,
         _ => false,
     }
 }

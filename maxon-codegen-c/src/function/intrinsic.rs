@@ -125,6 +125,7 @@ impl<'a> Writer<'a> {
                     _ => format!("((void){value}, 0)"),
                 }));
             }
+            Intrinsic::Retype if self.c.is_composite(result) => self.tight(operands[0]),
             Intrinsic::Retype => {
                 return Some(Expr::Loose(format!("({}){}", self.c.ty(result), self.tight(operands[0]))));
             }
@@ -190,7 +191,8 @@ impl<'a> Writer<'a> {
         let rest: Vec<_> = operands.iter().enumerate().skip(1).map(spell).collect();
         let all = format!("{array}, {}", rest.join(", "));
         let statement = match intrinsic {
-            Intrinsic::ArraySet => self.c.store(element, &format!("mx_at({ty}, {array}, {})", rest[0]), &rest[1]),
+            Intrinsic::ArraySet => self.store(element, &format!("mx_at({ty}, {array}, {})", rest[0]), &rest[1]),
+            Intrinsic::ArrayPush if self.is_compact => format!("mx_push_call(cx, {ty}, {all});"),
             Intrinsic::ArrayPush => format!("mx_push(cx, {ty}, {all});"),
             Intrinsic::ArrayInsert => {
                 format!("*({ty} *)mx_array_open(cx, {array}, {}, sizeof({ty})) = {};", rest[0], rest[1])

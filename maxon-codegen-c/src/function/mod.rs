@@ -1,5 +1,6 @@
 //! Writes one function: its stack check, its variables, and then its blocks in order.
 
+mod compact;
 mod concurrency;
 mod conditions;
 mod control;
@@ -42,7 +43,7 @@ struct Writer<'a> {
     span: Span,
     /// Whether the block being written calls its helpers, to keep the C compiler's work down.
     is_compact: bool,
-    in_loop: Vec<bool>,
+    compact_blocks: Vec<bool>,
     depth: usize,
     text: String,
 }
@@ -65,7 +66,7 @@ pub(crate) fn write(input: Input<'_>, id: FunctionId) -> (String, Vec<Item>) {
         raised: None,
         span: function.span,
         is_compact: false,
-        in_loop: body.blocks_in_loops(),
+        compact_blocks: compact::choose(input, body),
         depth: 1,
         text: String::new(),
     };
@@ -84,7 +85,7 @@ pub(crate) fn body_name(input: Input<'_>, id: FunctionId) -> String {
 impl Writer<'_> {
     fn definition(&mut self, code: &str) -> String {
         let (input, signature) = (self.c.input, self.c.signature(self.id));
-        let head = format!("{}{}", self.c.linkage(), signature.head(&self.c.function(self.id)));
+        let head = format!("{}{}", self.c.linkage(self.id), signature.head(&self.c.function(self.id)));
         let check = input.stack.check(self.id).map(|check| {
             let slow = signature.forward(&call(&self.c.need(Item::SlowEntry(self.id)), signature.arguments("")));
             let slow = if signature.result == "void" { format!("{{ {slow} return; }}") } else { slow };
@@ -143,12 +144,8 @@ impl Writer<'_> {
         lines
     }
 
-    /// Writes a block's statements. Half of the C compiler's time would go on copies of the count steps and the like,
-    /// so a large program keeps those only where a call would show: in a loop, and with no other call beside them.
     fn statements(&mut self, block: BlockId) {
-        let mut operations = self.body.locations_in(block).filter_map(|at| self.body.operation(at));
-        let has_call = operations.any(|it| matches!(it.rvalue, Rvalue::Call(_) | Rvalue::Interpolate(_)));
-        self.is_compact = !self.c.input.is_one_unit && (has_call || !self.in_loop[block.index()]);
+        self.is_compact = self.compact_blocks[block.index()];
         self.body.blocks[block].statements.iter().for_each(|statement| self.statement(statement));
     }
 

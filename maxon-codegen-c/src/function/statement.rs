@@ -22,18 +22,18 @@ impl Writer<'_> {
             StatementKind::Assign(target, value) => return self.operation(*target, value),
             StatementKind::Store(place, value) => {
                 let ((place, ty), value) = (self.place(*place), self.value(*value));
-                self.c.store(ty, &place, &value)
+                self.store(ty, &place, &value)
             }
             StatementKind::Check(value, check) => self.check(*value, check, statement.span),
             StatementKind::End(cell) if self.c.is_counted(self.type_of(*cell)) => {
                 let (place, ty) = self.place(Place::Local(*cell));
                 let empty = self.c.empty(ty);
-                self.c.store(ty, &place, &empty)
+                self.store(ty, &place, &empty)
             }
             StatementKind::End(_) | StatementKind::Discard { .. } => return,
             StatementKind::Retain(local) => {
-                let value = self.value(*local);
-                self.c.retain(self.type_of(*local), &value)
+                let (ty, value) = (self.type_of(*local), self.value(*local));
+                if self.is_compact { self.c.retain_by_call(ty, &value) } else { self.c.retain(ty, &value) }
             }
             StatementKind::Release(local) => {
                 let (ty, value) = (self.type_of(*local), self.value(*local));
@@ -45,6 +45,16 @@ impl Writer<'_> {
             StatementKind::Poll => "mx_poll(cx);".into(),
         };
         self.line(line);
+    }
+
+    /// A statement that stores a value, and then releases any that was there.
+    pub fn store(&mut self, ty: &Ty, place: &str, value: &str) -> String {
+        if !self.is_compact || !self.c.is_counted(ty) {
+            return self.c.store(ty, place, value);
+        }
+        let (old, release) =
+            (self.c.declare(ty, "mx_old"), self.c.unless_empty(Speller::release_by_call, ty, "mx_old"));
+        format!("{{ {old} = {place}; {place} = {value}; {release} }}")
     }
 
     /// Evaluates an expression, and keeps its value if anything reads the target.

@@ -31,7 +31,8 @@ pub(super) fn release_call(c: &mut Speller<'_>, out: &mut Sections, name: &str, 
 
 /// The head of either of those two.
 pub(super) fn releasing_head(c: &mut Speller<'_>, name: &str, ty: &Ty) -> String {
-    format!("{}void {name}(MxContext *cx, {})", c.linkage(), c.declare(ty, "object"))
+    let linkage = if c.input.is_one_unit { "static " } else { "" };
+    format!("{linkage}void {name}(MxContext *cx, {})", c.declare(ty, "object"))
 }
 
 pub(super) fn replace(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty) {

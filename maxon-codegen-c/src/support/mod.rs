@@ -177,7 +177,7 @@ fn define(c: &mut Speller<'_>, out: &mut Sections, name: &str, item: &Item) {
             foreign::wrapper(c, out, name, *function, foreign)
         }
         Item::Prototype(function) => {
-            out.prototypes += &format!("{}{};\n", c.linkage(), c.signature(*function).head(name))
+            out.prototypes += &format!("{}{};\n", c.linkage(*function), c.signature(*function).head(name))
         }
         Item::Global(global) => {
             let linkage = if c.input.is_one_unit { "static" } else { "extern" };

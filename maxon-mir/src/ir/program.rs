@@ -202,6 +202,8 @@ pub struct Function {
     pub overlaps: bool,
     /// Whether a supervised service may run it, so that it returns after a panic. Prepared MIR only.
     pub unwinds: bool,
+    /// Whether the library says that it is not to be inlined.
+    pub is_out_of_line: bool,
     /// What runs when it is called.
     pub code: Code,
 }
@@ -286,6 +288,7 @@ impl Function {
             result,
             error,
             overlaps: false,
+            is_out_of_line: false,
             unwinds: false,
             code: Code::Missing,
         }

@@ -3,6 +3,7 @@
 use la_arena::Arena;
 use maxon_sema::hir::{self, KnownAdt, TypeConstructor};
 use maxon_syntax::Span;
+use maxon_syntax::ast::Attribute;
 use maxon_syntax::ast::{CFunction, CType, Conduct};
 
 use super::{same, types};
@@ -117,6 +118,7 @@ pub(super) fn function(source: &hir::Program, declared: &hir::Function) -> Funct
         receiver,
         element_use,
         overlaps: declared.is_async,
+        is_out_of_line: declared.attributes.contains(&Attribute::OutOfLine),
         code,
         ..signature
     }

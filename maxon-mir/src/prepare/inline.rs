@@ -83,8 +83,8 @@ pub(super) fn run(program: &mut Program, optimize: bool) {
             }
         });
         for (id, is_recursive, body) in jobs {
-            let stays_a_call = is_recursive || is_pinned(id);
             let function = &mut program.functions[id];
+            let stays_a_call = is_recursive || is_pinned(id) || function.is_out_of_line;
             let calls = call_counts.get(&function.span).copied().unwrap_or(0);
             policies[id.index()] =
                 if stays_a_call { Policy::Never } else { policy(function.origin, &body, calls, optimize) };

@@ -27,6 +27,8 @@ pub enum Attribute {
     IgnoresResults,
     /// `spawnsArgument`: it gives clones of its first argument to services, so that must be fit to clone and to send.
     SpawnsArgument,
+    /// `outOfLine`: it is never inlined, because it seldom runs or a copy in each caller would only slow the build.
+    OutOfLine,
 }
 
 /// How a function treats the elements of a collection. Without one, its result is the caller's own, as `pop`'s is.
@@ -81,6 +83,7 @@ impl Attribute {
             "fillsWithZeros" => Some(Attribute::FillsWithZeros),
             "ignoresResults" => Some(Attribute::IgnoresResults),
             "spawnsArgument" => Some(Attribute::SpawnsArgument),
+            "outOfLine" => Some(Attribute::OutOfLine),
             "takesAnyNumbers" => Some(Attribute::TakesAnyNumbers),
             _ => ElementUse::ALL.into_iter().find(|it| it.name() == word).map(Attribute::Elements),
         }

@@ -1,5 +1,7 @@
 //! The signature of each intrinsic.
 
+use std::mem::discriminant;
+
 use super::{Phase, Verdict, Verifier, require};
 use crate::ir::{Intrinsic, Outcome, Ty};
 
@@ -16,6 +18,8 @@ enum Slot {
     Element,
     /// The type of the first operand.
     Same,
+    /// Text, if the first operand is. In prepared MIR, also another record for a record, another array for an array…
+    Alike,
     Promise,
     Promises,
     Handle,
@@ -25,7 +29,7 @@ enum Slot {
 /// The operands and the result.
 fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
     use Intrinsic as I;
-    use Slot::{Any, Array, Bool, Element, Float, Handle, Int, Promise, Promises, Same, Text, Void};
+    use Slot::{Alike, Any, Array, Bool, Element, Float, Handle, Int, Promise, Promises, Same, Text, Void};
     match intrinsic {
         I::ArrayNew => (&[], Array),
         I::ArrayLength | I::ArrayCapacity => (&[Array], Int),
@@ -46,7 +50,8 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::StringByte => (&[Text, Int], Int),
         I::StringEquals => (&[Text, Text], Bool),
         I::StringView => (&[Text, Int, Int], Text),
-        I::Retype | I::Snapshot => (&[Text], Text),
+        I::Retype => (&[Any], Alike),
+        I::Snapshot => (&[Text], Text),
         I::Detach | I::Clone => (&[Any], Same),
         I::Identical => (&[Any, Same], Bool),
         I::Address => (&[Any], Int),
@@ -104,6 +109,8 @@ impl Verifier<'_> {
             Slot::Array => self.element_of(ty).map(drop),
             Slot::Element => self.agree(ty, self.element_of(operands[0])?),
             Slot::Same => self.agree(ty, operands[0]),
+            Slot::Alike if self.phase == Phase::Prepared && discriminant(ty) == discriminant(operands[0]) => Ok(()),
+            Slot::Alike => self.agree(ty, &Ty::String).and(self.agree(operands[0], &Ty::String)),
             Slot::Promise => self.promised(ty).map(drop),
             Slot::Promises => self.promised(self.element_of(ty)?).map(drop),
             Slot::Handle => self.state_of(ty).map(drop),

@@ -214,6 +214,7 @@ impl<'a> Mono<'a> {
             instance: if arguments.is_empty() { String::new() } else { format!("<{}>", arguments.join(", ")) },
             origin: declared.origin,
             receiver: declared.receiver,
+            is_out_of_line: declared.is_out_of_line,
             captures: declared.captures,
             ..Function::new(&declared.name, declared.span, params, result, error)
         }

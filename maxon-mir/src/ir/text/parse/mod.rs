@@ -77,6 +77,7 @@ struct Qualifiers {
     is_synthetic: bool,
     overlaps: bool,
     unwinds: bool,
+    is_out_of_line: bool,
     receiver: Receiver,
     element_use: Option<ElementUse>,
 }
@@ -89,6 +90,7 @@ impl Qualifiers {
             is_synthetic: line.eat("synthetic"),
             overlaps: line.eat("overlapping"),
             unwinds: line.eat("unwinding"),
+            is_out_of_line: line.eat("outOfLine"),
             receiver: line.worded().unwrap_or(Receiver::None),
             element_use: line.word(|word| ElementUse::ALL.into_iter().find(|it| it.name() == word)),
         }
@@ -214,7 +216,8 @@ impl Reader {
             params.extend_from_slice(&captures);
             let (result, error) = (line.after("->", ty)?, line.if_after("throws", ty)?);
             let code = if body.is_some() { line.expect("{").map(|()| Code::Missing)? } else { bodiless(line)? };
-            let Qualifiers { origin, is_synthetic, overlaps, unwinds, receiver, element_use, .. } = *qualifiers;
+            let Qualifiers { origin, is_synthetic, overlaps, unwinds, is_out_of_line, receiver, element_use, .. } =
+                *qualifiers;
             let span = line.span().to(declaration.last.span());
             let signature = Function::new(label.name, span, Vec::new(), result, error);
             let (instance, captures) = (label.instance, captures.len());
@@ -223,6 +226,7 @@ impl Reader {
                 origin,
                 is_synthetic,
                 overlaps,
+                is_out_of_line,
                 unwinds,
                 receiver,
                 element_use,

@@ -236,6 +236,7 @@ impl Printer<'_> {
             is_synthetic,
             overlaps,
             unwinds,
+            is_out_of_line,
             code,
             name: _,
             instance: _,
@@ -247,6 +248,7 @@ impl Printer<'_> {
             flag(*is_synthetic, "synthetic"),
             flag(*overlaps, "overlapping"),
             flag(*unwinds, "unwinding"),
+            flag(*is_out_of_line, "outOfLine"),
             receiver.word(),
             element_use,
         ]);
