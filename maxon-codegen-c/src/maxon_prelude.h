@@ -87,6 +87,8 @@ MX_INLINE MxInt mx_rem(MxInt a, MxInt b) { return MX_UNLIKELY(b == -1) ? 0 : a %
 MX_INLINE MxInt mx_div_unsigned(MxInt a, MxInt b) { return (MxInt)((MxUint)a / (MxUint)b); }
 MX_INLINE MxInt mx_rem_unsigned(MxInt a, MxInt b) { return (MxInt)((MxUint)a % (MxUint)b); }
 
+MX_INLINE MxInt mx_compare_integers(MxInt a, MxInt b) { return (a > b) + (a >= b); }
+
 MX_INLINE MxInt mx_shl(MxInt a, MxInt n) { return (MxUint)n < 64 ? (MxInt)((MxUint)a << n) : 0; }
 MX_INLINE MxInt mx_shr(MxInt a, MxInt n) { return a >> ((MxUint)n < 64 ? n : 63); }
 MX_INLINE MxInt mx_shr_unsigned(MxInt a, MxInt n) { return (MxUint)n < 64 ? (MxInt)((MxUint)a >> n) : 0; }
@@ -128,6 +130,7 @@ typedef union MxFloatBits {
 
 MX_INLINE MxInt mx_float_bits(double a) { return (MxFloatBits){.real = a}.bits; }
 MX_INLINE double mx_float_from_bits(MxInt a) { return (MxFloatBits){.bits = a}.real; }
+MX_INLINE MxInt mx_compare_floats(double a, double b) { return (a > b) + (a >= b); }
 MX_INLINE double mx_min(double a, double b) { return a < b ? a : b; }
 MX_INLINE double mx_max(double a, double b) { return a > b ? a : b; }
 
@@ -187,6 +190,9 @@ MX_INLINE MxString *mx_view(MxString *view, const MxString *source, MxInt start,
 
 #define mx_has(array, index) MX_LIKELY((MxUint)(index) < (MxUint)(array)->length)
 #define mx_at(T, array, index) (((T *)(array)->data)[index])
+
+/* The head of an array that is only read, and whose elements lie in a C array. */
+#define MX_TABLE(elements, count) {MX_IMMORTAL, (count), (count), (struct MxElements *)(void *)(elements)}
 
 /* A small object may straddle two lines of the cache. */
 #if MX_GNU

@@ -101,6 +101,8 @@ fn frame_size(program: &Program, body: &Body) -> usize {
         Rvalue::Send(message) | Rvalue::Request(message) => 32 + 64 * message.args.len(),
         Rvalue::Call(call) => 8 * call.args.len().saturating_sub(4),
         Rvalue::Intrinsic(Intrinsic::StringView, _) => 128,
+        Rvalue::Intrinsic(Intrinsic::ArrayTable, items) if items.iter().all(|it| it.is_finite_constant()) => 0,
+        Rvalue::Intrinsic(Intrinsic::ArrayTable, items) => 96 + VALUE_COPY / 2 * items.len(),
         Rvalue::Spawn(_) => 64,
         Rvalue::Start(..) | Rvalue::Await(_) | Rvalue::Join(_) => 32,
         _ => 0,

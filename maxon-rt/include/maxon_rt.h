@@ -521,6 +521,10 @@ void mx_array_grow(MxContext *cx, MxArray *array, int64_t total, size_t size);
 void mx_array_reserve(MxContext *cx, MxArray *array, int64_t total, size_t size);
 /* Sorts the elements from `start` up to `end` of an array of 64-bit integers, in ascending order. */
 void mx_sort_integers(MxContext *cx, MxArray *array, int64_t start, int64_t end);
+/* Whether two arrays of integers of `width` bytes are equal. */
+MX_PURE bool mx_same_integers(MxContext *cx, MxArray *one, MxArray *other, int64_t width);
+/* Whether the bytes of `sequence` occur side by side in `array`. */
+MX_PURE bool mx_contains_bytes(MxContext *cx, MxArray *array, MxArray *sequence);
 
 /* ---- Numbers as text. `flags` are `MX_FORMAT_` bits; with no base among them an integer is decimal. */
 
@@ -798,8 +802,11 @@ MX_FRESH MxString *mx_character_from_codepoint_slow(MxContext *cx, int64_t codep
 MX_PURE int64_t mx_grapheme_after_slow(MxContext *cx, MxString *string, int64_t offset);
 /* For `mx_plain_until`: so many bytes from `offset` on are each a cluster. There may be more. */
 MX_PURE int64_t mx_plain_length(MxContext *cx, MxString *string, int64_t offset);
-/* The start of the cluster that ends at `offset`, which is above 0. */
-MX_PURE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset);
+/* Where some clusters end that follow `offset`: bit n is for n + 1 bytes on. One more bit follows the last of them.
+ * It is 0 if that would take a search. */
+MX_PURE int64_t mx_lone_ends(MxContext *cx, MxString *string, int64_t offset);
+/* For `mx_grapheme_before`, beyond ASCII. */
+MX_PURE int64_t mx_grapheme_before_slow(MxContext *cx, MxString *string, int64_t offset);
 /* How many clusters lie from `start` up to `end`. */
 MX_PURE int64_t mx_grapheme_count(MxContext *cx, MxString *string, int64_t start, int64_t end);
 /* 0 Lu, 1 Ll, 2 Lt, 3 Lm, 4 Lo, 5 Mn, 6 Mc, 7 Me, 8 Nd, 9 Nl, 10 No, 11 Pc, 12 Pd, 13 Ps, 14 Pe, 15 Pi, 16 Pf,
@@ -993,6 +1000,14 @@ MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t off
     uint8_t byte = string->bytes[offset];
     if (MX_LIKELY((byte | string->bytes[offset + 1]) < 128 && byte != '\r')) return offset + 1;
     return mx_grapheme_after_slow(cx, string, offset);
+}
+
+/* The start of the cluster that ends at `offset`, which is above 0. */
+MX_INLINE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset) {
+    if (MX_UNLIKELY(offset == 1)) return 0;
+    uint8_t earlier = string->bytes[offset - 2];
+    if (MX_LIKELY((earlier | string->bytes[offset - 1]) < 128 && earlier != '\r')) return offset - 1;
+    return mx_grapheme_before_slow(cx, string, offset);
 }
 
 /* The Character made of the bytes from `start` up to `end`. Immortal if it is one ASCII byte. */

@@ -269,8 +269,17 @@ pub(crate) fn compile_flags(debug: bool) -> Vec<&'static str> {
     let level: &[_] = match debug {
         // Records that are laid out alike share the library's code, which must hold even if CFLAGS optimises.
         true => &["-O0", "-g", "-fno-strict-aliasing"],
-        // Pairing neighbouring fields into vectors stalls the loads that follow their stores.
-        false => &["-O2", "-fno-tree-slp-vectorize"],
+        false => &[
+            "-O2",
+            // clang does these three unasked, and would warn that it has no flag for the last. They let gcc use vectors
+            // in a loop of any length, round without a call, and take a check that never changes out of a loop.
+            "-ftree-vectorize",
+            "-fno-trapping-math",
+            "-funswitch-loops",
+            "-Wno-ignored-optimization-argument",
+            // Pairing neighbouring fields into vectors stalls the loads that follow their stores.
+            "-fno-tree-slp-vectorize",
+        ],
     };
     [&always[..], level].concat()
 }

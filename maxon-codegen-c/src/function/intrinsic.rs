@@ -107,6 +107,10 @@ impl<'a> Writer<'a> {
                 _ => format!("mx_string_equals(cx, {})", self.values(operands)),
             },
             Intrinsic::StringView => format!("mx_view(&{}, {})", self.statics.room("MxString"), self.values(operands)),
+            Intrinsic::Compare => {
+                let kind = if *self.type_of(operands[0]) == Ty::Float { "floats" } else { "integers" };
+                format!("mx_compare_{kind}({})", self.values(operands))
+            }
             Intrinsic::Identical => {
                 let [left, right] = [0, 1].map(|index| self.tight(operands[index]));
                 return Some(Expr::Loose(match self.type_of(operands[0]) {

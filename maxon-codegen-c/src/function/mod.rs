@@ -1,5 +1,6 @@
 //! Writes one function: its stack check, its variables, and then its blocks in order.
 
+mod arrays;
 mod compact;
 mod concurrency;
 mod conditions;

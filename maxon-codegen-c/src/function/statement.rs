@@ -1,7 +1,7 @@
 //! Statements, and the operations that take more than one line of C.
 
 use maxon_mir::ir::{
-    Argument, Call, Check, FunctionId, Id, LocalId, Operand, Place, Rvalue, Statement, StatementKind, Storage, Ty,
+    Call, Check, FunctionId, Id, Intrinsic, LocalId, Operand, Place, Rvalue, Statement, StatementKind, Storage, Ty,
 };
 use maxon_syntax::Span;
 
@@ -80,6 +80,7 @@ impl Writer<'_> {
             Rvalue::Call(call) => self.plain_call(target, call),
             Rvalue::Interpolate(parts) => self.interpolate(target, parts),
             Rvalue::Array(items) => self.array(target, items),
+            Rvalue::Intrinsic(Intrinsic::ArrayTable, items) => self.table(target, items),
             Rvalue::Closure(function, captures) => self.closure(target, function.id, captures),
             Rvalue::Intrinsic(intrinsic, operands) => self.intrinsic_statement(*intrinsic, operands, target),
             _ => self.concurrent_operation(target, value),
@@ -124,27 +125,6 @@ impl Writer<'_> {
             }
         };
         format!("if ({fails}) {}", self.panic("range", format!("{site}, {}", string_literal(&**alias))))
-    }
-
-    fn array(&mut self, target: LocalId, items: &[Argument]) {
-        let (element, count) = (self.c.ty(self.element_type(target)), items.len());
-        let is_constant = |item: &Argument| match item.value {
-            Operand::Float(value) => value.is_finite(),
-            value => value.local().is_none(),
-        };
-        let values: Vec<_> = items.iter().map(|item| self.element(target, item.value)).collect();
-        if count > 0 && items.iter().all(is_constant) {
-            let rows: Vec<_> = values.chunks(16).map(|row| row.join(", ")).collect();
-            let initializer = format!("[] = {{{}}}", rows.join(",\n    "));
-            let table = self.statics.constant(&format!("const {element}"), "table", &initializer);
-            return self.assign(target, &format!("mx_array_from(cx, {table}, {count}, sizeof({element}))"));
-        }
-        let array = self.variable(target);
-        self.line(format!("{array} = mx_array_with(cx, {count}, sizeof({element}));"));
-        for (index, value) in values.iter().enumerate() {
-            self.line(format!("mx_at({element}, {array}, {index}) = {value};"));
-        }
-        self.report_stores(target.into(), "0", &count.to_string());
     }
 
     /// A closure that does not outlive this frame lies in it, and points to its captures.

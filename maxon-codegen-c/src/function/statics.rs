@@ -46,10 +46,17 @@ impl<'a> Statics<'a> {
         name.clone()
     }
 
-    /// The name of room in the frame for a closure or a piece of text, which is a `struct` with this tag.
+    /// The name of room in the frame for a closure, an array or a piece of text, which is a `struct` with this tag.
     pub fn room(&mut self, tag: &str) -> String {
         let name = format!("mx_room_{}", self.declarations.len());
         self.declarations.push(format!("struct {tag} {name};"));
+        name
+    }
+
+    /// The name of room in the frame for so many values.
+    pub fn elements(&mut self, ty: &str, count: usize) -> String {
+        let name = format!("mx_room_{}", self.declarations.len());
+        self.declarations.push(format!("{}[{count}];", declaration(ty, &name)));
         name
     }
 

@@ -271,6 +271,11 @@ impl Operand {
             _ => None,
         }
     }
+
+    /// Whether it is a constant, and neither an infinity nor NaN.
+    pub fn is_finite_constant(self) -> bool {
+        if let Operand::Float(value) = self { value.is_finite() } else { self.local().is_none() }
+    }
 }
 
 impl From<LocalId> for Operand {

@@ -30,6 +30,9 @@ macro_rules! intrinsics {
 
 intrinsics! {
     ArrayNew = "array.new",
+    /// gives an array of its operands that is never written or freed. Unless they are all constants it lies in the frame,
+    /// and is good until the statement runs again. Prepared MIR only.
+    ArrayTable = "array.table",
     ArrayLength = "array.length",
     ArrayCapacity = "array.capacity",
     /// says whether the array has an element at an index, which may be negative.
@@ -58,8 +61,9 @@ intrinsics! {
     ArrayExchange = "array.exchange",
     /// starts to bring into the cache what the element at an index points to.
     ArrayPrefetch = "array.prefetch",
-    /// says whether the elements are integers of 64 bits, and not a type that is stored as one. Source MIR only.
-    ArrayOfIntegers = "array.of_integers",
+    /// gives the bytes in each element if those are integers, and 0 for any other type, even one that is stored as an
+    /// integer. Source MIR only.
+    ArrayIntegerWidth = "array.integer_width",
     /// takes the array, a source that may be the same array, and the source's start and end.
     ArrayAppendRange = "array.append_range",
     /// counts bytes.
@@ -87,6 +91,9 @@ intrinsics! {
     /// tells the walk that an array's elements are never read again, for as long as the resource that it gives lives.
     /// Prepared MIR only.
     Leftover = "leftover",
+    /// takes two integers, or two floats that are not NaN. It gives 0, 1 or 2 as the first is less, equal or greater,
+    /// and has no branch, which a sort would mispredict half of the time.
+    Compare = "number.compare",
     FloatBits = "float.bits",
     FloatFromBits = "float.from_bits",
     Abs = "float.abs",
@@ -140,6 +147,9 @@ intrinsics! {
 }
 
 impl Intrinsic {
+    /// The most elements of an [`Intrinsic::ArrayTable`] that lies in the frame.
+    pub const LONGEST_TABLE_IN_FRAME: usize = 32;
+
     /// Whether it writes the array that is its first operand.
     pub fn writes_array(self) -> bool {
         use Intrinsic::{ArrayAppendRange, ArrayExtendZeroed, ArrayReserve, ArraySwap};

@@ -20,6 +20,7 @@ mod searches;
 mod sharing;
 mod simplify;
 mod sites;
+mod tables;
 mod text;
 mod unreached;
 mod unwinding;
@@ -66,6 +67,7 @@ pub const PASSES: &[(&str, Pass)] = &[
     ("frozen", |program, _| frozen::run(program)),
     ("pieces", |program, options| pieces::run(program, options.optimize)),
     ("literals", |program, options| literals::run(program, options.optimize)),
+    ("tables", |program, options| tables::run(program, options.optimize)),
     ("appends", |program, options| appends::run(program, options.optimize)),
     ("unwinding", |program, _| unwinding::run(program)),
     ("counts", |program, _| counts::run(program)),

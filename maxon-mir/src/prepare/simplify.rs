@@ -6,6 +6,7 @@
 mod copies;
 mod fold;
 mod jumps;
+mod orderings;
 
 use crate::ir::{BinaryOp, Body, Id, LocalId, Operand, Rvalue, StatementKind, Ty};
 
@@ -18,6 +19,7 @@ pub(super) fn run(body: &mut Body, params: usize, optimize: bool) {
         let before = body.size();
         jumps::straighten(body);
         propagate(body, optimize);
+        body.blocks.values_mut().for_each(orderings::shorten);
         remove_dead(body, optimize);
         copies::coalesce(body);
         copies::forward(body, optimize);

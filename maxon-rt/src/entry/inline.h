@@ -170,6 +170,14 @@ MX_INLINE int64_t mx_grapheme_after(MxContext *cx, MxString *string, int64_t off
     return mx_grapheme_after_slow(cx, string, offset);
 }
 
+/* The start of the cluster that ends at `offset`, which is above 0. */
+MX_INLINE int64_t mx_grapheme_before(MxContext *cx, MxString *string, int64_t offset) {
+    if (MX_UNLIKELY(offset == 1)) return 0;
+    uint8_t earlier = string->bytes[offset - 2];
+    if (MX_LIKELY((earlier | string->bytes[offset - 1]) < 128 && earlier != '\r')) return offset - 1;
+    return mx_grapheme_before_slow(cx, string, offset);
+}
+
 /* The Character made of the bytes from `start` up to `end`. Immortal if it is one ASCII byte. */
 MX_INLINE MxString *mx_character_from_range(MxContext *cx, MxString *string, int64_t start, int64_t end) {
     if (MX_LIKELY(end - start == 1 && string->bytes[start] < 128)) return &mx_ascii_characters[string->bytes[start]];

@@ -5,6 +5,7 @@ use std::ptr::NonNull;
 
 use crate::green::Cx;
 use crate::values::heap::reclaim;
+use crate::values::text::search;
 use crate::values::{self, Array};
 
 /// For `mx_alloc`, when its bin is empty or the block is large.
@@ -48,4 +49,17 @@ unsafe extern "C" fn mx_array_reserve(cx: Cx, array: &Array<u8>, total: i64, siz
 unsafe extern "C" fn mx_sort_integers(_: Cx, array: &Array<i64>, start: i64, end: i64) {
     // SAFETY: nothing else reads the array during a call that does not wait.
     unsafe { array.sort(start as usize..end as usize) }
+}
+
+/// Whether two arrays of integers of `width` bytes are equal. Pure.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mx_same_integers(_: Cx, one: &Array<u8>, other: &Array<u8>, width: i64) -> bool {
+    // SAFETY: the header's contract.
+    unsafe { one.bytes(width as usize) == other.bytes(width as usize) }
+}
+
+/// Whether the bytes of `sequence` occur side by side in `array`. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_contains_bytes(_: Cx, array: &Array<u8>, sequence: &Array<u8>) -> bool {
+    search::find_bytes(array.elements(), sequence.elements()).is_some()
 }

@@ -1,7 +1,7 @@
 //! Codepoints and grapheme clusters. A byte that is not UTF-8 counts as U+FFFD, one byte wide.
 
 use crate::green::Cx;
-use crate::values::text::unicode;
+use crate::values::text::{runs, unicode};
 use crate::values::{Owned, Str};
 
 /// For `mx_string_codepoint_at`, beyond ASCII. Pure.
@@ -18,13 +18,13 @@ extern "C" fn mx_string_codepoint_width(_: Cx, string: &Str, offset: i64) -> i64
 
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_append_codepoint(cx: Cx, string: &Str, codepoint: i64) {
-    string.append(cx.heap(), unicode::scalar(codepoint).encode_utf8(&mut [0; 4]).as_bytes());
+    string.append(cx.heap(), unicode::encoded(codepoint, &mut [0; 4]));
 }
 
 /// For `mx_character_from_codepoint`, beyond ASCII. A value that is not a Unicode scalar gives U+FFFD.
 #[unsafe(no_mangle)]
 extern "C" fn mx_character_from_codepoint_slow(cx: Cx, codepoint: i64) -> Owned<Str> {
-    Str::create(cx.heap(), unicode::scalar(codepoint).encode_utf8(&mut [0; 4]).as_bytes())
+    Str::create(cx.heap(), unicode::encoded(codepoint, &mut [0; 4]))
 }
 
 /// For `mx_grapheme_after`, beyond ASCII. Pure.
@@ -36,12 +36,19 @@ extern "C" fn mx_grapheme_after_slow(_: Cx, string: &Str, offset: i64) -> i64 {
 /// For `mx_plain_until`: so many bytes from `offset` on are each a cluster. There may be more. Pure.
 #[unsafe(no_mangle)]
 extern "C" fn mx_plain_length(_: Cx, string: &Str, offset: i64) -> i64 {
-    unicode::plain_length(&string.bytes()[offset as usize..]) as i64
+    runs::plain_length(&string.bytes()[offset as usize..]) as i64
 }
 
-/// The start of the cluster that ends at `offset`, which is above 0. Pure.
+/// Where some clusters end that follow `offset`: bit n is for n + 1 bytes on. One more bit follows the last of them.
+/// It is 0 if that would take a search. Pure.
 #[unsafe(no_mangle)]
-extern "C" fn mx_grapheme_before(_: Cx, string: &Str, offset: i64) -> i64 {
+extern "C" fn mx_lone_ends(_: Cx, string: &Str, offset: i64) -> i64 {
+    runs::lone_ends(&string.bytes()[offset as usize..]) as i64
+}
+
+/// For `mx_grapheme_before`, beyond ASCII. Pure.
+#[unsafe(no_mangle)]
+extern "C" fn mx_grapheme_before_slow(_: Cx, string: &Str, offset: i64) -> i64 {
     offset - unicode::last_cluster(&string.bytes()[..offset as usize]) as i64
 }
 

@@ -68,6 +68,13 @@ impl Array<i64> {
 }
 
 impl Array<u8> {
+    /// # Safety
+    /// The array's elements really have `size` bytes, and no padding.
+    pub unsafe fn bytes(&self, size: usize) -> &[u8] {
+        // SAFETY: as for `elements`, and the caller's promise.
+        unsafe { std::slice::from_raw_parts(self.data.get().as_ptr(), self.length.get() * size) }
+    }
+
     /// Makes room for `total` elements, at least doubling the buffer if it has to grow.
     ///
     /// # Safety

@@ -12,6 +12,7 @@ enum Slot {
     Bool,
     Int,
     Float,
+    Number,
     Text,
     Array,
     /// The element type of the first operand.
@@ -29,11 +30,10 @@ enum Slot {
 /// The operands and the result.
 fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
     use Intrinsic as I;
-    use Slot::{Alike, Any, Array, Bool, Element, Float, Handle, Int, Promise, Promises, Same, Text, Void};
+    use Slot::{Alike, Any, Array, Bool, Element, Float, Handle, Int, Number, Promise, Promises, Same, Text, Void};
     match intrinsic {
-        I::ArrayNew => (&[], Array),
-        I::ArrayLength | I::ArrayCapacity => (&[Array], Int),
-        I::ArrayOfIntegers => (&[Array], Bool),
+        I::ArrayNew | I::ArrayTable => (&[], Array),
+        I::ArrayLength | I::ArrayCapacity | I::ArrayIntegerWidth => (&[Array], Int),
         I::ArrayHas | I::ArrayVacant => (&[Array, Int], Bool),
         I::ArrayGet | I::ArrayRemove => (&[Array, Int], Element),
         I::ArraySet | I::ArrayInsert => (&[Array, Int, Element], Void),
@@ -54,6 +54,7 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
         I::Snapshot => (&[Text], Text),
         I::Detach | I::Clone => (&[Any], Same),
         I::Identical => (&[Any, Same], Bool),
+        I::Compare => (&[Number, Same], Int),
         I::Address => (&[Any], Int),
         I::KeepAlive => (&[], Void),
         I::Leftover => (&[Array], Any),
@@ -82,8 +83,8 @@ fn signature(intrinsic: Intrinsic, operands: usize) -> (&'static [Slot], Slot) {
 fn form(intrinsic: Intrinsic) -> Option<Phase> {
     use Intrinsic as I;
     match intrinsic {
-        I::ArrayOfIntegers | I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
-        I::StringView | I::Leftover => Some(Phase::Prepared),
+        I::ArrayIntegerWidth | I::Detach | I::Clone | I::Snapshot => Some(Phase::Source),
+        I::ArrayTable | I::StringView | I::Leftover => Some(Phase::Prepared),
         I::CheckFilled | I::Identical | I::KeepAlive | I::Raise | I::Unwinding | I::Unwound | I::WaitSite => {
             Some(Phase::Prepared)
         }
@@ -97,6 +98,10 @@ impl Verifier<'_> {
             return self.only_in(form, &format!("`{}`", intrinsic.name()));
         }
         let (slots, gives) = signature(intrinsic, operands.len());
+        if intrinsic == Intrinsic::ArrayTable {
+            require(!operands.is_empty(), "a table with no elements")?;
+            return operands.iter().try_for_each(|ty| self.agree(ty, self.element_of(result)?));
+        }
         let takes_any_number = intrinsic == Intrinsic::KeepAlive;
         require(operands.len() == slots.len() || takes_any_number, "the wrong number of operands")?;
         let mut all = operands.iter().copied().zip(slots).chain([(result, &gives)]);
@@ -105,6 +110,7 @@ impl Verifier<'_> {
             Slot::Bool => self.agree(ty, &Ty::Bool),
             Slot::Int => self.agree(ty, &Ty::INT),
             Slot::Float => self.agree(ty, &Ty::Float),
+            Slot::Number => self.is_among(ty, &[Ty::INT, Ty::Float], "a number"),
             Slot::Text => self.agree(ty, &Ty::String),
             Slot::Array => self.element_of(ty).map(drop),
             Slot::Element => self.agree(ty, self.element_of(operands[0])?),

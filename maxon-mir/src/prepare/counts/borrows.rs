@@ -128,7 +128,7 @@ fn read_by(slots: &Slots<'_>, body: &Body, operation: Operation<'_>) -> Option<(
     let ty = &body.locals[operation.target].ty;
     let copy = |source: Option<LocalId>| (source, source.map(Slot::Private));
     Some(match operation.rvalue {
-        Rvalue::StaticText(_) => (None, None),
+        Rvalue::StaticText(_) | Rvalue::Intrinsic(Intrinsic::ArrayTable, _) => (None, None),
         Rvalue::Use(source) | Rvalue::Wrap(source, _) => copy(source.local()),
         Rvalue::Intrinsic(Intrinsic::Retype, source) => copy(source[0].local()),
         Rvalue::Unwrap(source) => (Some(*source), None),

@@ -247,9 +247,10 @@ impl Instantiation<'_, '_> {
                     self.note_intrinsic(*intrinsic, &call.args.iter().map(|arg| arg.value).collect::<Vec<_>>());
                 }
                 let unowned = self.arguments(call, true);
-                if let Some(Code::Intrinsic(Intrinsic::ArrayOfIntegers)) = code {
-                    *value =
-                        Rvalue::Use(Operand::Bool(self.concrete_type_of(call.args[0].value) == Ty::array(Ty::INT)));
+                if let Some(Code::Intrinsic(Intrinsic::ArrayIntegerWidth)) = code {
+                    let array = self.concrete_type_of(call.args[0].value);
+                    let width = if let Some(Ty::Int(width)) = array.children().next() { width.bytes() } else { 0 };
+                    *value = Rvalue::Use(Operand::Int(width as i64));
                 } else if let Some(Code::Intrinsic(intrinsic)) = code {
                     let result = self.concrete_type_of(target);
                     *value = self.mono.intrinsic(*intrinsic, call.args.iter().map(|arg| arg.value).collect(), &result);

@@ -44,7 +44,7 @@ fn passes(value: Operand, check: &Check) -> bool {
     }
 }
 
-fn evaluate(value: &Rvalue) -> Option<Operand> {
+pub(super) fn evaluate(value: &Rvalue) -> Option<Operand> {
     use BinaryOp::{Add, Or, ShiftLeft, ShiftRightUnsigned, Subtract};
     Some(match *value {
         Rvalue::Unary(UnaryOp::Not, Operand::Bool(value)) => Operand::Bool(!value),

@@ -3,6 +3,7 @@
 pub mod format;
 pub mod hash;
 mod long;
+pub mod runs;
 pub mod search;
 mod string;
 pub mod unicode;

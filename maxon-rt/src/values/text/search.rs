@@ -23,10 +23,22 @@ pub fn find_byte(text: &[u8], byte: u8) -> Option<usize> {
     (!found.is_null()).then(|| found.addr() - text.as_ptr().addr())
 }
 
+/// A match is mostly near, even in a long text, so the start is tried before a search is prepared for the rest.
 #[inline]
-fn find_bytes(text: &[u8], needle: &[u8]) -> Option<usize> {
-    let (Some(&first), ..=SHORT) = (needle.first(), text.len()) else { return memmem::find(text, needle) };
-    let (starts, mut at) = (&text[..(text.len() + 1).checked_sub(needle.len())?], 0);
+pub fn find_bytes(text: &[u8], needle: &[u8]) -> Option<usize> {
+    let places = (text.len() + 1).checked_sub(needle.len())?;
+    let near = places.min(SHORT);
+    find_among(text, near, needle).or_else(|| {
+        let rest = text.get(near..).filter(|_| near < places)?;
+        Some(near + memmem::find(rest, needle)?)
+    })
+}
+
+/// The first match that starts before `end`. There is room for one at each such place.
+#[inline]
+fn find_among(text: &[u8], end: usize, needle: &[u8]) -> Option<usize> {
+    let Some(&first) = needle.first() else { return Some(0) };
+    let (starts, mut at) = (&text[..end], 0);
     loop {
         at += find_byte(&starts[at..], first)?;
         let place = &text[at..at + needle.len()];
@@ -71,7 +83,9 @@ mod tests {
     fn a_short_search_finds_what_the_general_one_does() {
         let word = |bits: u32| Vec::from_iter((0..bits.ilog2()).map(|place| b"ab"[(bits >> place & 1) as usize]));
         for (text, needle) in (1..512).flat_map(|text| (1..32).map(move |needle| (word(text), word(needle)))) {
-            assert_eq!(find_bytes(&text, &needle), memmem::find(&text, &needle), "{needle:?} in {text:?}");
+            for text in [0, SHORT - 4].map(|padding| [vec![b'.'; padding], text.clone()].concat()) {
+                assert_eq!(find_bytes(&text, &needle), memmem::find(&text, &needle), "{needle:?} in {text:?}");
+            }
         }
     }
 }

@@ -7,6 +7,8 @@ use icu_properties::props::{ExtendedPictographic, GeneralCategory, GraphemeClust
 use icu_properties::{CodePointMapData, CodePointSetData};
 use unicode_segmentation::UnicodeSegmentation;
 
+use super::runs;
+
 const WINDOW: usize = 16;
 const LONGEST_CODEPOINT: usize = 4;
 
@@ -54,10 +56,19 @@ const BREAKS: [GraphemeClusterBreak; 14] = {
     [B::Other, B::CR, B::LF, B::Control, B::Extend, B::ZWJ, flag, B::Prepend, mark, B::L, B::V, B::T, B::LV, B::LVT]
 };
 
+/// The header's number for each category, by ICU's.
+static CATEGORY_NUMBERS: [u8; CATEGORIES.len()] = {
+    let (mut numbers, mut number) = ([0; CATEGORIES.len()], 0);
+    while number < CATEGORIES.len() {
+        numbers[CATEGORIES[number] as usize] = number as u8;
+        number += 1;
+    }
+    numbers
+};
+
 #[inline]
 pub fn category(codepoint: i64) -> usize {
-    let category = CodePointMapData::<GeneralCategory>::new().get32(codepoint as u32);
-    CATEGORIES.iter().position(|&listed| listed == category).unwrap_or(CATEGORIES.len() - 1)
+    CATEGORY_NUMBERS[CodePointMapData::<GeneralCategory>::new().get32(codepoint as u32) as usize].into()
 }
 
 #[inline]
@@ -71,8 +82,10 @@ pub fn is_pictographic(codepoint: i64) -> bool {
     CodePointSetData::new::<ExtendedPictographic>().contains32(codepoint as u32)
 }
 
-pub fn scalar(codepoint: i64) -> char {
-    u32::try_from(codepoint).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER)
+/// The UTF-8 of a codepoint, or of U+FFFD for a value that is no Unicode scalar.
+pub fn encoded(codepoint: i64, room: &mut [u8; LONGEST_CODEPOINT]) -> &[u8] {
+    let scalar = u32::try_from(codepoint).ok().and_then(char::from_u32).unwrap_or(char::REPLACEMENT_CHARACTER);
+    scalar.encode_utf8(room).as_bytes()
 }
 
 fn valid_prefix(bytes: &[u8], window: usize) -> &str {
@@ -149,7 +162,7 @@ static LONE_LENGTHS: [u8; 256] = {
 fn lone_by_lead_bytes(bytes: &[u8]) -> Option<usize> {
     let start: &[u8; LONGEST_CODEPOINT] = bytes.first_chunk()?;
     let lone_length = |at: usize| LONE_LENGTHS[usize::from(start[at])];
-    let continues = |at: usize| start[at] & 0xC0 == 0x80;
+    let continues = |at: usize| runs::continues(start[at]);
     // What follows need not be valid: a stray byte is a cluster of its own. Each length has its own branch, so that the
     // processor can go on to the next character before it has looked this one up.
     match lone_length(0) {
@@ -215,44 +228,21 @@ fn segment_last(bytes: &[u8]) -> usize {
 
 #[inline]
 pub fn cluster_count(bytes: &[u8]) -> usize {
-    if is_plain(bytes) { bytes.len() } else { count_mixed(bytes) }
+    if runs::is_plain(bytes) { bytes.len() } else { count_mixed(bytes) }
 }
 
 fn count_mixed(mut rest: &[u8]) -> usize {
     let mut count = 0;
     while !rest.is_empty() {
-        // The last byte of a plain stretch may be joined by what follows it.
-        let is_stretch = rest.get(..WINDOW).is_some_and(is_plain);
-        let (length, clusters) = if is_stretch { (WINDOW - 1, WINDOW - 1) } else { (first_cluster(rest), 1) };
-        (rest, count) = (&rest[length..], count + clusters);
+        let (run, after) = rest.split_at(runs::lone_length(rest));
+        (rest, count) = (after, count + run.iter().filter(|&&byte| !runs::continues(byte)).count());
+        // Whatever ended the run is near.
+        let beyond = rest.len().saturating_sub(WINDOW);
+        while rest.len() > beyond {
+            (rest, count) = (&rest[first_cluster(rest)..], count + 1);
+        }
     }
     count
-}
-
-/// A number of bytes at the start that are each a cluster, whatever is appended. It looks only a little way ahead.
-#[inline]
-pub fn plain_length(bytes: &[u8]) -> usize {
-    // Without a branch for each byte, this becomes a few vector instructions.
-    let is_plain =
-        |block: &&[u8; 16]| block.iter().fold(true, |plain, &byte| plain & byte.is_ascii() & (byte != b'\r'));
-    let blocks = bytes.as_chunks().0.iter().take(128).take_while(is_plain).count();
-    // The last byte may be joined by what follows it.
-    (16 * blocks).saturating_sub(1)
-}
-
-/// Whether text is ASCII without a CR, so that each byte is a cluster. It looks at a word at a time.
-#[inline]
-fn is_plain(bytes: &[u8]) -> bool {
-    const ONES: u64 = u64::from_ne_bytes([1; 8]);
-    let is_plain_word = |word: &[u8; 8]| {
-        let word = u64::from_ne_bytes(*word);
-        // Among ASCII bytes, only a CR becomes zero, and then borrows into its high bit.
-        (word | (word ^ (ONES * u64::from(b'\r'))).wrapping_sub(ONES)) & (ONES << 7) == 0
-    };
-    match bytes.last_chunk() {
-        Some(last) => is_plain_word(last) && bytes.as_chunks().0.iter().all(is_plain_word),
-        None => bytes.iter().all(|&byte| byte.is_ascii() && byte != b'\r'),
-    }
 }
 
 #[cfg(test)]
