@@ -48,9 +48,5 @@ pub fn unix_nanos(cx: Cx) -> u64 {
 /// The same in whole seconds, which costs less.
 #[cfg(unix)]
 pub fn unix_seconds(cx: Cx) -> u64 {
-    if cx.runtime().simulation.is_some() {
-        unix_nanos(cx) / 1_000_000_000
-    } else {
-        crate::platform::clock::unix_seconds()
-    }
+    if cx.runtime().is_simulated() { unix_nanos(cx) / 1_000_000_000 } else { crate::platform::clock::unix_seconds() }
 }

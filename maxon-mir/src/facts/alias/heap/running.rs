@@ -37,6 +37,11 @@ impl Heap {
         }
     }
 
+    /// Whether any promise is known to lie in an array or a task group.
+    pub fn has_keepers(&self) -> bool {
+        self.running.iter().any(|it| it.keeper.is_some())
+    }
+
     /// These records are written, so they may have lost their promises.
     pub fn distrust(&mut self, objects: &Objects, written: &ObjectSet) {
         let written = objects.overlapping(written);

@@ -149,7 +149,7 @@ impl<'a> Transfer<'a, '_> {
 
     /// A run may take promises out of any array that it writes.
     pub(super) fn distrust_written(&mut self, heap: &mut Heap, run: &Run<'_>) {
-        if heap.running.iter().any(|it| it.keeper.is_some()) {
+        if heap.has_keepers() {
             let written = run.resolve_all(heap, &mut self.objects, run.summary.writes.iter().map(|it| &it.0));
             heap.distrust(&self.objects, &written);
         }
@@ -157,7 +157,7 @@ impl<'a> Transfer<'a, '_> {
 
     /// Ends the coroutines of an array, if this edge leaves a loop that has awaited each of its promises.
     pub(super) fn leave_loop(&self, heap: &mut Heap, from: BlockId, to: BlockId) {
-        if heap.running.iter().any(|it| it.keeper.is_some())
+        if heap.has_keepers()
             && let Some(array) = drained(self.body, self.provenance(), from, to).map(|array| heap.value(array))
             && heap.is_private(&self.objects, &array)
         {
