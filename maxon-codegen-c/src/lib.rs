@@ -22,6 +22,7 @@
 
 #![forbid(unsafe_code)]
 
+mod families;
 mod function;
 mod library;
 mod names;
@@ -97,7 +98,7 @@ const HEADER: &str = "maxon_prelude.h";
 pub fn emit(prepared: &Prepared, sources: &SourceMap, options: &Options) -> CProgram {
     let program = prepared.program();
     let (names, stack) = (names::Names::of(program), stack::Plan::of(program));
-    let split = units::split(program, sources, &names);
+    let split = units::split(program, sources, &names, options.debug);
     let (is_one_unit, traces_closures) =
         (split.len() == 1, program.leftover_types().iter().any(|ty| matches!(ty, Ty::Function(_))));
     let shared = units::shared_functions(program, &split);

@@ -1,7 +1,7 @@
 //! Splits a program into translation units, and writes each with the declarations that it needs.
 //!
-//! A function's unit follows from its file or its name, never from its position, so an edit leaves the text of the
-//! other units as it was. No unit of functions has a line number in it: those are all in `sites.c`, which is only data
+//! A function's unit follows from its file, its name or its only caller, never from its position, so an edit leaves the
+//! text of the other units as it was. No unit of functions has a line number in it: those are all in `sites.c`, which is only data
 //! and is quick to compile.
 
 use std::collections::BTreeMap;
@@ -13,6 +13,7 @@ use maxon_syntax::{FileId, SourceMap};
 use rayon::prelude::*;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use crate::families::{self, Families};
 use crate::names::Names;
 use crate::spelling::Speller;
 use crate::support::{Item, Shared, Sites};
@@ -26,7 +27,7 @@ const UNIT_SIZE: usize = 2000;
 const HELPERS_IN_A_UNIT: usize = 200;
 
 /// The functions of each unit. If there are several units, the first has only the start-up code.
-pub(crate) fn split(program: &Program, sources: &SourceMap, names: &Names) -> Vec<Vec<FunctionId>> {
+pub(crate) fn split(program: &Program, sources: &SourceMap, names: &Names, debug: bool) -> Vec<Vec<FunctionId>> {
     let defined = || program.functions.iter().filter_map(|(id, function)| Some((id, function, function.body()?)));
     let total: usize = defined().map(|(.., body)| body.size()).sum();
     if total <= SMALL_PROGRAM {
@@ -34,12 +35,15 @@ pub(crate) fn split(program: &Program, sources: &SourceMap, names: &Names) -> Ve
     }
     let mut file_sizes = FxHashMap::<FileId, usize>::default();
     defined().for_each(|(_, function, body)| *file_sizes.entry(function.span.file).or_default() += Body::size(body));
-    let count = total.div_ceil(UNIT_SIZE).next_power_of_two();
-    let mut units = vec![Vec::new(); count + 1];
-    for (id, function, _) in defined() {
+    // Without optimisation, starting the C compiler is a larger part of a unit's time.
+    let count = total.div_ceil(if debug { 2 * UNIT_SIZE } else { UNIT_SIZE }).next_power_of_two();
+    let (mut units, families) = (vec![Vec::new(); count + 1], Families::of(program));
+    for (id, ..) in defined() {
+        let head = families.head(id);
+        let function = &program.functions[head];
         // A file's functions call each other and are edited together, so they stay together where they fit.
         let together = function.origin == Origin::User && file_sizes[&function.span.file] <= UNIT_SIZE;
-        let key = sources.get(function.span.file).filter(|_| together).map_or(names.function(id), |file| file.name());
+        let key = sources.get(function.span.file).filter(|_| together).map_or(names.function(head), |file| file.name());
         units[1 + FxBuildHasher.hash_one(key) as usize % count].push(id);
     }
     units[1..].iter_mut().for_each(|unit| unit.sort_by_key(|&id| names.function(id)));
@@ -54,8 +58,7 @@ pub(crate) fn shared_functions(program: &Program, split: &[Vec<FunctionId>]) -> 
     let mut name = |id: FunctionId, from: usize| shared.extend((homes.get(&id) != Some(&from)).then_some(id));
     program.entry.into_iter().chain(program.startup).for_each(|id| name(id, 0));
     for (id, unit) in placed() {
-        let operations = program.functions[id].body().into_iter().flat_map(Body::operations);
-        operations.for_each(|operation| operation.rvalue.each_function(|id| name(id, unit)));
+        families::named_by(program, id).into_iter().for_each(|named| name(named, unit));
     }
     shared
 }

@@ -271,14 +271,17 @@ pub(crate) fn compile_flags(debug: bool) -> Vec<&'static str> {
         true => &["-O0", "-g", "-fno-strict-aliasing"],
         false => &[
             "-O2",
-            // clang does these three unasked, and would warn that it has no flag for the last. They let gcc use vectors
-            // in a loop of any length, round without a call, and take a check that never changes out of a loop.
+            // clang does these three unasked. They let gcc use vectors in a loop of any length, round without a call,
+            // and take a check that never changes out of a loop.
             "-ftree-vectorize",
             "-fno-trapping-math",
             "-funswitch-loops",
-            "-Wno-ignored-optimization-argument",
             // Pairing neighbouring fields into vectors stalls the loads that follow their stores.
             "-fno-tree-slp-vectorize",
+            // The processor reorders instructions itself, and gcc would spend 6% of its time on that.
+            "-fno-schedule-insns2",
+            // clang would warn of those that it has no use for.
+            "-Wno-ignored-optimization-argument",
         ],
     };
     [&always[..], level].concat()

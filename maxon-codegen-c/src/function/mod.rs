@@ -15,6 +15,7 @@ mod structure;
 
 use std::fmt::Write;
 
+use maxon_mir::dataflow::Liveness;
 use maxon_mir::ir::{Block, BlockId, Body, Definitions, FunctionId, Id, LocalId, Rvalue, Storage, TerminatorKind, Ty};
 use maxon_syntax::Span;
 
@@ -119,8 +120,22 @@ impl Writer<'_> {
         format!("{}}}{wrapper}", self.text)
     }
 
-    /// Every variable starts empty: a cell must, and C compilers cannot always see that the others are assigned.
+    /// The variables that a C compiler can see to be assigned before they are read. All others start empty: a cell must,
+    /// the outputs of a call that fails are not all written, and a debugger should show no rubbish.
+    fn assigned_first(&self) -> Vec<bool> {
+        let is_plain = |id: LocalId| {
+            let local = &self.body.locals[id];
+            let is_shown = self.c.input.options.debug && local.name.is_some();
+            let by_statements = self.definitions[id.index()].iter().all(|&at| self.body.statement(at).is_some());
+            local.storage == Storage::Value && by_statements && !is_shown
+        };
+        let liveness = Liveness::of(self.body, is_plain);
+        let is_read_first = |id: LocalId| liveness.at_start(self.body.entry()).contains(id);
+        self.body.locals.iter().map(|(id, _)| is_plain(id) && !is_read_first(id)).collect()
+    }
+
     fn declarations(&mut self, code: &str) -> Vec<String> {
+        let assigned_first = self.assigned_first();
         let function = &self.c.input.program.functions[self.id];
         let mut lines = self.statics.take_declarations();
         let mut unread = Vec::new();
@@ -128,7 +143,8 @@ impl Writer<'_> {
             let (name, is_param) = (&self.names[id.index()], id.index() < function.params.len());
             let is_mentioned = self.mentioned[id.index()];
             if is_mentioned && !is_param {
-                lines.push(format!("{} = {};", self.c.declare(&local.ty, name), self.c.empty(&local.ty)));
+                let start = (!assigned_first[id.index()]).then(|| format!(" = {}", self.c.empty(&local.ty)));
+                lines.push(format!("{}{};", self.c.declare(&local.ty, name), start.unwrap_or_default()));
             }
             let may_be_unread = self.reads[id.index()] == 0 || local.storage == Storage::Cell;
             if (is_param && !is_mentioned) || (is_mentioned && may_be_unread) {
