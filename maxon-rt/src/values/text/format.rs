@@ -47,20 +47,48 @@ fn short_digits(value: i64) -> Option<([u8; 8], usize)> {
     Some((digits.to_le_bytes(), 8 - leading_zeros as usize))
 }
 
+/// As `short_digits`, in the base that has these `digits`.
+#[inline]
+fn short_bit_groups(mut bits: u64, digits: &[u8]) -> Option<([u8; 8], usize)> {
+    let mut word = 0u64;
+    for length in 1..=8 {
+        word = word << 8 | u64::from(digits[bits as usize & (digits.len() - 1)]);
+        bits >>= digits.len().trailing_zeros();
+        if bits == 0 {
+            return Some((word.to_le_bytes(), length));
+        }
+    }
+    None
+}
+
+/// The digits of the base that `flags` ask for, which is a power of two, unless it is ten.
+fn base_digits(flags: u32) -> Option<&'static [u8]> {
+    let bases: [(u32, &[u8]); 4] =
+        [(HEX, b"0123456789abcdef"), (UPPER_HEX, b"0123456789ABCDEF"), (OCTAL, b"01234567"), (BINARY, b"01")];
+    bases.into_iter().find(|(flag, _)| flags & flag != 0).map(|(_, digits)| digits)
+}
+
 #[inline]
 pub fn append_int_format(heap: &Heap, string: &Str, value: i64, width: usize, flags: u32) {
+    let short = base_digits(flags).map_or_else(|| short_digits(value), |base| short_bit_groups(value as u64, base));
+    let is_done = short.filter(|_| width <= 8).is_some_and(|(digits, length)| {
+        let shift = 8 * width.saturating_sub(length);
+        let padding = u64::from_ne_bytes([if flags & ZERO != 0 { b'0' } else { b' ' }; 8]) & ((1 << shift) - 1);
+        string.try_append_word((u64::from_le_bytes(digits) << shift | padding).to_le_bytes(), width.max(length))
+    });
+    if !is_done {
+        append_any_int_format(heap, string, value, width, flags);
+    }
+}
+
+#[inline(never)]
+fn append_any_int_format(heap: &Heap, string: &Str, value: i64, width: usize, flags: u32) {
     let (mut decimal, mut other) = (itoa::Buffer::new(), [0; 64]);
     let bits = value as u64;
-    let digits = match flags & !ZERO {
-        0 => decimal.format(value).as_bytes(),
-        UNSIGNED => decimal.format(bits).as_bytes(),
-        base if base & HEX != 0 => bit_groups(bits, b"0123456789abcdef", &mut other),
-        base if base & UPPER_HEX != 0 => bit_groups(bits, b"0123456789ABCDEF", &mut other),
-        base if base & OCTAL != 0 => bit_groups(bits, b"01234567", &mut other),
-        base => {
-            debug_assert!(base & BINARY != 0);
-            bit_groups(bits, b"01", &mut other)
-        }
+    let digits = match base_digits(flags) {
+        Some(base) => bit_groups(bits, base, &mut other),
+        None if flags & UNSIGNED != 0 => decimal.format(bits).as_bytes(),
+        None => decimal.format(value).as_bytes(),
     };
     append_padded(heap, string, digits, width, flags & ZERO != 0);
 }
@@ -208,6 +236,29 @@ mod tests {
             assert_eq!(&digits[..length], value.to_string().as_bytes());
         }
         assert_eq!([-1, 100_000_000].map(short_digits), [None, None]);
+    }
+
+    #[test]
+    fn integers_are_padded_alike_in_a_word_and_beyond() {
+        let heap = Heap::new(true);
+        let string = Str::with_capacity(&heap, 80);
+        let values = (0..40).flat_map(|bits| [(1i64 << bits) - 1, 1 << bits, -(1 << bits)]);
+        for (value, width) in values.flat_map(|value| (0..11).map(move |width| (value, width))) {
+            let expected = [
+                (0, format!("{value:width$}")),
+                (ZERO, format!("{value:0width$}")),
+                (UNSIGNED, format!("{:width$}", value as u64)),
+                (HEX | ZERO, format!("{value:0width$x}")),
+                (UPPER_HEX, format!("{value:width$X}")),
+                (OCTAL | ZERO, format!("{value:0width$o}")),
+                (BINARY, format!("{value:width$b}")),
+            ];
+            for (flags, text) in expected {
+                string.clear();
+                append_int_format(&heap, &string, value, width, flags);
+                assert_eq!(string.bytes(), text.as_bytes());
+            }
+        }
     }
 
     #[test]
