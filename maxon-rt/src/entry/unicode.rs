@@ -1,13 +1,18 @@
 //! Codepoints and grapheme clusters. A byte that is not UTF-8 counts as U+FFFD, one byte wide.
 
+use std::ffi::c_void;
+use std::ptr::NonNull;
+
 use crate::green::Cx;
 use crate::values::text::{runs, unicode};
 use crate::values::{Owned, Str};
 
-/// For `mx_string_codepoint_at`, beyond ASCII. Pure.
+/// For `mx_string_codepoint_at`, beyond ASCII: the first codepoint of `length` bytes. Pure.
 #[unsafe(no_mangle)]
-extern "C" fn mx_string_codepoint_at_slow(_: Cx, string: &Str, offset: i64) -> i64 {
-    unicode::first_codepoint(&string.bytes()[offset as usize..]).unwrap_or(char::REPLACEMENT_CHARACTER) as i64
+unsafe extern "C" fn mx_first_codepoint(_: Cx, bytes: NonNull<c_void>, length: i64) -> i64 {
+    // SAFETY: the header's contract.
+    let bytes = unsafe { std::slice::from_raw_parts(bytes.cast::<u8>().as_ptr(), length as usize) };
+    unicode::first_codepoint(bytes).unwrap_or(char::REPLACEMENT_CHARACTER) as i64
 }
 
 /// The bytes of the codepoint that starts at `offset`. Pure.
