@@ -92,11 +92,16 @@ fn start(worker: &'static Worker, turn: Turn) -> Option<Held> {
     Some(green)
 }
 
+/// A service that another worker keeps supplied never runs out of messages. Its turn ends after so many, because only
+/// between turns can a scheduler move it to where its senders are.
+const MESSAGES_IN_A_TURN: i64 = 1024;
+
 /// Returns the green thread that is still held, and its place, if it has to go behind the others.
 #[inline]
 fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> {
     // For the dump's sake. Fibers that hand over to each other share one reading of the clock, until the next tick.
     let mut now = None;
+    let last_message = worker.counts.messages.get() + MESSAGES_IN_A_TURN;
     loop {
         let Some(fiber) = next_fiber(worker, &green) else {
             green = green.rest(worker)?;
@@ -149,6 +154,9 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
             if worker.runtime().driver.check(worker) && worker.has_work() {
                 return Some((green, Place::Back));
             }
+        }
+        if worker.counts.messages.get() > last_message && worker.runtime().workers.len() > 1 {
+            return Some((green, Place::Back));
         }
     }
 }

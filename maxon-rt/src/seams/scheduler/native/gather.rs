@@ -33,6 +33,8 @@ const WINDOW: u64 = MILLISECOND / 2;
 const LEAST_RATE: f64 = 2.0;
 /// One worker is preferred unless it gets less than this share of the others' rate, since it leaves processors free.
 const MARGIN: f64 = 0.9;
+/// The first window after gathering is spent on moving data to one cache, so this share is enough to get a second.
+const SETTLING_MARGIN: f64 = 0.25;
 /// How long the better way is kept before the other is tried again. It doubles while the answer stays the same.
 const SHORTEST_SPELL: u64 = 4 * MILLISECOND;
 const LONGEST_SPELL: u64 = 64 * MILLISECOND;
@@ -69,6 +71,8 @@ struct Policy {
     spread_rate: f64,
     /// When the present way is next compared with the other.
     until: u64,
+    /// Whether the present window is the first of a spell on one worker.
+    is_settling: bool,
     /// Whether one worker has kept up for a window of the present spell.
     has_kept_up: bool,
     /// How many comparisons in a row gathering has won, and lost.
@@ -93,6 +97,7 @@ impl Policy {
             return false;
         };
         (self.spread_rate, self.until, self.has_kept_up) = (rate, now.nanos + spell(self.wins + 1), false);
+        self.is_settling = true;
         true
     }
 
@@ -100,7 +105,8 @@ impl Policy {
         let Some(rate) = self.rate(now) else { return false };
         let keeps_up = rate >= self.spread_rate * MARGIN;
         self.has_kept_up |= keeps_up;
-        if keeps_up && now.nanos < self.until {
+        let may_settle = std::mem::take(&mut self.is_settling) && rate >= self.spread_rate * SETTLING_MARGIN;
+        if (keeps_up || may_settle) && now.nanos < self.until {
             return false;
         }
         (self.wins, self.losses, self.until) = match self.has_kept_up {
@@ -189,6 +195,25 @@ mod tests {
     fn the_faster_way_gets_nearly_all_of_the_time() {
         assert!(share_gathered(|_| 15, |_| 40) > 0.97);
         assert!(share_gathered(|_| 75, |_| 40) < 0.04);
+    }
+
+    /// For how many windows one worker is kept, if it handles so many messages a microsecond in each, and two had 8.
+    fn windows_kept(rates: &[u64]) -> usize {
+        let (mut policy, mut now) = (Policy::default(), Reading::default());
+        let mut after = |rate: u64| {
+            now = Reading { nanos: now.nanos + WINDOW, messages: now.messages + rate * WINDOW / 1000 };
+            now
+        };
+        assert!(!policy.should_gather(after(8)) && policy.should_gather(after(8)));
+        rates.iter().take_while(|&&rate| !policy.should_spread(after(rate))).count()
+    }
+
+    #[test]
+    fn one_worker_may_start_slowly_but_must_then_keep_up() {
+        assert_eq!(windows_kept(&[3, 15, 15]), 3);
+        assert_eq!(windows_kept(&[3, 3, 15]), 1);
+        assert_eq!(windows_kept(&[15, 3, 15]), 1);
+        assert_eq!(windows_kept(&[0, 15, 15]), 0);
     }
 
     #[test]
