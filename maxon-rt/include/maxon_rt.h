@@ -792,7 +792,7 @@ bool mx_task_sleep(MxContext *cx, int64_t milliseconds);
 /* ---- Codepoints and grapheme clusters. A byte that is not UTF-8 counts as U+FFFD, one byte wide. */
 
 /* For `mx_string_codepoint_at`, beyond ASCII: the first codepoint of `length` bytes. */
-MX_PURE int64_t mx_first_codepoint(MxContext *cx, void *bytes, int64_t length);
+MX_PURE int64_t mx_string_codepoint_at_slow(MxContext *cx, void *bytes, int64_t length);
 /* The bytes of the codepoint that starts at `offset`. */
 MX_PURE int64_t mx_string_codepoint_width(MxContext *cx, MxString *string, int64_t offset);
 void mx_string_append_codepoint(MxContext *cx, MxString *string, int64_t codepoint);
@@ -1025,7 +1025,7 @@ MX_INLINE MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint
  * loop's view of each character can stay in registers. */
 MX_INLINE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset) {
     uint8_t *first = string->bytes + offset;
-    return MX_LIKELY(*first < 128) ? *first : mx_first_codepoint(cx, first, string->length - offset);
+    return MX_LIKELY(*first < 128) ? *first : mx_string_codepoint_at_slow(cx, first, string->length - offset);
 }
 
 /* ---- Hashing ------------------------------------------------------------------------------- */

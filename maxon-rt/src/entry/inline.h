@@ -193,7 +193,7 @@ MX_INLINE MxString *mx_character_from_codepoint(MxContext *cx, int64_t codepoint
  * loop's view of each character can stay in registers. */
 MX_INLINE int64_t mx_string_codepoint_at(MxContext *cx, MxString *string, int64_t offset) {
     uint8_t *first = string->bytes + offset;
-    return MX_LIKELY(*first < 128) ? *first : mx_first_codepoint(cx, first, string->length - offset);
+    return MX_LIKELY(*first < 128) ? *first : mx_string_codepoint_at_slow(cx, first, string->length - offset);
 }
 
 /* ---- Hashing ------------------------------------------------------------------------------- */

@@ -9,7 +9,7 @@ use crate::values::{Owned, Str};
 
 /// For `mx_string_codepoint_at`, beyond ASCII: the first codepoint of `length` bytes. Pure.
 #[unsafe(no_mangle)]
-unsafe extern "C" fn mx_first_codepoint(_: Cx, bytes: NonNull<c_void>, length: i64) -> i64 {
+unsafe extern "C" fn mx_string_codepoint_at_slow(_: Cx, bytes: NonNull<c_void>, length: i64) -> i64 {
     // SAFETY: the header's contract.
     let bytes = unsafe { std::slice::from_raw_parts(bytes.cast::<u8>().as_ptr(), length as usize) };
     unicode::first_codepoint(bytes).unwrap_or(char::REPLACEMENT_CHARACTER) as i64

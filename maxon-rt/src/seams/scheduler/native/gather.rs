@@ -11,7 +11,7 @@
 //! ```
 //!
 //! The first worker to rest is the *judge*: it counts the messages every [`POLL`]. So whatever keeps the last worker
-//! from its messages, be it a long computation or having nothing to do, brings the others back within two polls. To
+//! from its messages, be it a long computation or having nothing to do, brings the others back within four polls. To
 //! the [`sleep`](super::sleep) protocol a resting worker is awake and has an empty lane, so no turn can wait for it.
 
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
