@@ -133,7 +133,12 @@ impl<H: Host> Fiber<H> {
     pub unsafe fn suspend(&self, why: H::Pause) {
         // SAFETY: the fiber set this when it started, and it lies at the base of the stack that we are on.
         let yielder = unsafe { self.yielder.get().unwrap_unchecked().as_ref() };
-        if self.is_tenant() { self.tenancy.suspend(yielder, why) } else { yielder.suspend(why) }
+        if self.is_tenant() {
+            std::hint::cold_path();
+            self.tenancy.suspend(yielder, why);
+        } else {
+            yielder.suspend(why);
+        }
     }
 
     /// Makes the next entry check or loop poll fail. From any thread.

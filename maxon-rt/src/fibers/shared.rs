@@ -166,9 +166,9 @@ impl<H: Host> Fiber<H> {
     /// Due before the fiber is resumed.
     #[inline]
     pub(super) fn occupy(&'static self, heap: &Heap) {
-        if let Some(stack) = self.shared_stack()
-            && !stack.occupant.get().is_some_and(|occupant| std::ptr::eq(occupant, &self.tenancy))
-        {
+        let Some(stack) = self.shared_stack() else { return };
+        std::hint::cold_path();
+        if !stack.occupant.get().is_some_and(|occupant| std::ptr::eq(occupant, &self.tenancy)) {
             stack.admit(&self.tenancy, heap);
         }
     }

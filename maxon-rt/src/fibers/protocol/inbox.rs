@@ -95,6 +95,11 @@ impl Inbox {
     }
 
     #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.0.load(Relaxed) & NEWEST == 0
+    }
+
+    #[inline]
     pub fn has_wake(&self) -> bool {
         self.0.load(Relaxed) & WAKE != 0
     }

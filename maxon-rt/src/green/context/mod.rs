@@ -183,6 +183,7 @@ impl Context {
         // SAFETY: the runtime pauses only the context that generated code has passed to it, which is the running one.
         unsafe { self.fiber.suspend(why) };
         if self.green.get().is_ending() {
+            std::hint::cold_path();
             self.fiber.unwinding.set(true);
         }
     }

@@ -1,6 +1,7 @@
 //! Parking, waking and yielding. Every park may end for no reason, so each wait loops on its own condition.
 
 use std::fmt;
+use std::hint::cold_path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Context, Cx, Pause};
@@ -69,6 +70,7 @@ impl Context {
     pub(crate) fn park_for_sibling(&self, wait: &'static Wait) {
         // A handler that runs as a coroutine can be cancelled by its caller.
         if self.with_coroutine(|task| task.kind.overlaps) == Some(true) {
+            cold_path();
             return self.park(*wait);
         }
         self.awaited_thread.store(self.green.get().id(), Relaxed);
@@ -77,12 +79,15 @@ impl Context {
 
     #[inline(always)]
     fn stay_parked(&self, how: Parked, wait: Wait) {
-        let outside = i64::from(matches!(wait, Wait::Outside(_)));
-        let holds_exit =
-            i64::from(how == Parked::Holding || self.with_coroutine(|task| task.kind.overlaps) != Some(false));
-        let count = |sign: i64| {
-            self.worker().counts.outside_waits.add(sign * outside);
-            self.worker().counts.exit_holds.add(sign * holds_exit);
+        let is_outside = matches!(wait, Wait::Outside(_));
+        let holds_exit = how == Parked::Holding || self.with_coroutine(|task| task.kind.overlaps) != Some(false);
+        let count = |change: i64| {
+            if is_outside {
+                self.worker().counts.outside_waits.add(change);
+            }
+            if holds_exit {
+                self.worker().counts.exit_holds.add(change);
+            }
         };
         self.wait.set(Some(wait));
         trace::wait(self);
@@ -90,6 +95,7 @@ impl Context {
         if how == Parked::Holding {
             self.pause(Pause::Holding);
         } else if self.green.get().supervised.get() {
+            cold_path();
             supervision::pause_parked(self);
         } else {
             self.pause(Pause::Parked);
@@ -114,8 +120,9 @@ impl Context {
             sibling.awaited_thread.store(0, Relaxed);
             green.absorb_wakes();
             // SAFETY: it is parked in the green thread that we hold, and nobody else queues it from such a park.
-            green.sort(unsafe { Queued::of_fiber(sibling) });
+            green.make_ready(sibling, unsafe { Queued::of_fiber(sibling) });
         } else {
+            cold_path();
             sibling.wake(Some(self.worker()), Place::Next);
         }
     }

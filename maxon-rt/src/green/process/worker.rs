@@ -135,9 +135,15 @@ impl Worker {
     /// Counts a step. True once in [`FAIRNESS`].
     #[inline]
     pub fn tick(&self) -> bool {
-        let steps = self.steps.get() + 1;
-        self.steps.set(if steps == FAIRNESS { 0 } else { steps });
-        steps == FAIRNESS
+        let is_due = self.is_about_to_tick();
+        self.steps.set(if is_due { 0 } else { self.steps.get() + 1 });
+        is_due
+    }
+
+    /// What the next `tick` will say.
+    #[inline]
+    pub fn is_about_to_tick(&self) -> bool {
+        self.steps.get() + 1 == FAIRNESS
     }
 
     #[inline]

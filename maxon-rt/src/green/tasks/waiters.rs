@@ -1,13 +1,18 @@
 //! A line of coroutines that wait for a sibling to do something. Channels and task groups are built on it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
+use std::hint::cold_path;
 
 use crate::green::{Cancelled, Cx, Wait};
 
 /// It stays on one green thread.
 #[derive(Default)]
-pub struct Waiters(RefCell<VecDeque<Cx>>);
+pub struct Waiters {
+    /// Mostly there is no other, and then joining or leaving is one store. `None` only if the line is empty.
+    first: Cell<Option<Cx>>,
+    others: RefCell<VecDeque<Cx>>,
+}
 
 /// How a fiber stands in the line that it has last joined.
 #[derive(Clone, Copy, PartialEq)]
@@ -40,25 +45,20 @@ impl Waiters {
     /// Gives the fiber's place, if a cancel has made it leave.
     #[inline(always)]
     fn stand(&self, cx: Cx, wait: &'static Wait, in_front: bool) -> Option<usize> {
-        cx.standing.set(Standing::Waiting);
-        if in_front {
-            self.0.borrow_mut().push_front(cx)
-        } else {
-            self.0.borrow_mut().push_back(cx)
-        }
-        while cx.standing.get() == Standing::Waiting {
-            if cx.is_cancelled() {
-                return self.leave(cx);
-            }
+        self.join(cx, in_front);
+        while !cx.is_cancelled() {
             cx.park_for_sibling(wait);
+            if cx.standing.get() != Standing::Waiting {
+                return None;
+            }
+            cold_path();
         }
-        None
+        self.leave(cx)
     }
 
     /// Parks once, in line. For a wait with a condition of its own, which a cancel does not end.
     pub fn park(&self, cx: Cx, wait: Wait) {
-        cx.standing.set(Standing::Waiting);
-        self.0.borrow_mut().push_back(cx);
+        self.join(cx, false);
         cx.park(wait);
         if cx.standing.get() == Standing::Waiting {
             self.leave(cx);
@@ -69,7 +69,7 @@ impl Waiters {
     #[inline]
     pub fn wake_one(&self, cx: Cx) -> bool {
         self.call_first(cx, |_| Standing::Woken);
-        !self.0.borrow().is_empty()
+        self.first.get().is_some()
     }
 
     /// Wakes the first in line. It counts as served unless it has been cancelled, and this says which.
@@ -81,22 +81,51 @@ impl Waiters {
 
     #[inline(always)]
     fn call_first(&self, cx: Cx, standing: impl FnOnce(Cx) -> Standing) -> Option<Standing> {
-        let first = self.0.borrow_mut().pop_front()?;
-        first.standing.set(standing(first));
+        let first = self.pop()?;
+        let standing = standing(first);
+        first.standing.set(standing);
         cx.wake_sibling(first);
-        Some(first.standing.get())
+        Some(standing)
     }
 
     pub fn wake_all(&self, cx: Cx) {
         while self.wake_one(cx) {}
     }
 
+    #[inline(always)]
+    fn join(&self, cx: Cx, in_front: bool) {
+        cx.standing.set(Standing::Waiting);
+        match self.first.get() {
+            None => self.first.set(Some(cx)),
+            Some(first) => self.join_others(cx, first, in_front),
+        }
+    }
+
+    #[cold]
+    fn join_others(&self, cx: Cx, first: Cx, in_front: bool) {
+        if in_front {
+            self.others.borrow_mut().push_front(first);
+            self.first.set(Some(cx));
+        } else {
+            self.others.borrow_mut().push_back(cx);
+        }
+    }
+
+    #[inline(always)]
+    fn pop(&self) -> Option<Cx> {
+        self.first.replace(self.others.borrow_mut().pop_front())
+    }
+
     /// Many that are cancelled together leave in the order in which they came, or in the reverse, so the search goes
     /// inwards from both ends.
     #[cold]
     fn leave(&self, cx: Cx) -> Option<usize> {
-        let mut line = self.0.borrow_mut();
+        if std::ptr::eq(self.first.get()?, cx) {
+            return self.pop().map(|_| 0);
+        }
+        let mut line = self.others.borrow_mut();
         let mut inwards = (0..line.len()).flat_map(|step| [step, line.len() - 1 - step]);
-        inwards.find(|&index| std::ptr::eq(line[index], cx)).inspect(|&index| _ = line.remove(index))
+        let index = inwards.find(|&index| std::ptr::eq(line[index], cx))?;
+        line.remove(index).map(|_| index + 1)
     }
 }

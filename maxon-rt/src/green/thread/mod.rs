@@ -17,6 +17,7 @@ pub mod visit;
 use std::cell::{Cell, OnceCell};
 use std::ffi::c_void;
 use std::fmt;
+use std::hint::cold_path;
 use std::ptr::NonNull;
 
 pub use self::held::Held;
@@ -138,17 +139,35 @@ impl Green {
     #[inline]
     pub(super) fn sort(&self, node: Queued) {
         match node.fiber() {
-            Some(fiber) if fiber.coroutine.get().is_none() => self.ready.push_front(node),
-            Some(_) => self.ready.push_back(node),
+            Some(fiber) => self.make_ready(fiber, node),
             None => self.messages.push_back(node),
         }
+    }
+
+    /// `node` is the fiber's.
+    #[inline]
+    pub(super) fn make_ready(&self, fiber: Cx, node: Queued) {
+        if fiber.coroutine.get().is_none() { self.ready.push_front(node) } else { self.ready.push_back(node) }
     }
 
     #[inline]
     pub(super) fn absorb_wakes(&self) {
         if self.inbox.has_wake() {
+            cold_path();
             self.absorb();
         }
+    }
+
+    /// The first of the ready queue, if it is a fiber and nothing has come that could go before it.
+    #[inline]
+    pub(super) fn take_sibling(&self) -> Option<Cx> {
+        if !self.messages.is_empty() || !self.inbox.is_empty() {
+            return None;
+        }
+        let fiber = self.ready.pop_fiber()?;
+        self.just_served.set(false);
+        self.ready.prefetch();
+        Some(fiber)
     }
 
     /// Whether a fiber or a new coroutine could run.

@@ -171,6 +171,14 @@ impl Queue {
         }
     }
 
+    /// Takes the first node, if it is a fiber's.
+    #[inline]
+    pub fn pop_fiber(&self) -> Option<Cx> {
+        // SAFETY: every node in the queue is alive.
+        let fiber = unsafe { fiber(self.first.get()?) }?;
+        self.pop().map(|_| fiber)
+    }
+
     #[inline]
     pub fn pop(&self) -> Option<Queued> {
         let link = self.first.get()?;

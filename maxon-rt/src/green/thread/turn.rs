@@ -108,9 +108,7 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
             green.absorb();
             continue;
         };
-        trace::begin(worker, fiber);
-        let pause = fiber.resume(worker);
-        trace::end(worker);
+        let (fiber, pause) = relay(worker, fiber, now);
         // SAFETY: the fiber had the hold while it ran. If it paused in an inline call, it has let go of ours, and
         // leaves us that of the service which it called.
         green = unsafe { Held::from_raw(fiber.green.as_ptr()) };
@@ -158,6 +156,22 @@ fn take_turn(worker: &'static Worker, mut green: Held) -> Option<(Held, Place)> 
         if worker.counts.messages.get() > last_message && worker.runtime().workers.len() > 1 {
             return Some((green, Place::Back));
         }
+    }
+}
+
+/// Runs a fiber, and gives the last that ran with its pause. Coroutines that hand over to each other, as those of a
+/// channel do, each park with the next one ready. Such a step needs none of `take_turn`'s other decisions.
+#[inline(always)]
+fn relay(worker: &'static Worker, mut fiber: Cx, now: Option<u32>) -> (Cx, Pause) {
+    loop {
+        trace::begin(worker, fiber);
+        let pause = fiber.resume(worker);
+        trace::end(worker);
+        let (Pause::Parked, Some(now), false) = (pause, now, worker.is_about_to_tick()) else { return (fiber, pause) };
+        let Some(sibling) = fiber.green.get().take_sibling() else { return (fiber, pause) };
+        fiber.fiber.parked_at.set(now);
+        worker.tick();
+        fiber = sibling;
     }
 }
 
