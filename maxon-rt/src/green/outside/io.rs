@@ -50,7 +50,10 @@ pub unsafe fn perform(
             Err(error) if error.kind() == ErrorKind::WouldBlock && deadline() == 0 => return None,
             Err(error) if error.kind() == ErrorKind::Interrupted && has_passed(cx, deadline()) => return None,
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => {}
-            result => return Some(result),
+            result => {
+                cx.worker().counts.operations.add(1);
+                return Some(result);
+            }
         }
     }
 }

@@ -51,6 +51,10 @@ impl Host for RuntimeHost {
         runtime::get().workers[index].counts.messages.get().cast_unsigned()
     }
 
+    fn operations(&self, index: usize) -> u64 {
+        runtime::get().workers[index].counts.operations.get().cast_unsigned()
+    }
+
     fn unless_spent(&self, turn: Turn) -> Option<Turn> {
         turn::unless_spent(turn)
     }

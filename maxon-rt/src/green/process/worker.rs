@@ -50,8 +50,9 @@ pub struct Counts {
     pub services: Counter,
     /// Coroutines that have started.
     pub coroutines: Counter,
-    /// These three only grow.
+    /// These four only grow.
     pub messages: Counter,
+    pub operations: Counter,
     pub preemptions: Counter,
     pub restarts: Counter,
     /// Fibers that wait for a timer, the reactor or a helper thread.

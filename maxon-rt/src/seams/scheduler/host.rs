@@ -106,6 +106,11 @@ pub trait Host: Sync {
         0
     }
 
+    /// How many operations of the reactor have ended on the processor with this index.
+    fn operations(&self, _index: usize) -> u64 {
+        0
+    }
+
     /// Gives a turn back, unless it is that of a task which its parent has run.
     fn unless_spent(&self, turn: Turn) -> Option<Turn>;
 

@@ -2,15 +2,17 @@
 //!
 //! Each worker has a *lane*: a `next` slot and a queue. All share one queue for what has yielded. A worker with nothing
 //! in its lane steals from the others, and then goes to [`sleep`]. Workers that only get in each other's way
-//! [`gather`] their turns on one.
+//! [`gather`] their turns on one, and each needs a CPU to itself: its [`seat`].
 //!
 //! New parallel tasks wait on a stack. Its owner prunes the top, thieves take from the bottom, where the largest pieces
 //! of work are, and before each turn the oldest moves to the queue.
 
 mod gather;
+mod seat;
 mod sleep;
+mod trial;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ptr::{NonNull, null_mut};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, fence};
@@ -21,6 +23,7 @@ use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
 use crossbeam_utils::CachePadded;
 
 use self::gather::Gathering;
+use self::seat::{Courtesy, Seat};
 use self::sleep::Idle;
 use super::order::Fairness;
 use super::{Caller, Host, Place, Processor, Scheduler, Setup, Turn};
@@ -45,6 +48,8 @@ struct Native {
     watched: AtomicBool,
     /// Whether a sleeper has been told to wake and has yet to.
     waking: AtomicBool,
+    /// Workers that are waiting for a [`seat`].
+    napping: AtomicUsize,
     steals: CachePadded<AtomicU64>,
     gathering: Gathering,
 }
@@ -60,12 +65,34 @@ struct Lane {
     seen_turns: Cell<u64>,
     /// How many messages this worker had handled when it last thought of resting.
     seen_messages: Cell<u64>,
+    /// How many I/O operations it had ended when it last looked who else is on its CPU.
+    seen_operations: Cell<u64>,
+    seat: Seat,
+    courtesy: RefCell<Courtesy>,
 }
 
-// SAFETY: other threads use only `next` and the stealers. The rest is reached only with the lane's `Processor` or `Caller`.
+// SAFETY: other threads use only `next`, `seat` and the stealers. The rest is reached only with the lane's `Processor`
+// or `Caller`.
 unsafe impl Sync for Lane {}
 
 impl Lane {
+    fn new(spell: Option<usize>) -> Lane {
+        let (queue, tasks) = (Deque::new_fifo(), Deque::new_lifo());
+        Lane {
+            next: Slot::new(spell),
+            stealer: queue.stealer(),
+            queue,
+            task_stealer: tasks.stealer(),
+            tasks,
+            fairness: Cell::default(),
+            seen_turns: Cell::new(0),
+            seen_messages: Cell::new(0),
+            seen_operations: Cell::new(0),
+            seat: Seat::default(),
+            courtesy: RefCell::default(),
+        }
+    }
+
     /// For the owner.
     #[inline]
     fn has_queued(&self) -> bool {
@@ -102,13 +129,7 @@ fn settled(steal: impl Fn() -> Steal<Turn>) -> Option<Turn> {
 
 pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
     let spell = (processors.len() == 1 || prepare_heavy_barrier()).then_some(SPELL);
-    let lane = |_| {
-        let (queue, tasks) = (Deque::new_fifo(), Deque::new_lifo());
-        let (stealer, task_stealer, next) = (queue.stealer(), tasks.stealer(), Slot::new(spell));
-        let (fairness, seen_turns, seen_messages) = Default::default();
-        CachePadded::new(Lane { next, stealer, queue, task_stealer, tasks, fairness, seen_turns, seen_messages })
-    };
-    let lanes = processors.iter().map(lane).collect();
+    let lanes = processors.iter().map(|_| CachePadded::new(Lane::new(spell))).collect();
     processors.reverse();
     Box::new(Native {
         host,
@@ -120,6 +141,7 @@ pub fn create(Setup { host, mut processors, .. }: Setup) -> Box<dyn Scheduler> {
         sleepers: AtomicUsize::new(0),
         watched: AtomicBool::new(false),
         waking: AtomicBool::new(false),
+        napping: AtomicUsize::new(0),
         steals: CachePadded::default(),
         gathering: Gathering::default(),
     })
@@ -133,8 +155,11 @@ impl Native {
             if self.sleepers.load(Relaxed) > 0 && (lane.has_queued() || !self.shared.is_empty()) {
                 self.wake_one();
             }
+            lane.seat.take();
             self.host.run(worker, turn);
-            self.rest_if_in_the_way(worker);
+            if self.away() + 1 < self.lanes.len() {
+                self.rest_if_in_the_way(worker);
+            }
         }
     }
 
@@ -165,7 +190,11 @@ impl Native {
     fn search(&self, worker: &mut Processor) -> Turn {
         let mut has_slept = false;
         loop {
-            if let Some(turn) = self.pop(&self.lanes[worker.index()]).or_else(|| self.steal(worker)) {
+            let own = self.pop(&self.lanes[worker.index()]);
+            if own.is_none() {
+                self.give_way_if_crowded(worker);
+            }
+            if let Some(turn) = own.or_else(|| self.steal(worker)) {
                 // This worker may have been the watcher or the one in the host, so another takes that over.
                 if has_slept && !self.watched.load(SeqCst) {
                     self.wake_one();
@@ -177,6 +206,17 @@ impl Native {
             }
             has_slept = true;
         }
+    }
+
+    /// How many workers are asleep or stand aside.
+    #[inline]
+    fn away(&self) -> usize {
+        self.sleepers.load(Relaxed) + self.napping.load(Relaxed) + self.gathering.resting()
+    }
+
+    /// The sum of one of the host's counts over all workers.
+    fn total(&self, count: impl Fn(usize) -> u64) -> u64 {
+        (0..self.lanes.len()).map(count).sum()
     }
 
     fn steal(&self, thief: &Processor) -> Option<Turn> {

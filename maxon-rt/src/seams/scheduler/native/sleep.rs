@@ -66,7 +66,12 @@ impl Native {
             // A worker that is taking short turns will soon be back in the host. Taking its place would make the two
             // wake each other for every event.
             let stands_by = watch && active && sleepers < idle.started;
-            idle = if !idle.host_taken && !stands_by {
+            let takes_host = !idle.host_taken && !stands_by;
+            // The one in the host keeps its seat, since it goes on with whatever comes next.
+            if !takes_host {
+                self.lanes[worker.index()].seat.vacate();
+            }
+            idle = if takes_host {
                 idle.host_taken = true;
                 drop(idle);
                 self.host.sleep(Some(worker), watch.then_some(WATCH_INTERVAL));
