@@ -20,8 +20,8 @@ use std::sync::{Condvar, Mutex};
 use std::time::Duration;
 
 use super::Native;
-use super::trial::{Reading, Terms, Trial};
-use crate::platform::clock::{self, MILLISECOND};
+use super::trial::{Terms, Trial};
+use crate::platform::clock::MILLISECOND;
 use crate::platform::sync::Lock;
 use crate::seams::scheduler::Processor;
 
@@ -63,10 +63,6 @@ impl Native {
         }
     }
 
-    fn reading(&self) -> Reading {
-        Reading { nanos: clock::monotonic(), work: self.total(|index| self.host.messages(index)) }
-    }
-
     /// Leaves a worker's turns and its batched I/O to the others, for while it stands aside.
     fn hand_over(&self, worker: &mut Processor) {
         self.host.flush(worker);
@@ -82,9 +78,10 @@ impl Native {
         let (Gathering { is_on, resting, trial, ended }, lane) = (&self.gathering, &self.lanes[worker.index()]);
         // Tasks are there to be run in parallel.
         let Some(mut decider) = trial.try_lock().ok().filter(|_| lane.tasks.is_empty()) else { return };
+        let now = || self.reading(|index| self.host.messages(index));
         let is_judge = !is_on.load(Relaxed);
         let is_last = resting.load(Relaxed) + 1 >= self.lanes.len();
-        if is_last || (is_judge && !decider.should_gather(&TERMS, self.reading())) {
+        if is_last || (is_judge && !decider.should_gather(&TERMS, now())) {
             return;
         }
         is_on.store(true, Relaxed);
@@ -95,7 +92,7 @@ impl Native {
 
         let _decider = if is_judge {
             let mut decider = trial.locked();
-            while !decider.should_spread(&TERMS, self.reading()) {
+            while !decider.should_spread(&TERMS, now()) {
                 drop(decider);
                 std::thread::sleep(POLL);
                 decider = trial.locked();

@@ -25,10 +25,12 @@ use crossbeam_utils::CachePadded;
 use self::gather::Gathering;
 use self::seat::{Courtesy, Seat};
 use self::sleep::Idle;
+use self::trial::Reading;
 use super::order::Fairness;
 use super::{Caller, Host, Place, Processor, Scheduler, Setup, Turn};
 use crate::fibers::protocol::slot::{SPELL, Slot};
 use crate::platform::barrier::prepare_heavy_barrier;
+use crate::platform::clock;
 use crate::platform::sync::{self, Lock};
 
 /// How long a thief gives the owner of a slot to empty it.
@@ -214,9 +216,9 @@ impl Native {
         self.sleepers.load(Relaxed) + self.napping.load(Relaxed) + self.gathering.resting()
     }
 
-    /// The sum of one of the host's counts over all workers.
-    fn total(&self, count: impl Fn(usize) -> u64) -> u64 {
-        (0..self.lanes.len()).map(count).sum()
+    /// What all workers have done by now, where `work` counts for the one with an index.
+    fn reading(&self, work: impl Fn(usize) -> u64) -> Reading {
+        Reading { nanos: clock::monotonic(), work: (0..self.lanes.len()).map(work).sum() }
     }
 
     fn steal(&self, thief: &Processor) -> Option<Turn> {

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use super::Native;
 use super::trial::{Reading, Terms, Trial};
-use crate::platform::clock::{self, MILLISECOND};
+use crate::platform::clock::MILLISECOND;
 use crate::platform::sync::current_cpu;
 use crate::seams::scheduler::Processor;
 
@@ -96,8 +96,7 @@ impl Native {
     fn nap_while_crowded(&self, worker: &mut Processor) {
         let lane = &self.lanes[worker.index()];
         lane.seat.vacate();
-        let work = |index| self.host.operations(index) + self.host.messages(index);
-        let now = || Reading { nanos: clock::monotonic(), work: self.total(work) };
+        let now = || self.reading(|index| self.host.operations(index) + self.host.messages(index));
         let seats = || self.lanes.iter().map(|lane| &lane.seat);
         while current_cpu().is_some_and(|cpu| lane.courtesy.borrow_mut().should_nap(cpu, seats(), now)) {
             self.napping.fetch_add(1, Relaxed);
