@@ -15,7 +15,7 @@ pub(super) fn drop(c: &mut Speller<'_>, out: &mut Sections, name: &str, ty: &Ty)
         }
         Ty::Array(element) => {
             if c.is_counted(element) {
-                lines.push(format!("{}(cx, object, 0);", c.need(Item::Truncate(ty.clone()))));
+                lines.push(format!("if (object->length > 0) {}(cx, object, 0);", c.need(Item::Truncate(ty.clone()))));
             }
             lines.push(format!("mx_array_free(cx, object, sizeof({}));", c.ty(element)));
         }

@@ -1,5 +1,5 @@
-//! HTTP/1.1. A head is an array of strings: those of its first line, and then a name in lower case and a value for
-//! each field. A body is appended to `body`, which is empty.
+//! HTTP/1.1. A head is a stack of strings, to be popped: those of its first line, and then a name in lower case and a
+//! value for each field. A body is appended to `body`, which is empty.
 
 use maxon_rt_tls::Engine;
 

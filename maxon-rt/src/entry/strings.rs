@@ -96,13 +96,13 @@ extern "C" fn mx_string_is_ascii(_: Cx, string: &Str) -> bool {
 /// A copy with the ASCII letters changed.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_to_lower(cx: Cx, string: &Str) -> Owned<Str> {
-    string.with_case_changed(cx.heap(), b'A')
+    Str::with_case_changed(cx.heap(), string.bytes(), b'A')
 }
 
 /// A copy with the ASCII letters changed.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_to_upper(cx: Cx, string: &Str) -> Owned<Str> {
-    string.with_case_changed(cx.heap(), b'a')
+    Str::with_case_changed(cx.heap(), string.bytes(), b'a')
 }
 
 /// From an array of one-byte elements.

@@ -9,6 +9,7 @@ use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 use crate::fibers::protocol::parker::Parked;
 use crate::green::io::perform;
+use crate::green::timers::Alarm;
 use crate::green::{Cx, runtime};
 use crate::platform::sync::Lock;
 use crate::seams::reactor::{Operation, Request};
@@ -100,5 +101,5 @@ pub fn await_ready(cx: Cx, fd: BorrowedFd<'_>, readiness: Request, deadline: imp
     let operation = Operation { fd: watched.0.as_raw_fd(), request: readiness };
     let deadline = || if cx.is_cancelled() { 0 } else { deadline() };
     // SAFETY: the request points to nothing, and the duplicate stays open.
-    unsafe { perform(cx, Parked::Sharing, &operation, deadline) }.transpose().map(drop)
+    unsafe { perform(cx, Parked::Sharing, &operation, &Alarm::default(), deadline) }.transpose().map(drop)
 }

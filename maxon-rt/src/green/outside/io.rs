@@ -6,8 +6,9 @@
 use std::io::{self, ErrorKind};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use super::timers::Alarm;
 use crate::fibers::protocol::parker::Parked;
-use crate::green::{Context, Cx, Timer, Wait, Worker};
+use crate::green::{Context, Cx, Wait, Worker};
 use crate::platform::clock::NEVER;
 use crate::seams::reactor::{Completion, Operation, Request, Token};
 use crate::seams::scheduler::Place;
@@ -32,7 +33,7 @@ fn errno(error: &io::Error) -> i32 {
 }
 
 /// Performs an operation. `None` if it had to wait beyond `deadline`, which is asked again at each wake-up and may
-/// say 0 to give up at once.
+/// say 0 to give up at once. `alarm` is what wakes the fiber for it.
 ///
 /// # Safety
 /// The descriptor and the memory that the operation points to stay valid, and otherwise unused, during the call.
@@ -41,11 +42,12 @@ pub unsafe fn perform(
     cx: Cx,
     how: Parked,
     operation: &Operation,
+    alarm: &Alarm,
     deadline: impl Fn() -> u64,
 ) -> Option<io::Result<usize>> {
     loop {
         // SAFETY: the caller's promise.
-        match unsafe { once(cx, how, operation, &deadline) } {
+        match unsafe { once(cx, how, operation, alarm, &deadline) } {
             // Bytes that are ready win over a deadline, but not over a reason to give up at once.
             Err(error) if error.kind() == ErrorKind::WouldBlock && deadline() == 0 => return None,
             Err(error) if error.kind() == ErrorKind::Interrupted && has_passed(cx, deadline()) => return None,
@@ -64,7 +66,7 @@ pub fn has_passed(cx: Cx, deadline: u64) -> bool {
 
 /// # Safety
 /// As for `perform`.
-unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() -> u64) -> io::Result<usize> {
+unsafe fn once(cx: Cx, how: Parked, operation: &Operation, alarm: &Alarm, deadline: &impl Fn() -> u64) -> io::Result<usize> {
     let driver = &cx.runtime().driver;
     let (reactor, token) = (driver.reactor(), cx.address() as Token);
     cx.io_result.store(PENDING, Relaxed);
@@ -79,10 +81,7 @@ unsafe fn once(cx: Cx, how: Parked, operation: &Operation, deadline: &impl Fn() 
         if result != PENDING {
             break result;
         }
-        let deadline = if cancelled { NEVER } else { deadline() };
-        let now = if deadline == NEVER { 0 } else { cx.runtime().now() };
-        if now < deadline {
-            let _timer = Timer::about(cx, deadline, now);
+        if cancelled || alarm.wake_by(cx, deadline()) {
             cx.park_as(how, Wait::Outside(awaited(operation)));
         } else if reactor.cancel(operation, token) {
             break -i64::from(libc::EINTR);

@@ -1,6 +1,7 @@
 //! Timers. A timer's deadline is rounded up to a [`TICK`]. Timers fire by deadline, and those with the same
 //! one in the order they were armed.
 
+use std::cell::RefCell;
 use std::collections::btree_map::{BTreeMap, Entry};
 use std::sync::Mutex;
 use std::sync::atomic::AtomicU64;
@@ -94,13 +95,6 @@ impl Timer {
         Timer::at(cx, deadline_after(cx, milliseconds))
     }
 
-    /// For a time limit that is seldom reached. It may be late by a thousandth of the time that is left, so that the limits
-    /// of many waits share one bucket.
-    pub fn about(cx: Cx, deadline: u64, now: u64) -> Timer {
-        let grain = (deadline.saturating_sub(now) / TICK / 2048).next_power_of_two() * TICK;
-        Timer::at(cx, deadline.checked_next_multiple_of(grain).unwrap_or(NEVER))
-    }
-
     pub fn at(cx: Cx, deadline: u64) -> Timer {
         let driver = &cx.runtime().driver;
         let timers = &driver.timers;
@@ -140,6 +134,32 @@ impl Drop for Timer {
         if self.deadline != NEVER && !self.has_fired() {
             self.disarm();
         }
+    }
+}
+
+/// The timer for a series of waits whose time limits are seldom reached, such as the reads of one connection.
+///
+/// It stays armed from one wait to the next. With a limit of 10 s for each read, a busy connection is woken once in
+/// 10 s for nothing, and in return arms a timer only that often.
+#[derive(Default)]
+pub struct Alarm(RefCell<Option<(Cx, Timer)>>);
+
+impl Alarm {
+    /// Makes sure that the fiber is woken by `deadline`, or perhaps sooner. False if that has passed.
+    #[inline]
+    pub fn wake_by(&self, cx: Cx, deadline: u64) -> bool {
+        let will_do = |(fiber, timer): &(Cx, Timer)| {
+            std::ptr::eq(*fiber, cx) && timer.deadline <= deadline && !timer.has_fired()
+        };
+        deadline == NEVER || self.0.borrow().as_ref().is_some_and(will_do) || self.arm(cx, deadline)
+    }
+
+    /// It may be late by a thousandth of the time that is left, so that the limits of many waits share one bucket.
+    fn arm(&self, cx: Cx, deadline: u64) -> bool {
+        let left @ 1.. = deadline.saturating_sub(cx.runtime().now()) else { return false };
+        let grain = (left / TICK / 2048).next_power_of_two() * TICK;
+        self.0.replace(Some((cx, Timer::at(cx, deadline.checked_next_multiple_of(grain).unwrap_or(NEVER)))));
+        true
     }
 }
 

@@ -10,8 +10,13 @@ mod polling;
 mod uring;
 
 use std::io;
-use std::os::fd::RawFd;
+use std::mem::MaybeUninit;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::time::Duration;
+
+use errno::errno;
+use rustix::io::Errno;
+use rustix::net::{self, RecvFlags, SendFlags};
 
 /// The reactors of this build, in the order in which `auto` tries them.
 pub const BUILT_IN: &[Backend] = &[
@@ -129,18 +134,15 @@ impl Operation {
     ///
     /// # Safety
     /// The memory that the operation points to is valid.
+    #[inline]
     pub unsafe fn attempt(&self) -> Option<io::Result<usize>> {
         loop {
             // SAFETY: the caller's promise.
-            if let Ok(count) = usize::try_from(unsafe { self.call()? }) {
-                return Some(Ok(count));
-            }
-            let error = io::Error::last_os_error();
-            match error.raw_os_error() {
-                Some(libc::EINTR) => {}
-                Some(libc::EAGAIN | libc::EINPROGRESS | libc::EALREADY) => return None,
-                Some(libc::EISCONN) => return Some(Ok(0)),
-                _ => return Some(Err(error)),
+            match unsafe { self.call() } {
+                Err(Errno::INTR) => {}
+                Err(Errno::AGAIN | Errno::INPROGRESS | Errno::ALREADY) => return None,
+                Err(Errno::ISCONN) => return Some(Ok(0)),
+                result => return Some(result.map_err(Into::into)),
             }
         }
     }
@@ -152,22 +154,26 @@ impl Operation {
         unsafe { libc::poll(&mut libc::pollfd { fd: self.fd, events, revents: 0 }, 1, 0) > 0 }
     }
 
+    /// The frequent calls pass by the C library, which would make each a point at which the thread can be cancelled.
+    ///
     /// # Safety
     /// As for `attempt`.
-    unsafe fn call(&self) -> Option<isize> {
-        let fd = self.fd;
-        // SAFETY: each pointer goes with its own length, and the caller vouches for them.
-        Some(unsafe {
+    #[inline]
+    unsafe fn call(&self) -> Result<usize, Errno> {
+        let checked = |result: libc::c_int| usize::try_from(result).map_err(|_| Errno::from_raw_os_error(errno().0));
+        // SAFETY: the descriptor of an operation is open, and the caller vouches for the pointers.
+        unsafe {
+            let (fd, room) = (BorrowedFd::borrow_raw(self.fd), |into| &mut *(into as *mut [MaybeUninit<u8>]));
             match self.request {
-                Request::Accept => accept(fd) as isize,
-                Request::Connect(address, length) => libc::connect(fd, address, length) as isize,
-                Request::Receive(into) => libc::recv(fd, into.cast(), into.len(), libc::MSG_DONTWAIT),
-                Request::Send(from) => libc::send(fd, from.cast(), from.len(), libc::MSG_DONTWAIT),
-                Request::Read(into) => libc::read(fd, into.cast(), into.len()),
-                Request::Write(from) => libc::write(fd, from.cast(), from.len()),
-                Request::Readable | Request::Writable => self.is_ready().then_some(0)?,
+                Request::Accept => checked(accept(self.fd)),
+                Request::Connect(address, length) => checked(libc::connect(self.fd, address, length)),
+                Request::Receive(into) => net::recv(fd, room(into), RecvFlags::DONTWAIT).map(|(_, count)| count),
+                Request::Send(from) => net::send(fd, &*from, SendFlags::DONTWAIT),
+                Request::Read(into) => rustix::io::read(fd, room(into)).map(|(filled, _)| filled.len()),
+                Request::Write(from) => rustix::io::write(fd, &*from),
+                Request::Readable | Request::Writable => self.is_ready().then_some(0).ok_or(Errno::AGAIN),
             }
-        })
+        }
     }
 }
 

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use super::{Lent, on_disk, on_disk_briefly};
 use crate::fibers::protocol::parker::Parked;
 use crate::green::io::perform;
+use crate::green::timers::Alarm;
 use crate::green::{Cancelled, Cx, timers};
 use crate::platform::clock::NEVER;
 use crate::seams::reactor::{Operation, Request, set_nonblocking};
@@ -97,7 +98,7 @@ impl Opened {
             }
             if goes_through_reactor(cx) {
                 set_nonblocking(operation.fd, false)?;
-                return perform(cx, Parked::Holding, &operation, || NEVER).transpose();
+                return perform(cx, Parked::Holding, &operation, &Alarm::default(), || NEVER).transpose();
             }
             let (fd, lent) = (operation.fd, Lent(room));
             on_disk(cx, move || Operation { fd, request: Request::Read({ lent }.0.cast_mut()) }.attempt().transpose())

@@ -1,16 +1,17 @@
 //! The client's side: reading a response, and the connections that wait for another request.
 
 use std::collections::VecDeque;
+use std::mem::MaybeUninit;
 use std::sync::Mutex;
 
-use super::message::{Fields, Framing, Words, read_body, read_head};
+use super::message::{Fields, Framing, Words, read_body, read_head, stacked};
 use crate::green::Cx;
 use crate::platform::clock::MILLISECOND;
 use crate::platform::sync::Lock;
 use crate::seams::reactor::Direction;
 use crate::system::Strings;
 use crate::system::stream::{Detached, Role, Status, Stream, Turn};
-use crate::values::{Array, Str};
+use crate::values::Str;
 
 const LARGEST_HEAD: usize = 256 << 10;
 const MOST_IDLE: usize = 128;
@@ -62,7 +63,7 @@ pub fn read_response(cx: Cx, stream: &Stream, was_head: bool, body: &Str, limit:
         read_body(turn, framing, body, limit, LARGEST_HEAD)
     });
     stream.status.set(read.err().unwrap_or(Status::Ok));
-    Array::from_vec(cx.heap(), words)
+    stacked(cx, words)
 }
 
 /// Passes over interim responses. Returns how the body is framed, and whether the connection can be used again.
@@ -95,11 +96,12 @@ type Head = (u16, u8, Fields);
 fn parse<'b>(
     cx: Cx,
     bytes: &'b [u8],
-    headers: &mut [httparse::Header<'b>],
+    headers: &mut [MaybeUninit<httparse::Header<'b>>],
     words: &mut Words,
 ) -> Result<Option<(usize, Option<Head>)>, httparse::Error> {
-    let (mut response, mut config) = (httparse::Response::new(headers), httparse::ParserConfig::default());
-    let parsed = config.allow_obsolete_multiline_headers_in_responses(true).parse_response(&mut response, bytes)?;
+    let (mut response, mut config) = (httparse::Response::new(&mut []), httparse::ParserConfig::default());
+    config.allow_obsolete_multiline_headers_in_responses(true);
+    let parsed = config.parse_response_with_uninit_headers(&mut response, bytes, headers)?;
     let (httparse::Status::Complete(length), Some(code), Some(minor)) = (parsed, response.code, response.version)
     else {
         return Ok(None);

@@ -1,16 +1,28 @@
 //! What requests and responses have in common: a head of bounded size, and a body that its fields frame.
 
+use std::mem::MaybeUninit;
+
 use httparse::Header;
 
 use crate::green::Cx;
+use crate::system::Strings;
 use crate::system::stream::{Status, Turn};
-use crate::values::{Owned, Str};
+use crate::values::text::search::find_byte;
+use crate::values::{Array, Owned, Str};
 
 /// The most bytes that a chunk's size and extensions may take.
 const LONGEST_CHUNK_LINE: usize = 4096;
+/// A head with no more fields than this is parsed on the stack.
+const USUAL_FIELDS: usize = 32;
 
 /// The strings of a head: those of its first line, and then a name and a value for each field.
 pub type Words = Vec<Owned<Str>>;
+
+/// The words for the library, the first one last. It pops each, and so needs no copy of those that it keeps.
+pub fn stacked(cx: Cx, mut words: Words) -> Strings {
+    words.reverse();
+    Array::from_vec(cx.heap(), words)
+}
 
 /// Where a body ends.
 #[derive(Clone, Copy, PartialEq)]
@@ -43,10 +55,7 @@ impl Fields {
     pub fn read(cx: Cx, headers: &[Header<'_>], words: &mut Words) -> Fields {
         let mut fields = Fields::default();
         for Header { name, value } in headers {
-            let name = Str::create(cx.heap(), name.as_bytes());
-            // SAFETY: nothing else refers to the bytes of a fresh string.
-            unsafe { std::slice::from_raw_parts_mut(name.bytes.get().as_ptr(), name.length.get()) }
-                .make_ascii_lowercase();
+            let name = Str::with_case_changed(cx.heap(), name.as_bytes(), b'A');
             fields.note(name.bytes(), value);
             words.extend([name, unfolded(cx, value)]);
         }
@@ -98,7 +107,7 @@ fn decimal(digits: &[u8]) -> Option<usize> {
 
 /// Old servers continue a value on the next line, which stands for a space.
 fn unfolded(cx: Cx, value: &[u8]) -> Owned<Str> {
-    if !value.contains(&b'\n') {
+    if find_byte(value, b'\n').is_none() {
         return Str::create(cx.heap(), value);
     }
     let lines: Vec<_> = value.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).collect();
@@ -116,17 +125,21 @@ fn more(turn: &Turn, wanted: usize) -> Result<(), Status> {
 pub fn read_head<T>(
     turn: &Turn,
     limit: usize,
-    mut parse: impl for<'b> FnMut(&'b [u8], &mut [Header<'b>]) -> Result<Option<(usize, T)>, httparse::Error>,
+    mut parse: impl for<'b> FnMut(&'b [u8], &mut [MaybeUninit<Header<'b>>]) -> Result<Option<(usize, T)>, httparse::Error>,
 ) -> Result<T, Status> {
-    let (mut seen, mut lines) = (0, 0);
+    let mut seen = 0;
     loop {
         let parsed = turn.input(|input| {
             let bytes = &input.unread()[..input.unread().len().min(limit)];
-            let new_lines = memchr::memchr_iter(b'\n', &bytes[seen..]).count();
             // A head that comes a byte at a time is parsed once for each line, and not for each byte.
-            let is_due = new_lines > 0 || seen == 0;
-            (seen, lines) = (bytes.len(), lines + new_lines);
-            let parsed = if is_due { parse(bytes, &mut vec![httparse::EMPTY_HEADER; lines + 1]) } else { Ok(None) };
+            let is_due = seen == 0 || find_byte(&bytes[seen..], b'\n').is_some();
+            seen = bytes.len();
+            let parsed = match is_due.then(|| parse(bytes, &mut [MaybeUninit::uninit(); USUAL_FIELDS])) {
+                Some(Err(httparse::Error::TooManyHeaders)) => {
+                    parse(bytes, &mut Box::new_uninit_slice(memchr::memchr_iter(b'\n', bytes).count()))
+                }
+                parsed => parsed.unwrap_or(Ok(None)),
+            };
             parsed.map(|parsed| parsed.inspect(|(length, _)| _ = input.take(*length)))
         });
         match parsed.map_err(|_| Status::Malformed)? {
@@ -142,6 +155,7 @@ pub fn read_body(turn: &Turn, framing: Framing, into: &Str, limit: usize, traile
     let copy =
         |count: usize| if count > limit - into.bytes().len() { Err(Status::TooLong) } else { copy(turn, count, into) };
     match framing {
+        Framing::Length(0) => Ok(()),
         Framing::Length(length) => copy(length),
         Framing::Chunked => {
             while let size @ 1.. = read_line(turn, LONGEST_CHUNK_LINE, chunk_size)? {

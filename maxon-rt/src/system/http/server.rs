@@ -5,13 +5,14 @@
 
 use std::cell::{Cell, RefCell};
 use std::io::Write;
+use std::mem::MaybeUninit;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxHashMap;
 
-use super::message::{Fields, Framing, Words, read_body, read_head};
+use super::message::{Fields, Framing, Words, read_body, read_head, stacked};
 use crate::green::{Cx, Wait};
 use crate::platform::sync::Lock;
 use crate::seams::reactor::Direction;
@@ -19,7 +20,7 @@ use crate::seams::scheduler::Place;
 use crate::system::stream::{Deadline, Role, Status, Stream, Turn};
 use crate::system::tls::Identity;
 use crate::system::{Strings, environment};
-use crate::values::{Array, Str};
+use crate::values::Str;
 
 /// `MX_HTTP_REQUEST`: what came of reading a request, unless it is the status with which to refuse it.
 const REQUEST: i64 = 0;
@@ -156,7 +157,7 @@ impl Connection {
             self.close(cx, false);
         }
         self.outcome.set(outcome);
-        Array::from_vec(cx.heap(), words)
+        stacked(cx, words)
     }
 
     fn read(&self, cx: Cx, body: &Str, words: &mut Words) -> Result<(), i64> {
@@ -290,11 +291,12 @@ type Head = (u8, Fields);
 fn parse<'b>(
     cx: Cx,
     bytes: &'b [u8],
-    headers: &mut [httparse::Header<'b>],
+    headers: &mut [MaybeUninit<httparse::Header<'b>>],
     words: &mut Words,
 ) -> Result<Option<(usize, Head)>, httparse::Error> {
-    let mut request = httparse::Request::new(headers);
-    let (httparse::Status::Complete(length), Some(minor)) = (request.parse(bytes)?, request.version) else {
+    let mut request = httparse::Request::new(&mut []);
+    let parsed = request.parse_with_uninit_headers(bytes, headers)?;
+    let (httparse::Status::Complete(length), Some(minor)) = (parsed, request.version) else {
         return Ok(None);
     };
     words.reserve_exact(2 + 2 * request.headers.len());

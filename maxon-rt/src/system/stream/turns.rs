@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use super::{Status, Stream};
 use crate::fibers::protocol::parker::Parked;
 use crate::green::io::{has_passed, perform};
+use crate::green::timers::Alarm;
 use crate::green::{Cx, Timer, Wait, timers};
 use crate::platform::clock::NEVER;
 use crate::platform::fatal::{self, Exit};
@@ -69,16 +70,18 @@ pub enum Deadline {
     Within(u64),
 }
 
+impl Default for Deadline {
+    fn default() -> Deadline {
+        Deadline::At(NEVER)
+    }
+}
+
+#[derive(Default)]
 pub struct Turns {
     current: Cell<Option<User>>,
     queue: RefCell<VecDeque<User>>,
     deadline: Cell<Deadline>,
-}
-
-impl Default for Turns {
-    fn default() -> Turns {
-        Turns { current: Cell::new(None), queue: RefCell::default(), deadline: Cell::new(Deadline::At(NEVER)) }
-    }
+    alarm: Alarm,
 }
 
 impl Turns {
@@ -86,9 +89,12 @@ impl Turns {
         self.current.get().is_some() || !self.queue.borrow().is_empty()
     }
 
+    #[inline]
     pub fn set_deadline(&self, cx: Cx, deadline: Deadline) {
         self.deadline.set(deadline);
-        self.wake_all(cx);
+        if self.is_in_use() {
+            self.wake_all(cx);
+        }
     }
 
     fn deadline(&self, cx: Cx) -> u64 {
@@ -283,8 +289,9 @@ impl Turn<'_> {
     /// # Safety
     /// The memory that the request points to is not on the stack, and stays valid, and otherwise unused, during the call.
     pub unsafe fn perform(&self, request: Request) -> Result<io::Result<usize>, Status> {
+        let (operation, alarm) = (self.operation(request), &self.turns.alarm);
         // SAFETY: the caller's promise, and the descriptor stays open during a turn.
-        let result = unsafe { perform(self.cx, Parked::Sharing, &self.operation(request), || self.deadline()) };
+        let result = unsafe { perform(self.cx, Parked::Sharing, &operation, alarm, || self.deadline()) };
         result
             .filter(|result| !(self.stream.closed.get() && matches!(result, Ok(0) | Err(_))))
             .ok_or_else(|| self.given_up())

@@ -238,17 +238,17 @@ impl Str {
         unsafe { ((*record).block_size == size_of::<Slice>()).then(|| &*record) }
     }
 
-    /// A fresh copy in which the 26 ASCII letters from `first` on have the other case.
+    /// A fresh copy of `bytes` in which the 26 ASCII letters from `first` on have the other case.
     #[inline]
-    pub fn with_case_changed(&self, heap: &Heap, first: u8) -> Owned<Str> {
+    pub fn with_case_changed(heap: &Heap, bytes: &[u8], first: u8) -> Owned<Str> {
         // A word at a time. A sum carries into the high bit of each byte that has reached a bound.
         let each = |byte: u8| u64::from_ne_bytes([byte; WORD]);
         let change = |word: u64| {
             let has_reached = |bound: u8| (word & each(0x7F)) + each(0x80 - bound);
             word ^ ((has_reached(first) & !has_reached(first + 26) & !word & each(0x80)) >> 2)
         };
-        let (words, rest) = self.bytes().as_chunks();
-        let last = match self.bytes().last_chunk() {
+        let (words, rest) = bytes.as_chunks();
+        let last = match bytes.last_chunk() {
             Some(&last) => u64::from_le_bytes(last).unbounded_shr(8 * (WORD - rest.len()) as u32),
             None => rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
         };
@@ -258,7 +258,7 @@ impl Str {
             |index: usize, word: u64| unsafe { copy.bytes.get().cast().add(index).write(change(word).to_le_bytes()) };
         words.iter().enumerate().for_each(|(index, &word)| put(index, u64::from_le_bytes(word)));
         put(words.len(), last);
-        copy.length.set(self.length.get());
+        copy.length.set(bytes.len());
         copy
     }
 
