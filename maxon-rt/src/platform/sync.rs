@@ -22,13 +22,3 @@ pub fn start_thread(name: &str, body: Box<dyn FnOnce() + Send>) {
         fatal::stop(fatal::Exit::Failure, format_args!("cannot start the {name} thread: {error}"));
     }
 }
-
-/// The number of the CPU that is running this thread, where the system tells. It may change at any time.
-#[cfg(unix)]
-pub fn current_cpu() -> Option<u32> {
-    #[cfg(target_os = "linux")]
-    // SAFETY: it takes no argument.
-    return unsafe { libc::sched_getcpu() }.try_into().ok();
-    #[cfg(not(target_os = "linux"))]
-    None
-}

@@ -66,7 +66,13 @@ pub fn has_passed(cx: Cx, deadline: u64) -> bool {
 
 /// # Safety
 /// As for `perform`.
-unsafe fn once(cx: Cx, how: Parked, operation: &Operation, alarm: &Alarm, deadline: &impl Fn() -> u64) -> io::Result<usize> {
+unsafe fn once(
+    cx: Cx,
+    how: Parked,
+    operation: &Operation,
+    alarm: &Alarm,
+    deadline: &impl Fn() -> u64,
+) -> io::Result<usize> {
     let driver = &cx.runtime().driver;
     let (reactor, token) = (driver.reactor(), cx.address() as Token);
     cx.io_result.store(PENDING, Relaxed);

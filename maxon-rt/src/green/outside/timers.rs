@@ -148,9 +148,8 @@ impl Alarm {
     /// Makes sure that the fiber is woken by `deadline`, or perhaps sooner. False if that has passed.
     #[inline]
     pub fn wake_by(&self, cx: Cx, deadline: u64) -> bool {
-        let will_do = |(fiber, timer): &(Cx, Timer)| {
-            std::ptr::eq(*fiber, cx) && timer.deadline <= deadline && !timer.has_fired()
-        };
+        let will_do =
+            |(fiber, timer): &(Cx, Timer)| std::ptr::eq(*fiber, cx) && timer.deadline <= deadline && !timer.has_fired();
         deadline == NEVER || self.0.borrow().as_ref().is_some_and(will_do) || self.arm(cx, deadline)
     }
 

@@ -81,7 +81,7 @@ impl Native {
         let now = || self.reading(|index| self.host.messages(index));
         let is_judge = !is_on.load(Relaxed);
         let is_last = resting.load(Relaxed) + 1 >= self.lanes.len();
-        if is_last || (is_judge && !decider.should_gather(&TERMS, now())) {
+        if is_last || (is_judge && !decider.should_gather(&TERMS, now(), || true)) {
             return;
         }
         is_on.store(true, Relaxed);

@@ -2,13 +2,13 @@
 //!
 //! Each worker has a *lane*: a `next` slot and a queue. All share one queue for what has yielded. A worker with nothing
 //! in its lane steals from the others, and then goes to [`sleep`]. Workers that only get in each other's way
-//! [`gather`] their turns on one, and each needs a CPU to itself: its [`seat`].
+//! [`gather`] their turns on one, and one whose CPU is wanted may give way, as a [`courtesy`].
 //!
 //! New parallel tasks wait on a stack. Its owner prunes the top, thieves take from the bottom, where the largest pieces
 //! of work are, and before each turn the oldest moves to the queue.
 
+mod courtesy;
 mod gather;
-mod seat;
 mod sleep;
 mod trial;
 
@@ -22,8 +22,8 @@ use std::time::{Duration, Instant};
 use crossbeam_deque::{Injector, Steal, Stealer, Worker as Deque};
 use crossbeam_utils::CachePadded;
 
+use self::courtesy::Courtesy;
 use self::gather::Gathering;
-use self::seat::{Courtesy, Seat};
 use self::sleep::Idle;
 use self::trial::Reading;
 use super::order::Fairness;
@@ -50,7 +50,7 @@ struct Native {
     watched: AtomicBool,
     /// Whether a sleeper has been told to wake and has yet to.
     waking: AtomicBool,
-    /// Workers that are waiting for a [`seat`].
+    /// Workers that give way as a [`courtesy`].
     napping: AtomicUsize,
     steals: CachePadded<AtomicU64>,
     gathering: Gathering,
@@ -67,13 +67,12 @@ struct Lane {
     seen_turns: Cell<u64>,
     /// How many messages this worker had handled when it last thought of resting.
     seen_messages: Cell<u64>,
-    /// How many I/O operations it had ended when it last looked who else is on its CPU.
+    /// How many I/O operations it had ended when it last ran out of turns.
     seen_operations: Cell<u64>,
-    seat: Seat,
     courtesy: RefCell<Courtesy>,
 }
 
-// SAFETY: other threads use only `next`, `seat` and the stealers. The rest is reached only with the lane's `Processor`
+// SAFETY: other threads use only `next` and the stealers. The rest is reached only with the lane's `Processor`
 // or `Caller`.
 unsafe impl Sync for Lane {}
 
@@ -90,7 +89,6 @@ impl Lane {
             seen_turns: Cell::new(0),
             seen_messages: Cell::new(0),
             seen_operations: Cell::new(0),
-            seat: Seat::default(),
             courtesy: RefCell::default(),
         }
     }
@@ -157,7 +155,6 @@ impl Native {
             if self.sleepers.load(Relaxed) > 0 && (lane.has_queued() || !self.shared.is_empty()) {
                 self.wake_one();
             }
-            lane.seat.take();
             self.host.run(worker, turn);
             if self.away() + 1 < self.lanes.len() {
                 self.rest_if_in_the_way(worker);
@@ -219,6 +216,11 @@ impl Native {
     /// What all workers have done by now, where `work` counts for the one with an index.
     fn reading(&self, work: impl Fn(usize) -> u64) -> Reading {
         Reading { nanos: clock::monotonic(), work: (0..self.lanes.len()).map(work).sum() }
+    }
+
+    /// The sum of the turns of all workers but this one.
+    fn other_turns(&self, worker: &Processor) -> u64 {
+        (0..self.lanes.len()).filter(|&index| index != worker.index()).map(|index| self.host.turns(index)).sum()
     }
 
     fn steal(&self, thief: &Processor) -> Option<Turn> {

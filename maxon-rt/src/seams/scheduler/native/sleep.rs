@@ -57,21 +57,13 @@ impl Native {
         let drained = if sleepers == idle.started && !queued && !slotted { self.host.on_quiet() } else { None };
         let mut must_check = false;
         if !queued && drained.is_none() {
-            let turns = (0..self.lanes.len())
-                .filter(|&index| index != worker.index())
-                .map(|index| self.host.turns(index))
-                .sum();
+            let turns = self.other_turns(worker);
             let active = self.lanes[worker.index()].seen_turns.replace(turns) != turns;
             let watch = (slotted || active) && !self.watched.swap(true, SeqCst);
             // A worker that is taking short turns will soon be back in the host. Taking its place would make the two
             // wake each other for every event.
             let stands_by = watch && active && sleepers < idle.started;
-            let takes_host = !idle.host_taken && !stands_by;
-            // The one in the host keeps its seat, since it goes on with whatever comes next.
-            if !takes_host {
-                self.lanes[worker.index()].seat.vacate();
-            }
-            idle = if takes_host {
+            idle = if !idle.host_taken && !stands_by {
                 idle.host_taken = true;
                 drop(idle);
                 self.host.sleep(Some(worker), watch.then_some(WATCH_INTERVAL));

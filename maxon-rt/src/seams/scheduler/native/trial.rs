@@ -58,12 +58,16 @@ impl Trial {
         Some(now.work.saturating_sub(start.work) as f64 * 1e3 / nanos as f64)
     }
 
-    /// To be asked while the work is spread.
-    pub fn should_gather(&mut self, terms: &Terms, now: Reading) -> bool {
-        let Some(rate) = self.rate(terms, now).filter(|&rate| rate >= terms.least_rate && now.nanos >= self.until)
-        else {
-            return false;
-        };
+    /// Whether a reading at this time would be of any use.
+    pub fn is_due(&self, terms: &Terms, nanos: u64) -> bool {
+        self.start.is_none_or(|start| nanos.saturating_sub(start.nanos) >= terms.window)
+    }
+
+    /// To be asked while the work is spread. `is_worth_trying` has the last word.
+    pub fn should_gather(&mut self, terms: &Terms, now: Reading, is_worth_trying: impl FnOnce() -> bool) -> bool {
+        let rate = self.rate(terms, now);
+        let is_open = |&rate: &f64| rate >= terms.least_rate && now.nanos >= self.until;
+        let Some(rate) = rate.filter(|rate| is_open(rate) && is_worth_trying()) else { return false };
         (self.spread_rate, self.until, self.has_kept_up) = (rate, now.nanos + terms.spell(self.wins + 1), false);
         self.is_settling = true;
         true
@@ -75,15 +79,20 @@ impl Trial {
         let keeps_up = rate >= self.spread_rate * MARGIN;
         self.has_kept_up |= keeps_up;
         let may_settle = std::mem::take(&mut self.is_settling) && rate >= self.spread_rate * SETTLING_MARGIN;
-        if (keeps_up || may_settle) && now.nanos < self.until {
-            return false;
+        let is_over = !(keeps_up || may_settle) || now.nanos >= self.until;
+        if is_over {
+            self.spread(terms, now);
         }
+        is_over
+    }
+
+    /// Ends a gathered spell, whatever the rate.
+    pub fn spread(&mut self, terms: &Terms, now: Reading) {
         (self.wins, self.losses, self.until) = match self.has_kept_up {
             true => (self.wins.saturating_add(1).min(16), 0, 0),
             false => (0, self.losses.saturating_add(1), now.nanos + terms.spell(self.losses) / 2),
         };
         self.start = None;
-        true
     }
 }
 
@@ -101,7 +110,7 @@ mod tests {
             now.nanos += 100_000;
             now.work += 100 * if is_on { gathered(step) } else { spread(step) };
             steps += u32::from(is_on);
-            is_on = if is_on { !trial.should_spread(&TERMS, now) } else { trial.should_gather(&TERMS, now) };
+            is_on = if is_on { !trial.should_spread(&TERMS, now) } else { trial.should_gather(&TERMS, now, || true) };
         }
         f64::from(steps) / 10_000.0
     }
@@ -119,7 +128,7 @@ mod tests {
             now = Reading { nanos: now.nanos + TERMS.window, work: now.work + rate * TERMS.window / 1000 };
             now
         };
-        assert!(!trial.should_gather(&TERMS, after(8)) && trial.should_gather(&TERMS, after(8)));
+        assert!(!trial.should_gather(&TERMS, after(8), || true) && trial.should_gather(&TERMS, after(8), || true));
         rates.iter().take_while(|&&rate| !trial.should_spread(&TERMS, after(rate))).count()
     }
 
