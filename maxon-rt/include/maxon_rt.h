@@ -442,8 +442,8 @@ MX_FRESH const char *mx_c_keep(MxContext *cx, const char *text);
 /* A copy of `text`, which is empty if that is NULL. If it `was_kept` by `mx_c_keep`, it is freed. */
 MX_FRESH MxString *mx_c_string(MxContext *cx, const char *text, bool was_kept);
 
-/* ---- HTTP/1.1. A head is an array of strings: those of its first line, and then a name in lower case and a value for
- * each field. A body is appended to `body`, which is empty. */
+/* ---- HTTP/1.1. A head is a stack of strings, to be popped: those of its first line, and then a name in lower case and a
+ * value for each field. A body is appended to `body`, which is empty. */
 
 /* The next final response. Its first words are the status, the reason, and `keep-alive` or `close`. They count only if
  * the stream's status is OK. That is END if the peer closed instead of answering. Waits. */
