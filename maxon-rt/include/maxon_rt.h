@@ -474,7 +474,7 @@ MX_FRESH MxArray *mx_http_read_request(MxContext *cx, MxResource *connection, Mx
  * request before was never answered. */
 int64_t mx_http_outcome(MxContext *cx, MxResource *connection);
 /* Sends a response, and closes the connection if it cannot or may not carry another request. `start` is the status
- * line and the fields, without those that frame the body or concern the connection. Waits. */
+ * line and the fields, without those that frame the body or concern the connection. The rest is appended to it. Waits. */
 void mx_http_respond(MxContext *cx, MxResource *connection, int64_t code, MxString *start, MxString *body, bool close);
 bool mx_http_is_closed(MxContext *cx, MxResource *connection);
 /* Appends the present time as a `Date` field has it. */

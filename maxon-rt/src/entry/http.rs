@@ -111,7 +111,7 @@ extern "C" fn mx_http_outcome(_: Cx, connection: &Resource<Connection>) -> i64 {
 }
 
 /// Sends a response, and closes the connection if it cannot or may not carry another request. `start` is the status
-/// line and the fields, without those that frame the body or concern the connection. Waits.
+/// line and the fields, without those that frame the body or concern the connection. The rest is appended to it. Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_http_respond(
     cx: Cx,

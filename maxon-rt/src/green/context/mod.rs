@@ -54,6 +54,8 @@ pub struct Context {
     pub(crate) leftovers: Leftovers,
     /// The result of its I/O operation.
     pub(crate) io_result: AtomicI64,
+    /// An address in the frame that last waited for I/O. A hint.
+    pub(super) io_frame: AtomicUsize,
     job: Cell<Option<Job>>,
     /// The id of its green thread while it is parked for a sibling, and otherwise 0.
     awaited_thread: AtomicUsize,
@@ -125,6 +127,7 @@ impl Context {
             wait: Cell::new(None),
             leftovers: Leftovers::default(),
             io_result: AtomicI64::new(0),
+            io_frame: AtomicUsize::new(0),
             c_errno: Cell::new(0),
             job: Cell::new(None),
             parked_index: Cell::new(0),

@@ -94,7 +94,7 @@ impl Context {
         count(1);
         if how == Parked::Holding {
             self.pause(Pause::Holding);
-        } else if self.green.get().supervised.get() {
+        } else if self.green.get().supervised.get() && self.green.get().coroutines() > 0 {
             cold_path();
             supervision::pause_parked(self);
         } else {

@@ -236,8 +236,6 @@ impl Driver {
 
     fn deliver(&self, completions: &mut Vec<Completion>, from: Option<&Worker>) {
         self.polled_at.store(clock::monotonic(), Relaxed);
-        for completion in completions.drain(..) {
-            io::complete(completion, from);
-        }
+        io::complete(completions, from);
     }
 }

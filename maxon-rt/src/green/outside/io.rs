@@ -4,24 +4,44 @@
 //! descriptor that the fiber keeps outlives the operation through any deadline, close or cancellation.
 
 use std::io::{self, ErrorKind};
+use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use super::timers::Alarm;
 use crate::fibers::protocol::parker::Parked;
 use crate::green::{Context, Cx, Wait, Worker};
 use crate::platform::clock::NEVER;
+use crate::platform::memory::prefetch;
 use crate::seams::reactor::{Completion, Operation, Request, Token};
 use crate::seams::scheduler::Place;
 
 /// Any other result is a count, or a negated `errno`.
 const PENDING: i64 = i64::MIN;
+/// How many bytes of a waiting fiber's stack are fetched ahead, and how many of those lie below the frame that waits.
+const FRAMES: usize = 2048;
+const FRAMES_BELOW: usize = 256;
 
 /// For whoever has polled the reactor. A token is the address of a fiber.
-pub fn complete(Completion { token, result }: Completion, from: Option<&Worker>) {
-    // SAFETY: `once` made the token.
-    let fiber = unsafe { Context::at(token as usize) };
-    fiber.io_result.store(result.map_or_else(|error| -i64::from(errno(&error)), |count| count as i64), Release);
-    fiber.wake(from, Place::Back);
+pub fn complete(completions: &mut Vec<Completion>, from: Option<&Worker>) {
+    let mut rest = completions.drain(..);
+    while let Some(Completion { token, result }) = rest.next() {
+        // SAFETY: `once` made the token.
+        let fiber = unsafe { Context::at(token as usize) };
+        fiber.woken_later.store(rest.as_slice().first().map_or(0, |next| next.token as usize), Relaxed);
+        fiber.io_result.store(result.map_or_else(|error| -i64::from(errno(&error)), |count| count as i64), Release);
+        fiber.wake(from, Place::Back);
+    }
+}
+
+/// With a thousand connections, a fiber's stack has left the cache by the time of its next request. So each fiber that
+/// resumes fetches the frames of the one that completed after it, and the context of the one after that.
+#[inline]
+fn prefetch_successors(cx: Cx) {
+    let later @ 1.. = cx.woken_later.load(Relaxed) else { return };
+    // SAFETY: only the addresses of contexts are stored there.
+    let next = unsafe { Context::at(later) };
+    prefetch(ptr::without_provenance::<u8>(next.io_frame.load(Relaxed)).wrapping_sub(FRAMES_BELOW), FRAMES);
+    prefetch(ptr::without_provenance::<Context>(next.woken_later.load(Relaxed)), size_of::<Context>());
 }
 
 fn errno(error: &io::Error) -> i32 {
@@ -82,6 +102,7 @@ unsafe fn once(
     }
     driver.operations.fetch_add(1, Relaxed);
     let mut cancelled = false;
+    cx.io_frame.store((&raw const cancelled).addr(), Relaxed);
     let result = loop {
         let result = cx.io_result.load(Acquire);
         if result != PENDING {
@@ -96,6 +117,7 @@ unsafe fn once(
         }
     };
     driver.operations.fetch_sub(1, Relaxed);
+    prefetch_successors(cx);
     usize::try_from(result).map_err(|_| io::Error::from_raw_os_error(-result as i32))
 }
 

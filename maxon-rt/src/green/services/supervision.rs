@@ -80,7 +80,8 @@ fn end_life(cx: Cx, green: &Green) {
     }
 }
 
-/// Pauses a fiber of a supervised service that has parked, so that the end of the life can find it.
+/// Pauses a fiber of a supervised service that has parked, so that the end of the life can find it. A handler with no
+/// coroutine beside it need not be found, since nothing else runs in the service until it wakes.
 #[inline(never)]
 pub fn pause_parked(cx: &Context) {
     let parked = &cx.green.get().extras().supervision.parked;

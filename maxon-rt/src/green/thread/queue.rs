@@ -148,7 +148,7 @@ impl Queue {
     }
 
     /// Readies the cache for the next three fibers. Each stage reads what an earlier call has fetched. Following
-    /// the links alone would wait for memory at each fiber, so one further on is fetched too, where a timer has named it.
+    /// the links alone would wait for memory at each fiber, so one further on is fetched too, where its waker has named it.
     #[inline]
     pub fn prefetch(&self) {
         // SAFETY: every node in the queue is alive.

@@ -134,12 +134,7 @@ pub fn read_head<T>(
             // A head that comes a byte at a time is parsed once for each line, and not for each byte.
             let is_due = seen == 0 || find_byte(&bytes[seen..], b'\n').is_some();
             seen = bytes.len();
-            let parsed = match is_due.then(|| parse(bytes, &mut [MaybeUninit::uninit(); USUAL_FIELDS])) {
-                Some(Err(httparse::Error::TooManyHeaders)) => {
-                    parse(bytes, &mut Box::new_uninit_slice(memchr::memchr_iter(b'\n', bytes).count()))
-                }
-                parsed => parsed.unwrap_or(Ok(None)),
-            };
+            let parsed = if is_due { with_room_for_fields(bytes, &mut parse) } else { Ok(None) };
             parsed.map(|parsed| parsed.inspect(|(length, _)| _ = input.take(*length)))
         });
         match parsed.map_err(|_| Status::Malformed)? {
@@ -147,6 +142,20 @@ pub fn read_head<T>(
             None if seen == limit => return Err(Status::TooLong),
             None => more(turn, seen)?,
         }
+    }
+}
+
+/// Not inlined, so that the room is no part of the frames that a waiting connection keeps.
+#[inline(never)]
+fn with_room_for_fields<'b, T>(
+    bytes: &'b [u8],
+    mut parse: impl FnMut(&'b [u8], &mut [MaybeUninit<Header<'b>>]) -> Result<T, httparse::Error>,
+) -> Result<T, httparse::Error> {
+    match parse(bytes, &mut [MaybeUninit::uninit(); USUAL_FIELDS]) {
+        Err(httparse::Error::TooManyHeaders) => {
+            parse(bytes, &mut Box::new_uninit_slice(memchr::memchr_iter(b'\n', bytes).count()))
+        }
+        parsed => parsed,
     }
 }
 

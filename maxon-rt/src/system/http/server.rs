@@ -85,7 +85,6 @@ impl Server {
             unanswered: Cell::new(None),
             has_answered: Cell::new(false),
             outcome: Cell::new(CLOSED),
-            head: Cell::default(),
         }
     }
 
@@ -131,8 +130,6 @@ pub struct Connection {
     has_answered: Cell<bool>,
     /// What came of the last `read_request`.
     pub outcome: Cell<i64>,
-    /// Memory for the head of a response.
-    head: Cell<Vec<u8>>,
 }
 
 // SAFETY: the library gives a connection to one service, and uses it nowhere else. The message orders the hand-over.
@@ -217,31 +214,28 @@ impl Connection {
     }
 
     /// As `mx_http_respond` describes.
-    pub fn respond(&self, cx: Cx, code: i64, start: &Str, body: &Str, asks_close: bool) {
+    pub fn respond(&self, cx: Cx, code: i64, head: &Str, body: &Str, asks_close: bool) {
         let request = self.unanswered.take().unwrap_or_default();
         let is_persistent = request.is_persistent && !asks_close && code >= 200 && !self.is_stopping();
         let may_have_body = !matches!(code, ..200 | 204 | 304);
-        let mut head = self.head.take();
-        head.clear();
-        head.extend_from_slice(start.bytes());
+        let append = |text: &[u8]| head.append(cx.heap(), text);
         if may_have_body {
-            head.extend_from_slice(b"Content-Length: ");
-            head.extend_from_slice(itoa::Buffer::new().format(body.bytes().len()).as_bytes());
-            head.extend_from_slice(b"\r\n");
+            append(b"Content-Length: ");
+            append(itoa::Buffer::new().format(body.bytes().len()).as_bytes());
+            append(b"\r\n");
         }
-        head.extend_from_slice(match (is_persistent, request.is_old_version) {
+        append(match (is_persistent, request.is_old_version) {
             (false, _) => b"Connection: close\r\n\r\n",
             (true, true) => b"Connection: keep-alive\r\n\r\n",
             (true, false) => b"\r\n",
         });
         let has_body = may_have_body && !request.is_head;
         let is_joined = has_body && body.bytes().len() <= LARGEST_JOINED;
-        head.extend_from_slice(if is_joined { body.bytes() } else { b"" });
-        let mut sent = self.send(cx, || &head);
+        append(if is_joined { body.bytes() } else { b"" });
+        let mut sent = self.send(cx, || head.bytes());
         if has_body && !is_joined {
             sent = sent.and_then(|()| self.stream.write(cx, || body.bytes()));
         }
-        self.head.set(head);
         self.has_answered.set(true);
         if sent.is_err() || !is_persistent {
             // Unless the client said that this request was its last, more of it may be on the way.
