@@ -154,7 +154,7 @@ impl Operation {
         unsafe { libc::poll(&mut libc::pollfd { fd: self.fd, events, revents: 0 }, 1, 0) > 0 }
     }
 
-    /// The frequent calls pass by the C library, which would make each a point at which the thread can be cancelled.
+    /// The frequent calls bypass the C library, which would make each a point at which the thread can be cancelled.
     ///
     /// # Safety
     /// As for `attempt`.

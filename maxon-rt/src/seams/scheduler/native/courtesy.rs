@@ -45,17 +45,15 @@ impl Courtesy {
     /// lost to a worker which is in a long turn and needs help with the rest.
     fn should_nap(&mut self, now: Reading, other_turns: u64, is_offer_taken: impl FnOnce() -> bool) -> bool {
         let is_covered = std::mem::replace(&mut self.seen_turns, other_turns) != other_turns;
+        let is_crowded = || is_covered && is_offer_taken();
         self.untaken = match self.untaken {
-            None => self.trial.should_gather(&TERMS, now, || is_covered && is_offer_taken()).then_some(0),
+            None => self.trial.should_gather(&TERMS, now, is_crowded).then_some(0),
             Some(_) if self.trial.should_spread(&TERMS, now) => None,
-            Some(untaken) => {
-                let untaken = if is_covered && is_offer_taken() { 0 } else { untaken + 1 };
-                if is_covered && untaken < UNTAKEN_OFFERS {
-                    Some(untaken)
-                } else {
-                    self.trial.spread(&TERMS, now);
-                    None
-                }
+            Some(_) if is_crowded() => Some(0),
+            Some(untaken) if is_covered && untaken + 1 < UNTAKEN_OFFERS => Some(untaken + 1),
+            Some(_) => {
+                self.trial.spread(&TERMS, now);
+                None
             }
         };
         self.untaken.is_some()
