@@ -127,7 +127,7 @@ extern "C" fn mx_stream_gather(cx: Cx, stream: &Resource<Stream>, keeps_on: bool
 /// Writes everything, after the writes that came before, and returns a status. Waits.
 #[unsafe(no_mangle)]
 extern "C" fn mx_stream_write(cx: Cx, stream: &Resource<Stream>, text: &Str) -> Status {
-    stream.write(cx, || text.bytes()).err().unwrap_or(Status::Ok)
+    stream.write(cx, || [text.bytes()]).err().unwrap_or(Status::Ok)
 }
 
 /// Tells the peer that no more will be written. Waits.

@@ -27,7 +27,7 @@ const REQUEST: i64 = 0;
 /// `MX_HTTP_CLOSED`
 const CLOSED: i64 = -1;
 
-/// A body up to this size is copied behind its head, to go out in one system call.
+/// A body up to this size is copied behind its head. That costs less than a send of two parts, or a second TLS record.
 const LARGEST_JOINED: usize = 16 << 10;
 /// How many milliseconds a connection that is being closed goes on reading. See [`Connection::close`].
 const LINGER: u64 = 1000;
@@ -193,7 +193,7 @@ impl Connection {
             return Err(413);
         }
         if fields.expects_continue && minor > 0 && framing != Framing::Length(0) {
-            self.send(turn.cx, || b"HTTP/1.1 100 Continue\r\n\r\n").map_err(|_| CLOSED)?;
+            self.send(turn.cx, || [b"HTTP/1.1 100 Continue\r\n\r\n"]).map_err(|_| CLOSED)?;
         }
         read_body(turn, framing, body, body_bytes, head_bytes).map_err(|status| refusal(status, 413))?;
         self.unanswered.set(Some(Request {
@@ -208,9 +208,9 @@ impl Connection {
         self.roster.is_stopping.load(SeqCst)
     }
 
-    fn send<'t>(&self, cx: Cx, text: impl FnOnce() -> &'t [u8]) -> Result<(), Status> {
+    fn send<'t, const N: usize>(&self, cx: Cx, parts: impl FnOnce() -> [&'t [u8]; N]) -> Result<(), Status> {
         self.stream.set_deadline(cx, Direction::Out, Deadline::Within(self.limits.write_milliseconds));
-        self.stream.write(cx, text)
+        self.stream.write(cx, parts)
     }
 
     /// As `mx_http_respond` describes.
@@ -229,13 +229,13 @@ impl Connection {
             (true, true) => b"Connection: keep-alive\r\n\r\n",
             (true, false) => b"\r\n",
         });
-        let has_body = may_have_body && !request.is_head;
-        let is_joined = has_body && body.bytes().len() <= LARGEST_JOINED;
-        append(if is_joined { body.bytes() } else { b"" });
-        let mut sent = self.send(cx, || head.bytes());
-        if has_body && !is_joined {
-            sent = sent.and_then(|()| self.stream.write(cx, || body.bytes()));
-        }
+        let body = || if may_have_body && !request.is_head { body.bytes() } else { b"" };
+        let sent = if body().len() <= LARGEST_JOINED {
+            append(body());
+            self.send(cx, || [head.bytes()])
+        } else {
+            self.send(cx, || [head.bytes(), body()])
+        };
         self.has_answered.set(true);
         if sent.is_err() || !is_persistent {
             // Unless the client said that this request was its last, more of it may be on the way.

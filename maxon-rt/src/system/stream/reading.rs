@@ -206,7 +206,7 @@ impl Stream {
     /// Finishes the TLS handshake, if there is one to finish. The wait for the peer ends once `stop` is set.
     pub fn handshake(&self, cx: Cx, stop: Option<&AtomicBool>) -> Result<(), Status> {
         let is_handshaking = || self.link.borrow().tls.as_ref().is_some_and(|tls| tls.session.is_handshaking());
-        let send_due = || self.write(cx, || b"");
+        let send_due = || self.write(cx, || [b""]);
         if !is_handshaking() {
             return Ok(());
         }

@@ -1,26 +1,31 @@
 //! Writing to a stream. Each write goes out whole, or not at all: once a part of it has gone, the rest precedes any
 //! later write, even if this one has been given up.
 
+use std::io::IoSlice;
 use std::net::Shutdown;
-use std::os::fd::{AsFd, AsRawFd};
 
+use rustix::io::Errno;
+use rustix::net::{self, SendAncillaryBuffer, SendFlags};
 use socket2::SockRef;
 
 use super::{Kind, Link, Role, Status, Stream, Turn};
 use crate::green::Cx;
-use crate::seams::reactor::{Direction, Operation, Request};
+use crate::seams::reactor::{Direction, Request};
 
 impl Link {
-    /// Sends as much as the socket has room for, and returns how much that was.
-    fn send_at_once(&self, bytes: &[u8]) -> Result<usize, Status> {
-        let (Some(fd), Kind::Connection { .. }, [_, ..]) = (&self.fd, &self.kind, bytes) else { return Ok(0) };
-        // SAFETY: the bytes are borrowed for the whole call.
-        let sent = unsafe { Operation { fd: fd.as_fd().as_raw_fd(), request: Request::Send(bytes) }.attempt() };
-        sent.unwrap_or(Ok(0)).map_err(|_| Status::Failed)
+    /// Sends as much as the socket has room for, with one system call, and returns how much that was.
+    fn send_at_once<const N: usize>(&self, parts: [&[u8]; N]) -> Result<usize, Status> {
+        let (Some(fd), Kind::Connection { .. }) = (&self.fd, &self.kind) else { return Ok(0) };
+        let sent = match parts[..] {
+            [[]] => Ok(0),
+            [bytes] => net::send(fd, bytes, SendFlags::DONTWAIT),
+            _ => net::sendmsg(fd, &parts.map(IoSlice::new), &mut SendAncillaryBuffer::default(), SendFlags::DONTWAIT),
+        };
+        if let Err(Errno::AGAIN | Errno::INTR) = sent { Ok(0) } else { sent.map_err(|_| Status::Failed) }
     }
 
     fn send_unsent_at_once(&mut self) -> Result<(), Status> {
-        let sent = self.send_at_once(self.unsent.unread())?;
+        let sent = self.send_at_once([self.unsent.unread()])?;
         self.unsent.take(sent);
         Ok(())
     }
@@ -54,19 +59,22 @@ impl Turn<'_> {
         }
     }
 
-    fn write<'t>(&self, text: impl FnOnce() -> &'t [u8]) -> Result<(), Status> {
+    fn write<'t, const N: usize>(&self, parts: impl FnOnce() -> [&'t [u8]; N]) -> Result<(), Status> {
         self.flush()?;
-        let (text, mut borrowed) = (text(), self.stream.link.borrow_mut());
+        let (parts, mut borrowed) = (parts(), self.stream.link.borrow_mut());
         let link = &mut *borrowed;
         // Nearly always the socket has room, and then nothing has to be waited for.
         if let Some(tls) = &mut link.tls {
-            tls.session.encrypt(text, link.unsent.back());
+            parts.iter().for_each(|part| tls.session.encrypt(part, link.unsent.back()));
             link.send_unsent_at_once()?;
         } else {
-            let sent = link.send_at_once(text)?;
-            link.unsent.back().extend_from_slice(&text[sent..]);
+            let mut sent = link.send_at_once(parts)?;
+            for part in parts {
+                link.unsent.back().extend_from_slice(part.get(sent..).unwrap_or_default());
+                sent = sent.saturating_sub(part.len());
+            }
         }
-        let length = text.len();
+        let length = parts.iter().map(|part| part.len()).sum();
         drop(borrowed);
         self.flush().inspect_err(|_| {
             // A record cannot be taken back, but plain text of which nothing has gone can.
@@ -79,9 +87,9 @@ impl Turn<'_> {
 }
 
 impl Stream {
-    /// `text` is asked for after any wait for the turn, and is not used across a wait.
-    pub fn write<'t>(&self, cx: Cx, text: impl FnOnce() -> &'t [u8]) -> Result<(), Status> {
-        self.in_turn(cx, Direction::Out, Role::Queuer, |turn| turn.write(text))
+    /// Writes the parts as one text. They are asked for after any wait for the turn, and are not used across a wait.
+    pub fn write<'t, const N: usize>(&self, cx: Cx, parts: impl FnOnce() -> [&'t [u8]; N]) -> Result<(), Status> {
+        self.in_turn(cx, Direction::Out, Role::Queuer, |turn| turn.write(parts))
     }
 
     /// Tells the peer that no more will be sent, after the writes that came before.
