@@ -747,12 +747,12 @@ MX_FRESH MxString *mx_string_clone(MxContext *cx, MxString *string);
 void mx_string_destroy(MxContext *cx, MxString *string);
 /* Makes room for `total` bytes in all, at least doubling if it has to grow. */
 void mx_string_reserve(MxContext *cx, MxString *string, int64_t total);
-/* Empties the string and keeps its buffer. */
+/* Empties the string and keeps its capacity. */
 void mx_string_clear(MxContext *cx, MxString *string);
 /* `other` may be `string` itself. */
 void mx_string_append(MxContext *cx, MxString *string, MxString *other);
 void mx_string_append_range(MxContext *cx, MxString *string, MxString *other, int64_t start, int64_t end);
-/* A fresh copy of the bytes from `start` up to `end`. */
+/* A fresh string of the bytes from `start` up to `end`. */
 MX_FRESH MxString *mx_string_slice(MxContext *cx, MxString *string, int64_t start, int64_t end);
 /* For `mx_string_find`, unless the needle is one byte. */
 MX_PURE int64_t mx_string_find_slow(MxContext *cx, MxString *string, MxString *needle, int64_t from);

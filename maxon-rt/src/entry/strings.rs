@@ -38,10 +38,10 @@ extern "C" fn mx_string_reserve(cx: Cx, string: &Str, total: i64) {
     string.reserve(cx.heap(), size(total));
 }
 
-/// Empties the string and keeps its buffer.
+/// Empties the string and keeps its capacity.
 #[unsafe(no_mangle)]
-extern "C" fn mx_string_clear(_: Cx, string: &Str) {
-    string.clear();
+extern "C" fn mx_string_clear(cx: Cx, string: &Str) {
+    string.clear(cx.heap());
 }
 
 /// `other` may be `string` itself.
@@ -55,7 +55,7 @@ extern "C" fn mx_string_append_range(cx: Cx, string: &Str, other: &Str, start: i
     string.append_range(cx.heap(), other, start as usize..end as usize);
 }
 
-/// A fresh copy of the bytes from `start` up to `end`.
+/// A fresh string of the bytes from `start` up to `end`.
 #[unsafe(no_mangle)]
 extern "C" fn mx_string_slice(cx: Cx, string: &Str, start: i64, end: i64) -> Owned<Str> {
     string.slice(cx.heap(), start as usize..end as usize)

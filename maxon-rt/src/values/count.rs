@@ -68,10 +68,16 @@ impl Count {
         before
     }
 
+    /// Whether the caller, who owns a shared object, is alone with it. Whatever the other owners did is then over.
+    #[inline]
+    pub fn has_one_sharer(&self) -> bool {
+        self.0.load(Ordering::Acquire) == -1
+    }
+
     /// Removes an owner of a shared object. True if it was the last.
     #[inline]
     pub fn release_shared(&self) -> bool {
         // A sole owner races with nobody, since a count is only ever taken through another.
-        self.0.load(Ordering::Acquire) == -1 || self.step(1, Ordering::AcqRel) == -1
+        self.has_one_sharer() || self.step(1, Ordering::AcqRel) == -1
     }
 }

@@ -254,7 +254,7 @@ mod tests {
                 (BINARY, format!("{value:width$b}")),
             ];
             for (flags, text) in expected {
-                string.clear();
+                string.clear(&heap);
                 append_int_format(&heap, &string, value, width, flags);
                 assert_eq!(string.bytes(), text.as_bytes());
             }

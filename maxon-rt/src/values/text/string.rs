@@ -1,15 +1,16 @@
-//! `MxString`: a counted record, and bytes in one of four places.
+//! `MxString`: a counted record, and bytes in one of five places.
 //!
 //! ```text
 //!   inline     [count|length|capacity|bytes] [text .......... room]     one block
-//!   buffer     [count|length|capacity|bytes] [block size]  ->  [text .......... room]
+//!   outgrown   [count|length|capacity|bytes] [block size]  ->  [text .......... room]
+//!   long       [count|length|capacity|bytes] [block size]  ->  [owners|size] [text .......... room] [memo]
 //!   static     [count|length|   0    |bytes] [block size]  ->  "text"
-//!   slice      [count|length|   0    |bytes] [block size|buffer|memo]  ->  [owners|length] [.... text ....]
+//!   slice      [count|length|   0    |bytes] [block size|buffer|memo]  ->  [owners|size] [.... text ....]
 //! ```
 //!
 //! A string that outgrows its inline bytes keeps its record's size in the first of them, which is why every record on
-//! the heap has at least eight. Text with no capacity is copied at the first append. A long buffer ends in a memo, as a
-//! slice's record does; [`super::long`] says what both are for.
+//! the heap has at least eight. Text with no capacity is copied at the first append. A slice points into the buffer
+//! of a long string, or into a copy of a part. [`super::long`] says what the sharing and the memos are for.
 
 use std::cell::Cell;
 use std::mem::MaybeUninit;
@@ -114,7 +115,7 @@ impl Str {
         }
     }
 
-    /// A fresh string with the same text.
+    /// A fresh string with the same text. A long one is a slice of the whole.
     #[inline]
     pub fn duplicate(&self, heap: &Heap) -> Owned<Str> {
         if self.length.get() <= SHORT { self.slice(heap, 0..self.length.get()) } else { self.duplicate_longer(heap) }
@@ -122,11 +123,8 @@ impl Str {
 
     #[inline(never)]
     fn duplicate_longer(&self, heap: &Heap) -> Owned<Str> {
-        match self.capacity.get() {
-            0 if self.as_slice().is_some() => self.slice(heap, 0..self.length.get()),
-            0 => Str::outside(heap, self.bytes.get(), self.length.get()),
-            _ => Str::create(heap, self.bytes()),
-        }
+        let (length, is_static) = (self.length.get(), self.capacity.get() == 0 && self.as_slice().is_none());
+        if is_static { Str::outside(heap, self.bytes.get(), length) } else { self.any_slice(heap, 0..length) }
     }
 
     /// A fresh string with a part of the text.
@@ -168,14 +166,16 @@ impl Str {
     #[inline(never)]
     fn long_slice(&self, heap: &Heap, range: Range<usize>) -> Owned<Str> {
         let part = &self.bytes()[range.clone()];
-        // SAFETY: a slice owns its buffer.
-        let shared = self.as_slice().map(|slice| (slice.buffer, unsafe { slice.buffer.as_ref() }));
-        let (buffer, bytes) = match shared {
-            Some((pointer, buffer)) if 4 * part.len() >= buffer.length => {
-                buffer.retain();
-                (pointer, NonNull::from(part).cast())
+        // SAFETY: a string owns its buffer, and a new one has room for the part.
+        let (buffer, bytes) = unsafe {
+            match self.buffer() {
+                Some(shared) if shared.as_ref().try_share(part.len()) => (shared, self.bytes.get().add(range.start)),
+                _ => {
+                    let fresh = Buffer::new(heap, part.len());
+                    copy(part, Buffer::bytes(fresh));
+                    (fresh, Buffer::bytes(fresh))
+                }
             }
-            _ => Buffer::create(heap, part),
         };
         let memo = Memo::default();
         if let Some(characters) = self.characters_by_memo(range) {
@@ -221,9 +221,18 @@ impl Str {
 
     fn memo(&self) -> Option<&Memo> {
         match self.capacity.get() {
-            // SAFETY: `grow` puts a memo behind the capacity of a long buffer.
+            // SAFETY: `relocate` puts a memo behind the capacity of a long buffer.
             capacity if capacity > LONGEST_INLINE => Some(unsafe { self.bytes.get().add(capacity).cast().as_ref() }),
             _ => self.as_slice().map(|slice| &slice.memo),
+        }
+    }
+
+    /// The buffer of a long string or a slice.
+    fn buffer(&self) -> Option<NonNull<Buffer>> {
+        match self.capacity.get() {
+            // SAFETY: the text of a long string starts just behind the head of its buffer.
+            capacity if capacity > LONGEST_INLINE => Some(unsafe { self.bytes.get().cast::<Buffer>().sub(1) }),
+            _ => self.as_slice().map(|slice| slice.buffer),
         }
     }
 
@@ -284,24 +293,26 @@ impl Str {
     unsafe fn destroy_parts(record: NonNull<Str>, heap: &Heap) {
         // SAFETY: the caller's promise, and each block is freed with the size that the record keeps for it.
         unsafe {
-            let string = record.as_ref();
-            let capacity = string.capacity.get();
-            if capacity > 0 {
-                heap.free(string.bytes.get(), buffer_size(capacity));
-            }
-            let block_size = record.add(1).cast::<usize>().read();
-            if capacity == 0 && block_size == size_of::<Slice>() {
-                Buffer::release(record.cast::<Slice>().as_ref().buffer, heap);
+            let (string, block_size) = (record.as_ref(), record.add(1).cast::<usize>().read());
+            match string.capacity.get() {
+                0 if block_size == size_of::<Slice>() => Buffer::release(record.cast::<Slice>().as_ref().buffer, heap),
+                0 => {}
+                capacity @ ..=LONGEST_INLINE => heap.free(string.bytes.get(), capacity),
+                _ => string.buffer().into_iter().for_each(|buffer| Buffer::release(buffer, heap)),
             }
             heap.free(record.cast(), block_size);
         }
     }
 
-    /// Empties the string and keeps its buffer.
+    /// Empties the string and keeps its capacity. Text that others share is not written over.
     #[inline]
-    pub fn clear(&self) {
+    pub fn clear(&self, heap: &Heap) {
         self.length.set(0);
         self.memo().inspect(|memo| memo.set(0, 0));
+        // SAFETY: a string owns its buffer.
+        if self.capacity.get() > 0 && self.buffer().is_some_and(|buffer| !unsafe { buffer.as_ref() }.has_one_owner()) {
+            self.relocate(heap, self.capacity.get());
+        }
     }
 
     /// Appends a part of `other`, which may be this very string.
@@ -361,31 +372,40 @@ impl Str {
 
     #[cold]
     fn grow(&self, heap: &Heap, total: usize) {
+        let least = total.max(self.capacity.get() * 2).max(self.length.get());
+        self.relocate(heap, least.max(FIRST_ROOM).next_multiple_of(WORD));
+    }
+
+    /// Moves the text to room of its own for `size` bytes, which is no less than its length or its capacity.
+    #[inline]
+    fn relocate(&self, heap: &Heap, size: usize) {
         let (old, length, capacity) = (self.bytes.get(), self.length.get(), self.capacity.get());
-        let size = total.max(capacity * 2).max(length).max(FIRST_ROOM).next_multiple_of(8);
-        let shared = self.as_slice().map(|slice| slice.buffer);
+        let (is_long, long_size) = (size > LONGEST_INLINE, size + size_of::<Memo>());
         // SAFETY: each arm moves `length` bytes out of storage of the kind that it tests for. Once the inline bytes
-        // have been copied, their first word is free for the record's size.
-        let buffer = unsafe {
-            if capacity > 0 && !self.is_inline() {
-                heap.resize(old, buffer_size(capacity), buffer_size(size), length)
-            } else {
-                let buffer = heap.alloc(buffer_size(size));
-                buffer.copy_from_nonoverlapping(old, length);
-                if capacity > 0 {
-                    old.cast().write(HEADER + capacity);
-                }
-                buffer
-            }
-        };
-        // SAFETY: the buffer has room for a memo if it is long, and a slice no longer needs the text that it shared.
+        // have been copied, their first word is free for the record's size. A long buffer has room for the memo.
         unsafe {
-            if size > LONGEST_INLINE {
-                buffer.add(size).cast().write(Memo::default());
+            let bytes = match self.buffer() {
+                Some(buffer) if capacity > 0 && buffer.as_ref().has_one_owner() => {
+                    Buffer::bytes(Buffer::resize(buffer, heap, long_size, length))
+                }
+                None if capacity > 0 && !is_long && !self.is_inline() => heap.resize(old, capacity, size, length),
+                buffer => {
+                    let bytes = if is_long { Buffer::bytes(Buffer::new(heap, long_size)) } else { heap.alloc(size) };
+                    bytes.copy_from_nonoverlapping(old, length);
+                    match buffer {
+                        Some(buffer) => Buffer::release(buffer, heap),
+                        None if self.is_inline() => old.cast().write(HEADER + capacity),
+                        None if capacity > 0 => heap.free(old, capacity),
+                        None => {}
+                    }
+                    bytes
+                }
+            };
+            if is_long {
+                bytes.add(size).cast().write(Memo::default());
             }
-            shared.inspect(|&shared| Buffer::release(shared, heap));
+            self.bytes.set(bytes);
         }
-        self.bytes.set(buffer);
         self.capacity.set(size);
     }
 
@@ -419,11 +439,6 @@ impl Str {
         let bytes = Cell::new(NonNull::from_ref(ASCII_TEXT.split_at(byte).1).cast());
         Str { count: Count::immortal(), length: Length::new(1), capacity: Length::new(WORD), bytes }
     }
-}
-
-/// The size of the block of a string's own buffer.
-fn buffer_size(capacity: usize) -> usize {
-    if capacity > LONGEST_INLINE { capacity + size_of::<Memo>() } else { capacity }
 }
 
 /// Copies up to [`SHORT`] bytes as four words, which may overlap. It has no branch on the length, which the processor
